@@ -1,0 +1,61 @@
+// What went wrong, whose fault it is, and what to do about it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/names.h"
+
+namespace stockade {
+
+enum class Blame : uint8_t { none, program, request, infrastructure };
+constexpr auto names_of(Blame) { return names("none", "program", "request", "infrastructure"); }
+
+// The public `error.kind`, listed in docs/outcome.md. Grouped by blame, and by whether a retry can help.
+enum class ErrorKind : uint8_t {
+  invalid_request,
+  unsupported,
+  command_not_found,
+  command_not_executable,
+
+  limit_unenforceable,
+  isolation_unavailable,
+  setup_failed,
+  io_failed,
+  protocol_violation,
+
+  host_out_of_memory,
+  host_out_of_pids,
+  host_out_of_disk,
+  host_out_of_descriptors,
+  host_busy,
+  cpu_starved,
+  box_lost,
+};
+constexpr auto names_of(ErrorKind) {
+  return names("invalid_request", "unsupported", "command_not_found", "command_not_executable",
+               "limit_unenforceable", "isolation_unavailable", "setup_failed", "io_failed",
+               "protocol_violation", "host_out_of_memory", "host_out_of_pids", "host_out_of_disk",
+               "host_out_of_descriptors", "host_busy", "cpu_starved", "box_lost");
+}
+
+struct Error {
+  ErrorKind kind = ErrorKind::setup_failed;
+  std::string message;
+  std::string remedy;
+  int code = 0;  // the errno behind it, if any
+
+  Blame blame() const {
+    return kind < ErrorKind::limit_unenforceable ? Blame::request : Blame::infrastructure;
+  }
+  bool retryable() const { return kind >= ErrorKind::host_out_of_memory; }
+
+  // "message. remedy", with the kind's usual remedy if this error has none of its own.
+  std::string describe() const;
+  std::string advice() const;
+};
+
+// "cannot <action>: <reason>". A shortage gets its own kind; anything else is `otherwise`.
+Error system_error(int code, std::string_view action, ErrorKind otherwise = ErrorKind::setup_failed);
+
+}  // namespace stockade

@@ -1,0 +1,36 @@
+#include "base/new_file.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/file.h"
+
+namespace stockade {
+
+Result<NewFile> NewFile::create(Fd folder, std::string name, mode_t mode) {
+  NewFile file;
+  file.name_ = std::move(name);
+  file.draft_name_ = ".stockade-" + random_name();
+  file.draft_ =
+      TRY(own(openat(folder.get(), file.draft_name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode),
+              "write {}", file.name_));
+  file.folder_ = std::move(folder);
+  return file;
+}
+
+NewFile::~NewFile() {
+  if (folder_) unlinkat(folder_.get(), draft_name_.c_str(), 0);
+}
+
+Result<void> NewFile::write(std::string_view bytes) { return about(name_, write_all(draft_.get(), bytes)); }
+
+Result<void> NewFile::commit() {
+  draft_.close();
+  TRY(as(ErrorKind::io_failed,
+         sys(renameat(folder_.get(), draft_name_.c_str(), folder_.get(), name_.c_str()), "write {}", name_)));
+  folder_.close();
+  return {};
+}
+
+}  // namespace stockade

@@ -1,0 +1,95 @@
+#include "base/process.h"
+
+#include <linux/sched.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/file.h"
+#include "base/path.h"
+
+namespace stockade {
+namespace {
+
+int redirect(posix_spawn_file_actions_t& actions, int from, int to) {
+  return from >= 0 ? posix_spawn_file_actions_adddup2(&actions, from, to)
+                   : posix_spawn_file_actions_addopen(&actions, to, "/dev/null", O_RDWR, 0);
+}
+
+}  // namespace
+
+std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& each : strings) pointers.push_back(const_cast<char*>(each.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+Result<Process> Process::spawn(const Command& command) {
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+
+  pid_t pid = -1;
+  int code = redirect(actions, command.input, STDIN_FILENO);
+  if (code == 0) code = redirect(actions, command.output, STDOUT_FILENO);
+  if (code == 0) code = redirect(actions, command.error, STDERR_FILENO);
+  if (code == 0) code = posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  if (code == 0) {
+    code = posix_spawnp(&pid, command.arguments.front().c_str(), &actions, &attributes,
+                        c_strings(command.arguments).data(), c_strings(command.environment).data());
+  }
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  if (code != 0) return Failure(system_error(code, str("start {}", command.arguments.front())));
+  return adopt(pid);
+}
+
+Result<Process> Process::clone(uint64_t namespaces, int into_cgroup) {
+  // Only a cgroup needs clone3, which the seccomp profiles of container engines often hide.
+  clone_args arguments{.flags = namespaces | CLONE_INTO_CGROUP,
+                       .exit_signal = SIGCHLD,
+                       .cgroup = static_cast<uint64_t>(into_cgroup)};
+  const long pid = into_cgroup >= 0 ? syscall(SYS_clone3, &arguments, sizeof arguments)
+                                    : syscall(SYS_clone, namespaces | SIGCHLD, 0, 0, 0, 0);
+  return adopt(static_cast<pid_t>(TRY(sys(pid, "start a process"))));
+}
+
+Result<Process> Process::adopt(pid_t pid) {
+  Process process;
+  process.pid_ = pid;
+  if (pid > 0) process.exited_ = TRY(own(syscall(SYS_pidfd_open, pid, 0), "watch a new process"));
+  return process;
+}
+
+Process::~Process() {
+  signal(SIGKILL);
+  wait();
+}
+
+void Process::signal(int number) const {
+  if (pid_ <= 0) return;
+  // Where SIGCHLD is ignored the kernel reaps, and the number may be another process's by now.
+  if (exited_) {
+    syscall(SYS_pidfd_send_signal, exited_.get(), number, nullptr, 0);
+  } else {
+    kill(pid_, number);
+  }
+}
+
+int Process::wait() {
+  int status = 0;
+  if (pid_ > 0) TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
+  pid_ = -1;
+  return status;
+}
+
+Result<std::string> own_folder() { return parent_of(TRY(read_link("/proc/self/exe"))); }
+
+}  // namespace stockade

@@ -1,0 +1,68 @@
+// Child processes with one owner each.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+
+namespace stockade {
+
+// Killed and reaped when it goes out of scope.
+class Process {
+ public:
+  struct Command {
+    std::vector<std::string> arguments;  // the first is looked up in PATH unless it has a slash
+    std::vector<std::string> environment;
+    int input = -1;  // each of the three is /dev/null unless given
+    int output = -1;
+    int error = -1;
+  };
+
+  // Safe in a threaded process. The child gets no other descriptor, and a process group of its own, so a
+  // signal aimed at ours leaves it time to clean up.
+  static Result<Process> spawn(const Command& command);
+
+  // fork(2) with CLONE_NEW* flags, for a process with one thread. `is_child()` tells the two sides apart.
+  static Result<Process> clone(uint64_t namespaces, int into_cgroup = -1);
+
+  Process() = default;
+  Process(Process&& other) noexcept
+      : pid_(std::exchange(other.pid_, -1)), exited_(std::move(other.exited_)) {}
+  Process& operator=(Process other) noexcept {
+    std::swap(pid_, other.pid_);
+    std::swap(exited_, other.exited_);
+    return *this;
+  }
+  ~Process();
+
+  bool is_child() const { return pid_ == 0; }
+  pid_t pid() const { return pid_; }
+
+  // Polls as readable once the process has ended.
+  int exited() const { return exited_.get(); }
+
+  void signal(int number) const;
+
+  // Waits for the end, and returns the status as waitpid(2) gives it.
+  int wait();
+
+  // Leaves the reaping to the caller.
+  pid_t release() { return std::exchange(pid_, -1); }
+
+ private:
+  static Result<Process> adopt(pid_t pid);
+
+  pid_t pid_ = -1;
+  Fd exited_;
+};
+
+// The null-terminated array that exec takes. It points into `strings`.
+std::vector<char*> c_strings(const std::vector<std::string>& strings);
+
+// The folder that holds the running executable.
+Result<std::string> own_folder();
+
+}  // namespace stockade

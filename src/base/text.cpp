@@ -1,0 +1,199 @@
+#include "base/text.h"
+
+#include <fmt/format.h>
+#include <sys/random.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <numeric>
+
+namespace stockade {
+namespace {
+
+constexpr std::string_view blanks = " \t\r\n";
+
+struct Character {
+  char32_t code = 0;
+  size_t size = 0;  // 0 when the text does not start with valid UTF-8
+};
+
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  if (lead < 0x80) return {lead, 1};
+  if (lead < 0xC2 || lead > 0xF4) return {};
+  const size_t size = 2 + size_t{lead >= 0xE0} + size_t{lead >= 0xF0};
+  if (text.size() < size) return {};
+  char32_t code = lead & (0x7FU >> size);
+  for (const char byte : text.substr(1, size - 1)) {
+    if ((byte & 0xC0) != 0x80) return {};
+    code = (code << 6) | (byte & 0x3F);
+  }
+  const bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  if (overlong || surrogate || code > 0x10FFFF) return {};
+  return {code, size};
+}
+
+void append_character(std::string& text, char32_t code) {
+  const unsigned following = unsigned{code >= 0x80} + unsigned{code >= 0x800} + unsigned{code >= 0x10000};
+  text += static_cast<char>((following == 0 ? 0 : 0xFF80U >> following) | (code >> (6 * following)));
+  for (unsigned left = following; left-- > 0;)
+    text += static_cast<char>(0x80 | ((code >> (6 * left)) & 0x3F));
+}
+
+// C0 and C1 controls, and the marks that reorder the text around them.
+bool steers_a_terminal(char32_t code) {
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+std::string escaped(char byte) {
+  switch (byte) {
+    case '\n': return "\\n";
+    case '\r': return "\\r";
+    case '\t': return "\\t";
+    default: return str("\\x{:02x}", static_cast<unsigned char>(byte));
+  }
+}
+
+size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), size_t{0});
+  for (const char letter : from) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 1; i < row.size(); ++i) {
+      const size_t replaced = diagonal + size_t{letter != to[i - 1]};
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string vstr(fmt::string_view format, fmt::format_args args) { return fmt::vformat(format, args); }
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find(separator), text.size());
+    if (end > 0) pieces.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string_view trim(std::string_view text) {
+  const size_t first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string lowercase(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::optional<uint64_t> to_number(std::string_view text) {
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return number;
+}
+
+std::optional<uint64_t> keyed_number(std::string_view table, std::string_view key) {
+  for (size_t at = table.find(key); at != std::string_view::npos; at = table.find(key, at + 1)) {
+    const std::string_view rest = table.substr(at + key.size());
+    if ((at > 0 && table[at - 1] != '\n') || !(rest.starts_with(' ') || rest.starts_with(':'))) continue;
+    const std::string_view value = trim(rest.substr(1));
+    return to_number(value.substr(0, value.find_first_of(blanks)));
+  }
+  return std::nullopt;
+}
+
+std::string valid_utf8(std::string_view bytes) {
+  std::string text;
+  text.reserve(bytes.size());
+  while (!bytes.empty()) {
+    const size_t size = first_character(bytes).size;
+    text += size > 0 ? bytes.substr(0, size) : "\uFFFD";
+    bytes.remove_prefix(std::max<size_t>(size, 1));
+  }
+  return text;
+}
+
+std::string decode_text(std::string_view file) {
+  if (file.starts_with("\xEF\xBB\xBF")) return std::string(file.substr(3));
+  const bool little_endian = file.starts_with("\xFF\xFE");
+  if (!little_endian && !file.starts_with("\xFE\xFF")) return std::string(file);
+
+  const auto unit = [&](size_t at) -> char32_t {
+    if (at + 1 >= file.size()) return 0;
+    return static_cast<char32_t>(static_cast<uint8_t>(file[at + size_t{little_endian}]) << 8) |
+           static_cast<uint8_t>(file[at + size_t{!little_endian}]);
+  };
+  std::string text;
+  for (size_t at = 2; at + 1 < file.size(); at += 2) {
+    char32_t code = unit(at);
+    if ((code & 0xFC00) == 0xD800 && (unit(at + 2) & 0xFC00) == 0xDC00) {
+      at += 2;
+      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
+    }
+    append_character(text, code);
+  }
+  return text;
+}
+
+std::string printable(std::string_view bytes) {
+  std::string text;
+  while (!bytes.empty()) {
+    const auto [code, size] = first_character(bytes);
+    const bool safe = size > 0 && !steers_a_terminal(code);
+    text += safe ? std::string(bytes.substr(0, size)) : escaped(bytes.front());
+    bytes.remove_prefix(safe ? size : 1);
+  }
+  return text;
+}
+
+std::string base64(std::string_view bytes) {
+  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  text.reserve((bytes.size() + 2) / 3 * 4);
+  for (size_t at = 0; at < bytes.size(); at += 3) {
+    const std::string_view group = bytes.substr(at, 3);
+    uint32_t bits = 0;
+    for (size_t i = 0; i < group.size(); ++i)
+      bits |= uint32_t{static_cast<uint8_t>(group[i])} << (16 - 8 * i);
+    for (size_t i = 0; i < 4; ++i) text += i <= group.size() ? digits[(bits >> (18 - 6 * i)) & 63] : '=';
+  }
+  return text;
+}
+
+std::optional<std::string_view> closest(std::string_view word, std::span<const std::string_view> candidates) {
+  constexpr size_t longest_word = 64;
+  const std::string lower = lowercase(word.substr(0, longest_word));
+  std::optional<std::string_view> best;
+  size_t bound = std::max<size_t>(2, lower.size() / 3) + 1;
+  for (const std::string_view candidate : candidates) {
+    const bool abbreviates = lower.size() >= 3 && candidate.starts_with(lower);
+    const size_t distance = abbreviates ? 1 : edit_distance(lower, lowercase(candidate));
+    if (distance < bound && distance < lower.size()) {
+      best = candidate;
+      bound = distance;
+    }
+  }
+  return best;
+}
+
+std::string random_name() {
+  uint64_t bits = 0;
+  if (getrandom(&bits, sizeof bits, GRND_INSECURE) < 0) std::abort();  // this form neither blocks nor fails
+  return str("{:016x}", bits);
+}
+
+}  // namespace stockade

@@ -1,0 +1,98 @@
+#include "base/tree.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+
+namespace stockade {
+namespace {
+
+// Folders deeper than this are closed on the way down, and found again through "..".
+constexpr size_t levels_kept_open = 32;
+
+bool is_same(int fd, const struct stat& expected) {
+  const auto found = look_at("", fd);
+  return found && found->st_dev == expected.st_dev && found->st_ino == expected.st_ino;
+}
+
+}  // namespace
+
+TreeWalk::TreeWalk(int root) {
+  enter({.status = look_at("", root).value_or(Entry().status)}, open_folder(".", root));
+}
+
+void TreeWalk::enter(Entry entry, Result<Fd> folder) {
+  Level level{.self = std::move(entry)};
+  if (folder && is_same(folder->get(), level.self.status)) level.fd = std::move(*folder);
+  auto entries = list_folder(level.fd.get());
+  complete_ = complete_ && entries;
+  if (entries) level.unseen = std::move(*entries);
+  std::ranges::sort(level.unseen, std::greater());
+
+  // An empty folder may lack the permission that going through its ".." takes.
+  if (levels_.size() > levels_kept_open && !level.unseen.empty()) levels_.back().fd.close();
+  if (!levels_.empty()) prefix_ += level.self.name + '/';
+  levels_.push_back(std::move(level));
+}
+
+std::optional<TreeWalk::Entry> TreeWalk::leave() {
+  Level left = std::move(levels_.back());
+  levels_.pop_back();
+  if (levels_.empty()) return std::nullopt;
+  prefix_.resize(prefix_.size() - left.self.name.size() - 1);
+
+  Level& parent = levels_.back();
+  if (!parent.fd) {
+    auto above = open_folder("..", left.fd.get());
+    if (!above || !is_same(above->get(), parent.self.status)) {  // the tree was moved under us
+      complete_ = false;
+      parent.unseen.clear();
+      return std::nullopt;
+    }
+    parent.fd = std::move(*above);
+  }
+  left.self.folder = parent.fd.get();
+  left.self.leaving = true;
+  return std::move(left.self);
+}
+
+std::optional<TreeWalk::Entry> TreeWalk::next() {
+  if (auto folder = std::exchange(entering_, std::nullopt)) {
+    auto opened = open_file(folder->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, folder->folder);
+    enter(std::move(*folder), std::move(opened));
+  }
+  while (!levels_.empty()) {
+    Level& level = levels_.back();
+    if (level.unseen.empty()) {
+      if (auto left = leave()) return left;
+      continue;
+    }
+    Entry entry{.folder = level.fd.get(), .name = std::move(level.unseen.back())};
+    level.unseen.pop_back();
+    const auto status = look_at(entry.name, entry.folder);
+    if (!status) {
+      complete_ = complete_ && errno == ENOENT;
+      continue;
+    }
+    entry.status = *status;
+    if (S_ISDIR(status->st_mode)) {
+      if (status->st_dev != level.self.status.st_dev) continue;
+      entering_ = entry;
+    }
+    return entry;
+  }
+  return std::nullopt;
+}
+
+Result<void> empty_folder(int folder) {
+  TreeWalk walk(folder);
+  while (const auto entry = walk.next()) {
+    if (S_ISDIR(entry->status.st_mode) && !entry->leaving) continue;
+    TRY(sys(unlinkat(entry->folder, entry->name.c_str(), entry->leaving ? AT_REMOVEDIR : 0), "remove {}",
+            entry->name));
+  }
+  if (!walk.complete()) return fail(ErrorKind::io_failed, "cannot read all of a folder to remove it");
+  return {};
+}
+
+}  // namespace stockade

@@ -1,0 +1,58 @@
+// Walking a tree that a hostile program made, or is still making.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+
+namespace stockade {
+
+// Visits everything beneath a folder. It follows no link, enters no other file system, and needs a bounded
+// number of descriptors and no recursion however deep the tree is.
+class TreeWalk {
+ public:
+  struct Entry {
+    int folder = -1;  // open until the next step
+    std::string name;
+    struct stat status{};
+    bool leaving = false;  // a folder is seen twice: before its contents, and after
+  };
+
+  // `root` must stay open for as long as the walk goes on.
+  explicit TreeWalk(int root);
+
+  std::optional<Entry> next();
+
+  // Leaves out the contents of the folder that was just seen, and its second visit.
+  void skip() { entering_.reset(); }
+
+  // The path of the entry's folder from the root, with a slash at the end unless it is the root.
+  const std::string& prefix() const { return prefix_; }
+
+  // Whether everything so far could be seen.
+  bool complete() const { return complete_; }
+
+ private:
+  struct Level {
+    Entry self;
+    Fd fd;
+    std::vector<std::string> unseen;
+  };
+
+  void enter(Entry entry, Result<Fd> folder);
+  std::optional<Entry> leave();
+
+  std::vector<Level> levels_;
+  std::optional<Entry> entering_;
+  std::string prefix_;
+  bool complete_ = true;
+};
+
+// Removes everything in a folder. Modes are not changed: the caller must be able to override them.
+Result<void> empty_folder(int folder);
+
+}  // namespace stockade

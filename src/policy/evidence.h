@@ -1,0 +1,50 @@
+// What the kernel and the warden saw of one run. Nothing here is text or a claim from the program.
+#pragma once
+
+#include <optional>
+
+#include "policy/limits.h"
+
+namespace stockade {
+
+// Who ran short of a resource: the box, against its own limit, or the host beneath it.
+enum class Shortage : uint8_t { none, box, host };
+constexpr auto names_of(Shortage) { return names("none", "box", "host"); }
+
+struct Evidence {
+  std::optional<Error> fault;  // the program could not be started, or watched to its end
+  bool cancelled = false;
+
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+  std::optional<Limit> stopped_for;  // the warden ended the run at this limit
+  bool out_of_patience = false;      // or at `patience` times the wall limit, with neither clock spent
+
+  Duration cpu_time{};
+  Duration wall_time{};
+  Duration cpu_stall{};  // every runnable task of the box was waiting for a processor
+
+  Bytes memory_peak = 0;     // the cgroup's, file cache included
+  Bytes memory_cache = 0;    // reclaimable at the end
+  Bytes memory_sampled = 0;  // the most anonymous and shared memory seen
+
+  Shortage memory = Shortage::none;
+  Shortage processes = Shortage::none;
+  Shortage disk = Shortage::none;
+  bool output_cut = false;
+  bool file_at_cap = false;
+};
+
+constexpr int patience = 3;
+
+// The time for which the host kept the box from a processor. A box that spends its own quota early stalls
+// too, but for no longer than the quota takes to pay for that CPU time, so this much is not excused.
+inline Duration starved_time(Duration cpu_stall, Duration cpu_time, const Limits& limits) {
+  const double share = static_cast<double>(std::min<uint64_t>(limits.millicpus, 1000)) / 1000;
+  const double excess =
+      static_cast<double>(cpu_stall.count()) - (static_cast<double>(cpu_time.count()) / share);
+  return excess > 0 ? std::min(cpu_stall, Duration(static_cast<int64_t>(std::min(excess, 1e18))))
+                    : Duration::zero();
+}
+
+}  // namespace stockade

@@ -1,0 +1,53 @@
+// What a box may reach. The limits are apart from it, because each run in a box has its own.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/limits.h"
+
+namespace stockade {
+
+enum class Network : uint8_t { none, loopback, host };
+constexpr auto names_of(Network) { return names("none", "loopback", "host"); }
+
+enum class Scratch : uint8_t { memory, disk };
+constexpr auto names_of(Scratch) { return names("memory", "disk"); }
+
+// What a box sees of the host's programs and libraries, unless it has a root file system of its own.
+constexpr auto system_folders = names("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32");
+
+struct Mount {
+  std::string source;  // on the host
+  std::string target;  // in the box: absolute and normal
+  bool writable = false;
+};
+
+struct Policy {
+  Network network = Network::none;
+  std::vector<std::string> environment;  // NAME=VALUE, over the defaults; the last of a name wins
+  std::vector<Mount> mounts;
+  std::string rootfs;                  // instead of the host's /usr
+  std::optional<std::string> seccomp;  // the text of a profile, instead of the built-in one
+
+  Scratch scratch = Scratch::memory;
+  bool keep_scratch = false;       // from one run to the next; in memory, at the first run's size
+  std::string workspace = "/box";  // scratch; files are copied into and out of it
+  std::vector<std::string> other_scratch = {"/tmp", "/dev/shm"};
+  std::string inputs = "/input";  // where the box's read-only inputs appear, if it has any
+  std::string workdir;            // the workspace, if empty
+
+  std::vector<uint32_t> pinned_cpus;
+  bool aslr = true;
+
+  std::vector<Limit> waived;
+};
+
+// Every scratch folder, the workspace first.
+std::vector<std::string> scratch_folders(const Policy& policy);
+
+// The program's whole environment.
+std::vector<std::string> environment_for(const Policy& policy, const Limits& limits);
+
+}  // namespace stockade

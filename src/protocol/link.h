@@ -1,0 +1,70 @@
+// Messages over a non-blocking stream socket.
+#pragma once
+
+#include "base/fd.h"
+#include "base/poll.h"
+#include "protocol/messages.h"
+
+namespace stockade {
+
+class Link {
+ public:
+  // Descriptors that arrive are dropped unless the peer is trusted to send them.
+  enum class Peer : uint8_t { trusted, hostile };
+
+  Link(Fd socket, Peer peer) : socket_(std::move(socket)), peer_(peer) {}
+
+  int fd() const { return socket_.get(); }
+  bool ended() const { return ended_; }
+  bool has_unread() const { return consumed_ < incoming_.size(); }
+  size_t backlog() const { return outgoing_.size(); }
+
+  // Queues a message. If the peer is gone, that is learnt by reading, after its last words.
+  void send(const Message& message);
+
+  // Sends at once, with descriptors. Nothing may be queued.
+  Result<void> send_with(const Message& message, std::span<const int> descriptors);
+
+  // The two halves of a round of polling. `watch` first writes what it can.
+  void watch(Poll& poll);
+  Result<void> read(const Poll& poll);
+
+  // The next message that has arrived whole.
+  Result<std::optional<Message>> next();
+
+  // The next descriptor that has arrived. One comes no later than its message.
+  Result<Fd> take_descriptor();
+
+  // For a side with nothing else to do. `await` gives nothing when the stream ends.
+  Result<std::optional<Message>> await();
+  void drain();
+
+  // Tells the peer that nothing more will be sent.
+  void finish();
+
+  // Lets go of the socket without a word, for a process that has handed it on.
+  void close() { socket_.close(); }
+
+ private:
+  void flush();
+
+  Fd socket_;
+  Peer peer_;
+  std::string outgoing_;
+  std::string incoming_;
+  size_t consumed_ = 0;
+  std::vector<Fd> descriptors_;
+  bool ended_ = false;
+};
+
+// Waits for a message that can only be a `Wanted` or a Fault. `who` is the peer.
+template <class Wanted>
+Result<Wanted> expect(Link& link, std::string_view who) {
+  std::optional<Message> message = TRY(link.await());
+  if (!message) return fail(ErrorKind::box_lost, "{} is gone", who);
+  if (auto* wanted = std::get_if<Wanted>(&*message)) return std::move(*wanted);
+  if (auto* fault = std::get_if<Fault>(&*message)) return Failure(std::move(fault->error));
+  return fail(ErrorKind::protocol_violation, "{} spoke out of turn", who);
+}
+
+}  // namespace stockade

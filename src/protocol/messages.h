@@ -1,0 +1,126 @@
+// Everything that is said between an owner, a launcher and a warden.
+//
+//   owner                  launcher          owner                              warden
+//     Plan         ->                          Start                    ->
+//                  <-  Ready or Fault          (the files to copy in)   ->
+//     Launch       ->                                                   <-  Started
+//       ... the run, on its own stream         (streams)                <>  (streams), Accepted
+//     Launch       ->                          Cancel, at any time      ->
+//       ...                                                             <-  Ended
+//     end of stream ->                                                  <-  (the files to copy out)
+//                  <-  Fault, if any                                    <-  Report, or Fault at any time
+//
+// What is in parentheses travels as flows. A flow carries bytes one way: its sender says Data and at last
+// End; its receiver says Credit for what it has consumed, or Refuse. Since a sender never has more than
+// `flow_window` bytes outstanding, both sides can always read, and a Cancel never waits behind data.
+#pragma once
+
+#include <variant>
+
+#include "policy/evidence.h"
+#include "protocol/plan.h"
+
+namespace stockade {
+
+using FlowId = uint32_t;
+constexpr FlowId files_in_flow = 0;
+constexpr FlowId files_out_flow = 1;
+constexpr FlowId first_stream_flow = 2;  // Start::streams in order, then two for each accepted connection
+
+constexpr size_t largest_chunk = 64_KiB;
+constexpr size_t flow_window = 4 * largest_chunk;
+constexpr size_t most_connections = 64;  // open at once
+constexpr int highest_descriptor = 63;
+
+// Carries a descriptor for the inputs' folder, if the plan has one.
+struct Ready {};
+
+// Carries the warden's end of the run's stream.
+struct Launch {
+  Limits limits;
+};
+
+struct Fault {
+  Error error;
+};
+
+// A pipe of the program's.
+struct Stream {
+  std::vector<int> descriptors;  // several, as in 2>&1
+  bool input = false;
+  bool passed = false;  // the owner's end comes with Start as a descriptor, and no Data is sent
+};
+
+// Where the warden listens inside the box: a Unix socket in scratch, or else a TCP port on loopback.
+struct Address {
+  std::string path;
+  uint16_t port = 0;
+};
+
+// A file or folder of the workspace to copy out, and its name in the archive.
+struct Fetch {
+  std::string path;
+  std::string name;
+};
+
+struct Start {
+  std::vector<std::string> command;
+  std::vector<std::string> environment;
+  std::string workspace;
+  std::string workdir;
+  Limits limits;
+  std::vector<Limit> waived;
+  std::string filter;  // classic BPF
+  std::vector<uint32_t> pinned_cpus;
+  bool aslr = true;
+
+  std::vector<Stream> streams;
+  std::vector<Address> listeners;
+  bool copies_in = false;
+  std::vector<Fetch> fetches;
+  std::vector<std::string> shared_folders;  // writable, and not scratch
+};
+
+// To a warden: end the run and drop its flows. To a launcher: kill the warden.
+struct Cancel {};
+
+struct Started {};
+
+// `flow` carries what the program sends on the connection, and the next number what it receives.
+struct Accepted {
+  uint32_t listener = 0;
+  FlowId flow = 0;
+};
+
+// Every process is gone. Output and files may still be on their way.
+struct Ended {};
+
+struct Report {
+  Evidence evidence;
+  std::vector<std::string> not_copied;
+};
+
+struct Data {
+  FlowId flow = 0;
+  std::string bytes;
+};
+
+struct Credit {
+  FlowId flow = 0;
+  uint32_t size = 0;
+};
+
+struct End {
+  FlowId flow = 0;
+};
+
+struct Refuse {
+  FlowId flow = 0;
+};
+
+// A message's type on the wire is its place here. Any change to this file needs a new `protocol_version`.
+using Message = std::variant<Fault, Plan, Ready, Launch, Start, Cancel, Started, Accepted, Ended, Report,
+                             Data, Credit, End, Refuse>;
+constexpr uint16_t protocol_version = 1;
+
+}  // namespace stockade

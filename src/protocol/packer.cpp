@@ -1,0 +1,123 @@
+#include "protocol/packer.h"
+
+#include <unistd.h>
+
+#include <bit>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "protocol/archive.h"
+
+namespace stockade {
+namespace {
+
+constexpr size_t most_skipped_names = 100;
+
+}  // namespace
+
+void Packer::add_path(std::string name, std::string path) {
+  items_.push_back({.name = std::move(name), .path = std::move(path)});
+}
+
+void Packer::add_text(std::string name, std::string text, bool executable) {
+  items_.push_back({.name = std::move(name), .text = std::move(text), .executable = executable});
+}
+
+void Packer::queue_header(const std::string& name, mode_t mode, Bytes size) {
+  const ArchiveHeader header{.mode = mode, .name_size = static_cast<uint32_t>(name.size()), .size = size};
+  queued_.assign(std::bit_cast<std::array<char, sizeof header>>(header).data(), sizeof header).append(name);
+  queued_sent_ = 0;
+}
+
+Result<void> Packer::begin_entry(const std::string& name, int folder, const std::string& leaf, bool top) {
+  const bool contents_only = top && name == ".";
+  if (!is_plain_name(name) && !contents_only) return invalid("its name is too long, or leaves the workspace");
+  const bool trusted = skipped_ == nullptr;
+  const int follow = trusted && top ? 0 : AT_SYMLINK_NOFOLLOW;
+  struct stat status{};
+  TRY(sys(fstatat(folder, leaf.c_str(), &status, follow), "read it"));
+
+  if (S_ISLNK(status.st_mode) && trusted) {
+    const std::string target = TRY(read_link(leaf, folder));
+    queue_header(name, status.st_mode, target.size());
+    queued_ += target;
+    return {};
+  }
+  if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) return invalid("it is not a file or a folder");
+
+  // Sparse files and hard links can add up to far more than the scratch that holds them.
+  const Bytes size = S_ISREG(status.st_mode) ? static_cast<Bytes>(status.st_size) : 0;
+  if (size > budget_) return invalid("it is too large");
+  Fd opened = TRY(open_file(leaf, O_RDONLY | O_NONBLOCK | (follow == 0 ? 0 : O_NOFOLLOW), folder));
+  budget_ -= size;
+  if (!contents_only || S_ISREG(status.st_mode)) queue_header(name, status.st_mode, size);
+  if (S_ISREG(status.st_mode)) {
+    file_ = std::move(opened);
+    file_left_ = size;
+  } else if (top) {
+    tree_ = std::move(opened);
+    walk_.emplace(tree_.get());
+  }
+  return {};
+}
+
+Result<void> Packer::begin_item() {
+  if (item_.text) {
+    queue_header(item_.name, S_IFREG | (item_.executable ? 0755 : 0644), item_.text->size());
+    queued_ += *item_.text;
+    return {};
+  }
+  if (!workspace_) return begin_entry(item_.name, AT_FDCWD, item_.path, true);
+  const Fd folder = TRY(descend(workspace_.get(), parent_of(item_.path)));
+  return begin_entry(item_.name, folder.get(), base_name(item_.path), true);
+}
+
+Result<void> Packer::pass_over(const std::string& path, Result<void> attempt) {
+  if (attempt) return {};
+  if (skipped_ == nullptr || attempt.error().retryable()) {
+    return as(ErrorKind::invalid_request, about(str("cannot copy {}", path), std::move(attempt)));
+  }
+  if (walk_) walk_->skip();
+  if (skipped_->size() < most_skipped_names) skipped_->push_back(path);
+  return {};
+}
+
+Result<bool> Packer::advance() {
+  if (const auto entry = walk_ ? walk_->next() : std::nullopt) {
+    if (entry->leaving) return true;
+    const std::string inside = walk_->prefix() + entry->name;
+    TRY(pass_over(path_from(item_.path, inside),
+                  begin_entry(path_from(item_.name, inside), entry->folder, entry->name, false)));
+    return true;
+  }
+  if (walk_ && !walk_->complete() && skipped_ == nullptr) return invalid("cannot read all of {}", item_.path);
+  walk_.reset();
+  if (items_.empty()) return false;
+  item_ = std::move(items_.front());
+  items_.pop_front();
+  TRY(pass_over(item_.path, begin_item()));
+  return true;
+}
+
+Result<Moved> Packer::read(std::span<char> into) {
+  size_t filled = 0;
+  while (filled < into.size()) {
+    const std::span<char> room = into.subspan(filled);
+    if (queued_sent_ < queued_.size()) {
+      const size_t size = queued_.copy(room.data(), room.size(), queued_sent_);
+      queued_sent_ += size;
+      filled += size;
+    } else if (file_left_ > 0) {
+      const ssize_t size = ::read(file_.get(), room.data(), std::min<Bytes>(room.size(), file_left_));
+      if (size < 0) return Failure(system_error(errno, str("copy {}", item_.path), ErrorKind::io_failed));
+      if (size == 0) return fail(ErrorKind::io_failed, "cannot copy {}: it shrank meanwhile", item_.path);
+      file_left_ -= static_cast<Bytes>(size);
+      filled += static_cast<size_t>(size);
+    } else if (!TRY(advance())) {
+      return Moved{filled, true};
+    }
+  }
+  return Moved{filled};
+}
+
+}  // namespace stockade

@@ -1,0 +1,58 @@
+// Makes an archive as it is read, in constant memory.
+#pragma once
+
+#include <deque>
+
+#include "base/tree.h"
+#include "base/units.h"
+#include "protocol/endpoint.h"
+
+namespace stockade {
+
+class Packer : public Source {
+ public:
+  // For the owner's own files. A path may be a link, links inside a folder stay links, and a file that
+  // cannot be read is an error.
+  Packer() = default;
+
+  // For what a program left in `workspace`. No link is followed or kept, and whatever is not a readable
+  // file or folder, or would take the total past `budget`, is left out and named in `skipped`.
+  Packer(Fd workspace, Bytes budget, std::vector<std::string>& skipped)
+      : workspace_(std::move(workspace)), budget_(budget), skipped_(&skipped) {}
+
+  // A folder named "." gives its contents alone.
+  void add_path(std::string name, std::string path);
+  void add_text(std::string name, std::string text, bool executable = false);
+
+  Result<Moved> read(std::span<char> into) override;
+
+ private:
+  struct Item {
+    std::string name;
+    std::string path;
+    std::optional<std::string> text;
+    bool executable = false;
+  };
+
+  Result<bool> advance();
+  Result<void> begin_item();
+  Result<void> begin_entry(const std::string& name, int folder, const std::string& leaf, bool top);
+  Result<void> pass_over(const std::string& path, Result<void> attempt);
+  void queue_header(const std::string& name, mode_t mode, Bytes size);
+
+  Fd workspace_;
+  Bytes budget_ = UINT64_MAX;
+  std::vector<std::string>* skipped_ = nullptr;
+
+  std::deque<Item> items_;
+  Item item_;
+  Fd tree_;
+  std::optional<TreeWalk> walk_;
+
+  std::string queued_;  // sent first; then `file_left_` bytes of `file_`
+  size_t queued_sent_ = 0;
+  Fd file_;
+  Bytes file_left_ = 0;
+};
+
+}  // namespace stockade
