@@ -1,0 +1,153 @@
+#include "launcher/cgroups.h"
+
+#include <sys/sysinfo.h>
+
+#include "base/file.h"
+
+namespace stockade {
+namespace {
+
+constexpr const char* run_group = "run";
+
+Result<Fd> gauge(int group, const std::string& name) { return open_file(name, O_RDONLY, group); }
+
+// For a file that only some kernels have.
+template <class T>
+Result<T> if_present(Result<T> result) {
+  if (!result && result.error().code == ENOENT) return {};
+  return result;
+}
+
+Result<void> set(int group, const std::string& name, uint64_t value) {
+  return write_setting(name, str("{}", value), group);
+}
+
+// v1 signals the event for an OOM in this group or any above it.
+Result<Fd> oom_event(int group, const Fd& oom_control) {
+  Fd event = TRY(make_event());
+  TRY(write_setting("cgroup.event_control", str("{} {}", event.get(), oom_control.get()), group));
+  return event;
+}
+
+// Since Linux 6.11, v2 counts a refused fork against the group whose limit it met.
+std::vector<Fd> limited_pids_groups(int innermost) {
+  std::vector<Fd> counters;
+  Fd group;
+  for (int at = innermost; auto events = gauge(at, "pids.events.local"); at = group.get()) {
+    if (read_setting("pids.max", at) != "max") counters.push_back(std::move(*events));
+    group = open_folder("..", at).value_or(Fd());
+  }
+  return counters;
+}
+
+Result<void> limit_cpus(const Hierarchy& uses, int group, uint64_t millicpus) {
+  constexpr uint64_t period = 100'000;  // microseconds; v1's default too
+  const uint64_t quota = millicpus * period / 1000;
+  if (uses.unified) return write_setting("cpu.max", str("{} {}", quota, period), group);
+  auto written = set(group, "cpu.cfs_quota_us", quota);
+  // v1 refuses a quota above an ancestor's, which is then the stricter limit anyway.
+  if (!written && written.error().code == EINVAL) return write_setting("cpu.cfs_quota_us", "-1", group);
+  return written;
+}
+
+Result<void> open_gate(const Hierarchy& uses, int group, Post& post) {
+  if (uses.unified) {
+    post.gates.unified = TRY(duplicate(group));
+    post.gauges.cpu_stat = TRY(gauge(group, "cpu.stat"));
+    post.gauges.cpu_pressure = gauge(group, "cpu.pressure").value_or(Fd());
+  } else {
+    post.gates.tasks.push_back(TRY(open_file("tasks", O_WRONLY, group)));
+    if (uses.cpuacct) post.gauges.cpuacct_usage = TRY(gauge(group, "cpuacct.usage"));
+  }
+  return {};
+}
+
+bool host_has_swap() {
+  struct sysinfo host{};
+  return sysinfo(&host) != 0 || host.totalswap > 0;
+}
+
+template <class T>
+Result<T> enforcing(Limit limit, Result<T> result) {
+  return as(ErrorKind::limit_unenforceable, about(str("cannot limit {}", name(limit)), std::move(result)));
+}
+
+}  // namespace
+
+Result<Cgroups> Cgroups::make(const Plan& plan) {
+  Cgroups cgroups;
+  cgroups.memory_waived_ = plan.memory_waived;
+  for (const Hierarchy& hierarchy : plan.hierarchies) {
+    TRY(as(ErrorKind::limit_unenforceable, about(hierarchy.parent, cgroups.add(hierarchy))));
+  }
+  return cgroups;
+}
+
+Result<void> Cgroups::add(const Hierarchy& hierarchy) {
+  Fd parent = TRY(open_folder(hierarchy.parent));
+  // Taking a folder is enough: each is removed as it goes out of scope, the inner one first.
+  for (const OwnedFolder& left : abandoned_claims(parent.get()))
+    best_effort(OwnedFolder::take(left.fd(), run_group));
+
+  OwnedFolder box = TRY(claim_folder(parent.get()));
+  if (hierarchy.unified && (hierarchy.memory || hierarchy.pids)) {
+    const std::string wanted = str("{} {}", hierarchy.memory ? "+memory" : "", hierarchy.pids ? "+pids" : "");
+    TRY(write_setting("cgroup.subtree_control", wanted, box.fd()));
+    pids_events_above_ = limited_pids_groups(parent.get());
+  } else if (hierarchy.memory) {
+    oom_above_ = TRY(oom_event(box.fd(), TRY(gauge(box.fd(), "memory.oom_control"))));
+  }
+  branches_.push_back({hierarchy, std::move(parent), std::move(box)});
+  return {};
+}
+
+Result<void> Cgroups::limit_memory(const Hierarchy& uses, int group, Bytes limit, Gauges& gauges) const {
+  gauges.memory_stat = TRY(gauge(group, "memory.stat"));
+  if (uses.unified) {
+    TRY(set(group, "memory.max", limit));
+    TRY(set(group, "memory.oom.group", 1));
+    auto no_swap = set(group, "memory.swap.max", 0);
+    if (!no_swap && host_has_swap() && !memory_waived_) {
+      no_swap.error().remedy = "Boot with swapaccount=1, turn swap off, or accept it with --waive memory.";
+      return no_swap;
+    }
+    gauges.memory_peak = TRY(if_present(gauge(group, "memory.peak")));
+    gauges.memory_events = TRY(gauge(group, "memory.events.local"));
+    return {};
+  }
+  TRY(set(group, "memory.limit_in_bytes", limit));
+  TRY(if_present(set(group, "memory.memsw.limit_in_bytes", limit)));
+  TRY(set(group, "memory.swappiness", 0));
+  gauges.memory_peak = TRY(gauge(group, "memory.max_usage_in_bytes"));
+  gauges.memory_events = TRY(gauge(group, "memory.oom_control"));
+  gauges.oom_in_box = TRY(oom_event(group, gauges.memory_events));
+  gauges.oom_above = TRY(duplicate(oom_above_.get()));
+  return {};
+}
+
+Result<void> Cgroups::limit_processes(int group, uint64_t limit, Gauges& gauges) const {
+  TRY(set(group, "pids.max", limit));
+  gauges.pids_events = TRY(gauge(group, "pids.events"));
+  gauges.pids_peak = TRY(if_present(gauge(group, "pids.peak")));
+  for (const Fd& events : pids_events_above_)
+    gauges.pids_events_above.push_back(TRY(duplicate(events.get())));
+  return {};
+}
+
+Result<std::vector<OwnedFolder>> Cgroups::prepare_run(const Limits& limits, Post& post) const {
+  if (oom_above_) take_event(oom_above_.get());  // OOMs from before this run's group
+  std::vector<OwnedFolder> made;
+  for (const auto& [uses, parent, box] : branches_) {
+    int group = box.fd();
+    if (uses.cpu) TRY(enforcing(Limit::cpus, limit_cpus(uses, group, limits.millicpus)));
+    if (uses.memory || uses.pids)
+      group = made.emplace_back(TRY(about(uses.parent, OwnedFolder::make(group, run_group)))).fd();
+    if (uses.memory) TRY(enforcing(Limit::memory, limit_memory(uses, group, limits.memory, post.gauges)));
+    if (uses.pids) TRY(enforcing(Limit::processes, limit_processes(group, limits.processes, post.gauges)));
+    TRY(open_gate(uses, group, post));
+    post.has_cpu_quota |= uses.cpu;
+  }
+  return made;
+}
+
+}  // namespace stockade

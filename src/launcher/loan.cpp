@@ -1,0 +1,75 @@
+#include "launcher/loan.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/tree.h"
+
+namespace stockade {
+namespace {
+
+constexpr uint32_t unchanged = -1U;
+
+Result<void> change_owner(const TreeWalk::Entry& entry, uint32_t user, uint32_t group) {
+  if (user == unchanged && group == unchanged) return {};
+  const int changed =
+      fchownat(entry.folder, entry.name.c_str(), user, group, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH);
+  if (changed != 0 && errno != ENOENT) TRY(sys(changed, "change the owner of its entry '{}'", entry.name));
+  return {};
+}
+
+}  // namespace
+
+Result<Loan> Loan::draft(const std::string& path, const Identity& box) {
+  struct stat status{};
+  TRY(sys(stat(path.c_str(), &status), "find {}", path));
+  return from_record(str("{} {} {} {}", status.st_uid, status.st_gid, box.uid, path));
+}
+
+std::string Loan::record() const { return str("{} {} {} {}", owner_, group_, box_, path_); }
+
+Result<Loan> Loan::from_record(std::string_view record) {
+  const size_t path = record.find('/');
+  const auto numbers = split(record.substr(0, path), ' ');
+  if (path == std::string_view::npos || numbers.size() != 3)
+    return fail(ErrorKind::io_failed, "the record of a loan is damaged");
+  const auto id = [&](size_t i) { return static_cast<uint32_t>(to_number(numbers[i]).value_or(unchanged)); };
+  Loan loan;
+  loan.path_ = record.substr(path);
+  loan.top_ = TRY(open_file(loan.path_, O_PATH | O_NOFOLLOW));
+  loan.owner_ = id(0);
+  loan.group_ = id(1);
+  loan.box_ = id(2);
+  return loan;
+}
+
+template <class Visit>
+Result<void> Loan::for_each_entry(Visit visit) const {
+  TreeWalk::Entry top{.folder = top_.get()};
+  TRY(sys(fstat(top.folder, &top.status), "look at {}", path_));
+  TRY(about(path_, visit(top)));
+  TreeWalk walk(top.folder);
+  while (const auto entry = walk.next()) {
+    if (!entry->leaving) TRY(about(path_, visit(*entry)));
+  }
+  return {};
+}
+
+Result<void> Loan::lend() const {
+  // Anyone may write there already, and it may be /tmp.
+  if (const auto top = look_at("", top_.get()); top && (top->st_mode & S_IWOTH) != 0) return {};
+  return for_each_entry([&](const TreeWalk::Entry& entry) {
+    // A change of owner would clear these bits for good.
+    const bool special = S_ISREG(entry.status.st_mode) && (entry.status.st_mode & (S_ISUID | S_ISGID)) != 0;
+    return change_owner(entry, entry.status.st_uid == owner_ && !special ? box_ : unchanged, unchanged);
+  });
+}
+
+Result<void> Loan::give_back() const {
+  return for_each_entry([&](const TreeWalk::Entry& entry) {
+    return change_owner(entry, entry.status.st_uid == box_ ? owner_ : unchanged,
+                        entry.status.st_gid == box_ ? group_ : unchanged);
+  });
+}
+
+}  // namespace stockade

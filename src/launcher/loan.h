@@ -1,0 +1,36 @@
+// A host folder handed to a box by changing its owner, where a mount cannot map owners.
+#pragma once
+
+#include <sys/stat.h>
+
+#include "warden/post.h"
+
+namespace stockade {
+
+class Loan {
+ public:
+  // Changes nothing yet, so that the caller can first keep the record.
+  static Result<Loan> draft(const std::string& path, const Identity& box);
+  static Result<Loan> from_record(std::string_view record);
+  std::string record() const;
+
+  // What the folder's owner has in it becomes the box's.
+  Result<void> lend() const;
+
+  // What the box has in it becomes the owner's.
+  Result<void> give_back() const;
+
+ private:
+  Loan() = default;
+
+  template <class Visit>
+  Result<void> for_each_entry(Visit visit) const;
+
+  std::string path_;
+  Fd top_;
+  uint32_t owner_ = 0;
+  uint32_t group_ = 0;
+  uint32_t box_ = 0;  // user and group
+};
+
+}  // namespace stockade

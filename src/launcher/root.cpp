@@ -1,0 +1,178 @@
+#include "launcher/root.h"
+
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "launcher/id_map.h"
+#include "launcher/mounts.h"
+
+namespace stockade {
+namespace {
+
+constexpr const char* backstage_scratch = "/proc/scratch";
+constexpr const char* backstage_host_proc = "/proc/host";
+std::string backstage_mount(size_t index) { return str("/proc/{}", index); }
+
+constexpr uint64_t sealed = inert | MOUNT_ATTR_RDONLY;
+
+class RootBuilder {
+ public:
+  RootBuilder(const Plan& plan, const Identity& box, Estate& estate, int root)
+      : plan_(&plan), box_(box), estate_(&estate), root_(root) {}
+
+  Result<void> place(const Node& node, const std::string& path) {
+    switch (node.kind) {
+      case NodeKind::folder: TRY(descend(root_, path, 0755)); return {};
+      case NodeKind::link: return make_link(node.source, root_, path);
+      case NodeKind::text: return place_text(path, with_id(node.source));
+      default: return attach(TRY(mount_for(node)), root_, path);
+    }
+  }
+
+ private:
+  std::string with_id(std::string text) const {
+    for (size_t at = 0; (at = text.find(id_placeholder, at)) != std::string::npos;) {
+      text.replace(at, id_placeholder.size(), str("{}", box_.uid));
+    }
+    return text;
+  }
+
+  Result<void> place_text(const std::string& path, std::string_view text) {
+    const Fd parent = TRY(descend(root_, parent_of(path), 0755));
+    if (!look_at(base_name(path), parent.get())) return create_file(base_name(path), text, parent.get());
+    // The file is a root file system's, which is not ours to write.
+    const std::string draft = str("proc/text-{}", texts_++);
+    TRY(create_file(draft, text, root_));
+    const Fd tree = TRY(copy_tree(root_, draft));
+    TRY(restrict_tree(tree, sealed));
+    return attach(tree, root_, path);
+  }
+
+  Result<Fd> mount_for(const Node& node) {
+    Fd tree = TRY(copy_tree(AT_FDCWD, node.source));
+    // A device can be written on a read-only mount; its mode and times cannot.
+    const uint64_t read_only = node.kind == NodeKind::device ? sealed & ~uint64_t{MOUNT_ATTR_NODEV} : sealed;
+    TRY(restrict_tree(tree, node.kind == NodeKind::writable ? inert : read_only));
+    // Without a range of IDs the box is the caller already.
+    if (plan_->ids && (node.kind == NodeKind::writable || node.kind == NodeKind::revealed)) {
+      TRY(hand_over(node, tree, *plan_->ids));
+    }
+    return tree;
+  }
+
+  Result<void> hand_over(const Node& node, const Fd& tree, const IdRange& ids) {
+    struct stat owner{};
+    TRY(sys(fstat(tree.get(), &owner), "look at {}", node.source));
+    if (owner.st_uid == box_.uid) return {};  // it is inside another of this box's loans
+    if (owner.st_uid - ids.first < ids.count) {
+      return Failure({ErrorKind::host_busy, str("{} is on loan to another box", node.source),
+                      "Try again when that box has ended, or use a file system that can map owners, such as "
+                      "ext4 or XFS."});
+    }
+    if (present_as_own(tree, owner, box_)) return {};
+    if (node.kind == NodeKind::writable) return estate_->borrow(node.source, box_);
+    return Failure({ErrorKind::invalid_request,
+                    str("the box cannot read {}, which only its owner may", node.source),
+                    "Let others read it (chmod o+rX), or use --copy-in."});
+  }
+
+  const Plan* plan_;
+  Identity box_;
+  Estate* estate_;
+  int root_;
+  int texts_ = 0;
+};
+
+// Outside the first user namespace, a new /proc is allowed only while a whole one is mounted.
+bool needs_host_proc() {
+  constexpr ino_t first_user_namespace = 0xEFFFFFFD;
+  struct stat status{};
+  return stat("/proc/self/ns/user", &status) != 0 || status.st_ino != first_user_namespace;
+}
+
+Result<void> mount_proc(int root) {
+  struct statvfs host{};
+  const bool has_host_proc = statvfs(backstage_host_proc, &host) == 0;
+  const uint64_t times = (host.f_flag & ST_NOATIME) != 0 ? MOUNT_ATTR_NOATIME : 0;  // these must match too
+  const Fd proc =
+      TRY(as(ErrorKind::isolation_unavailable, new_mount("proc", sealed | MOUNT_ATTR_NOEXEC | times),
+             "Parts of this host's /proc are masked. Start the container with `--security-opt "
+             "systempaths=unconfined` or `procMount: Unmasked`."));
+  if (has_host_proc) TRY(detach(backstage_host_proc));
+  TRY(attach(proc, root, "/proc"));
+  // These two are the host's, and can hold its secrets.
+  for (const char* path : {"/proc/cmdline", "/proc/keys"}) {
+    if (look_at(path)) TRY(attach(TRY(copy_tree(AT_FDCWD, "/dev/null")), root, path));
+  }
+  return {};
+}
+
+// The program cannot reach the parent of these, so even in scratch that is kept they are still folders.
+Result<Fd> scratch_folder(int scratch, size_t index, const Identity& box) {
+  const std::string name = str("{}", index);
+  if (const int made = mkdirat(scratch, name.c_str(), 0700); made != 0 && errno != EEXIST)
+    TRY(sys(made, "make scratch"));
+  TRY(sys(fchownat(scratch, name.c_str(), box.uid, box.gid, 0), "give scratch to the box"));
+  TRY(sys(fchmodat(scratch, name.c_str(), index == 0 ? 0755 : 01777, 0), "open scratch to the box"));
+  return copy_tree(scratch, name);
+}
+
+// The folders that lead to a mount in scratch are the program's to write in, like the rest of it.
+Result<void> make_way(int root, const std::string& path, const Identity& box) {
+  if (descend(root, path)) return {};
+  TRY(make_way(root, parent_of(path), box));
+  const Fd made = TRY(as(ErrorKind::invalid_request, descend(root, path, 0755)));
+  TRY(sys(fchownat(made.get(), "", box.uid, box.gid, AT_EMPTY_PATH), "give {} to the box", path));
+  return {};
+}
+
+}  // namespace
+
+Result<void> build_root(const Plan& plan, const Identity& box, Estate& estate, const Fd& disk_scratch) {
+  const Fd root = TRY(new_mount("tmpfs", inert, {{"mode", "755"}}));
+  TRY(stage_root(root));
+  TRY(descend(root.get(), backstage_scratch, 0755));
+
+  RootBuilder builder(plan, box, estate, root.get());
+  for (const Node& node : plan.root) TRY(builder.place(node, node.path));
+  for (size_t i = 0; i < plan.over_scratch.size(); ++i)
+    TRY(builder.place(plan.over_scratch[i], backstage_mount(i)));
+  if (disk_scratch) {
+    const Fd tree = TRY(copy_tree(disk_scratch.get(), "."));
+    TRY(restrict_tree(tree, inert));
+    TRY(attach(tree, root.get(), backstage_scratch));
+  }
+  if (needs_host_proc()) TRY(attach(TRY(copy_tree(AT_FDCWD, "/proc")), root.get(), backstage_host_proc));
+  return as(ErrorKind::isolation_unavailable, pivot_to(root),
+            "Stockade cannot run in a chroot or on an initramfs.");
+}
+
+Result<void> mount_memory_scratch(Bytes size) {
+  constexpr Bytes spare_inodes = 64;
+  const MountOptions options{
+      {"size", str("{}", size)}, {"nr_inodes", str("{}", (size / 4_KiB) + spare_inodes)}, {"mode", "755"}};
+  return attach(TRY(new_mount("tmpfs", inert, options)), TRY(open_folder("/")).get(), backstage_scratch);
+}
+
+Result<Fd> finish_root(const Plan& plan, const Identity& box) {
+  const Fd root = TRY(open_folder("/"));
+  Fd scratch = TRY(open_folder(backstage_scratch));
+  for (size_t i = 0; i < plan.scratch_folders.size(); ++i) {
+    TRY(attach(TRY(scratch_folder(scratch.get(), i, box)), root.get(), plan.scratch_folders[i]));
+  }
+  for (size_t i = 0; i < plan.over_scratch.size(); ++i) {
+    const Node& node = plan.over_scratch[i];
+    TRY(make_way(root.get(), parent_of(node.path), box));
+    TRY(as(ErrorKind::invalid_request,
+           node.kind == NodeKind::link
+               ? make_link(node.source, root.get(), node.path)
+               : attach(TRY(open_file(backstage_mount(i), O_PATH)), root.get(), node.path)));
+  }
+  TRY(mount_proc(root.get()));
+  TRY(seal_root());
+  return scratch;
+}
+
+}  // namespace stockade

@@ -1,0 +1,99 @@
+#include "launcher/tenancy.h"
+
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+namespace stockade {
+namespace {
+
+// Byte N of this empty file is locked while ID N is in use. The kernel unlocks it however the holder ends.
+constexpr const char* lease_file = "/run/stockade.ids";
+
+constexpr uint32_t id_in_user_namespace = 1000;
+
+Result<Tenancy> lease_id(const IdRange& range) {
+  Fd leases =
+      TRY(as(ErrorKind::setup_failed, open_file(lease_file, O_RDWR | O_CREAT | O_NOFOLLOW, AT_FDCWD, 0600),
+             "Make /run writable; in a container, mount a tmpfs there."));
+  for (uint32_t id = range.first; id - range.first < range.count; ++id) {
+    const flock byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = id, .l_len = 1};
+    const int locked = fcntl(leases.get(), F_OFD_SETLK, &byte);
+    if (locked < 0 && errno == EAGAIN) continue;
+    TRY(sys(locked, "lock {}", lease_file));
+    return Tenancy{{.uid = id, .gid = id}, std::move(leases)};
+  }
+  return Failure({ErrorKind::host_busy, str("all {} user IDs for boxes are in use", range.count),
+                  "Try again, or raise id_count in the configuration."});
+}
+
+Result<void> enter_user_namespace() {
+  const std::string uid_map = str("{} {} 1", id_in_user_namespace, geteuid());
+  const std::string gid_map = str("{} {} 1", id_in_user_namespace, getegid());
+  TRY(sys(unshare(CLONE_NEWUSER), "make a user namespace"));
+  TRY(write_setting("/proc/self/setgroups", "deny"));
+  TRY(write_setting("/proc/self/uid_map", uid_map));
+  return write_setting("/proc/self/gid_map", gid_map);
+}
+
+Result<void> unshare_and_name(const Plan& plan) {
+  const int network = plan.network == Network::none ? CLONE_NEWNET : 0;
+  TRY(sys(unshare(CLONE_NEWNS | CLONE_NEWUTS | network), "make namespaces"));
+  TRY(sys(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "keep the box's mounts from the host"));
+  TRY(sys(sethostname(box_name.data(), box_name.size()), "name the box"));
+  return {};
+}
+
+std::string namespace_remedy() {
+  if (read_setting("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1") {
+    return "AppArmor restricts user namespaces here: give stockade-warden a profile with `userns,` as "
+           "docs/hosts.md shows, or run as root.";
+  }
+  if (read_setting("/proc/sys/kernel/unprivileged_userns_clone") == "0") {
+    return "Set the sysctl kernel.unprivileged_userns_clone to 1, or run as root.";
+  }
+  return "Allow user namespaces or run as root. A container needs CAP_SYS_ADMIN, and seccomp and AppArmor "
+         "profiles that allow mounts.";
+}
+
+// Here ENOSPC is a limit on the number of namespaces, and not a full disk.
+Result<void> explained(Result<void> result) {
+  if (!result && (!result.error().retryable() || result.error().code == ENOSPC)) {
+    result.error().kind = ErrorKind::isolation_unavailable;
+    result.error().remedy =
+        result.error().code == ENOSPC
+            ? "Raise the user.max_*_namespaces sysctls; user.max_user_namespaces is often 0."
+            : namespace_remedy();
+  }
+  return result;
+}
+
+}  // namespace
+
+Result<Tenancy> take_tenancy(const Plan& plan) {
+  if (plan.ids) return lease_id(*plan.ids);
+  TRY(explained(enter_user_namespace()));
+  return Tenancy{{.uid = id_in_user_namespace, .gid = id_in_user_namespace, .keeps_groups = true}};
+}
+
+Result<void> enter_lasting_namespaces(const Plan& plan) { return explained(unshare_and_name(plan)); }
+
+uint64_t namespaces_of_a_run(const Plan& plan) {
+  // With loopback up, a run could leave connections in TIME_WAIT for the next.
+  return CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | (plan.network == Network::loopback ? CLONE_NEWNET : 0);
+}
+
+Result<void> raise_loopback() {
+  const Fd control = TRY(own(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket"));
+  ifreq request{.ifr_ifrn = {.ifrn_name = "lo"},
+                .ifr_ifru = {.ifru_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING}};
+  TRY(sys(ioctl(control.get(), SIOCSIFFLAGS, &request), "bring up the loopback interface"));
+  return {};
+}
+
+}  // namespace stockade

@@ -1,0 +1,26 @@
+// Who a box is on the host, and the namespaces that last as long as it does.
+#pragma once
+
+#include "protocol/plan.h"
+#include "warden/post.h"
+
+namespace stockade {
+
+struct Tenancy {
+  Identity identity;
+  Fd lease;  // while it is open, no other box has the same ID
+};
+
+// As root, leases an ID from the plan's range. Otherwise enters a user namespace, where the caller's own ID
+// is the only one.
+Result<Tenancy> take_tenancy(const Plan& plan);
+
+// Mount and UTS, and the network namespace if a program cannot change it.
+Result<void> enter_lasting_namespaces(const Plan& plan);
+
+// The CLONE_NEW* flags for what a program can write to.
+uint64_t namespaces_of_a_run(const Plan& plan);
+
+Result<void> raise_loopback();
+
+}  // namespace stockade

@@ -1,0 +1,146 @@
+#include "warden/ports.h"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "protocol/packer.h"
+#include "protocol/unpacker.h"
+
+namespace stockade {
+namespace {
+
+template <class SocketAddress>
+Result<Fd> listen_on(int family, const SocketAddress& address, std::string_view shown) {
+  Fd listener = TRY(own(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "make a socket"));
+  TRY(sys(bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
+          "listen on {} in the box", shown));
+  TRY(sys(listen(listener.get(), SOMAXCONN), "listen on {} in the box", shown));
+  return listener;
+}
+
+Result<Fd> listen_at(const Address& address) {
+  if (address.path.empty()) {
+    const sockaddr_in loopback{
+        .sin_family = AF_INET, .sin_port = htons(address.port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    return listen_on(AF_INET, loopback, str("port {}", address.port));
+  }
+  sockaddr_un local{.sun_family = AF_UNIX};
+  if (address.path.size() >= sizeof local.sun_path)
+    return invalid("{} is too long for a socket", address.path);
+  address.path.copy(std::data(local.sun_path), address.path.size());
+  unlink(address.path.c_str());  // an earlier run's, in scratch that is kept
+  return listen_on(AF_UNIX, local, address.path);
+}
+
+}  // namespace
+
+// Lets through an allowance of bytes, and notes if there were more.
+class Ports::Output : public Source {
+ public:
+  Output(Fd pipe, Tap& tap, Bytes& allowance) : pipe_(std::move(pipe)), tap_(&tap), allowance_(&allowance) {}
+
+  Result<Moved> read(std::span<char> into) override {
+    const ssize_t size = ::read(pipe_.get(), into.data(), into.size());
+    // A write end in flight on a dead socket can hold the pipe open after its last process.
+    if (size < 0 && errno == EAGAIN) return Moved{.closed = tap_->writers_gone};
+    const auto offered = static_cast<Bytes>(TRY(sys(size, "read the program's output")));
+    const Bytes allowed = std::min(offered, *allowance_);
+    *allowance_ -= allowed;
+    tap_->cut |= allowed < offered;
+    return Moved{allowed, offered == 0};
+  }
+
+  int fd() const override { return tap_->writers_gone ? -1 : pipe_.get(); }
+
+ private:
+  Fd pipe_;
+  Tap* tap_;
+  Bytes* allowance_;
+};
+
+Result<std::vector<Wire>> Ports::open_streams(const Identity& owner) {
+  std::vector<Wire> wires;
+  Bytes& standard_allowance = allowances_.emplace_back(start_->limits.output);
+  for (const Stream& stream : start_->streams) {
+    Pipe pipe = TRY(make_pipe());
+    TRY(sys(fchown(pipe.read.get(), owner.uid, owner.gid), "give a pipe to the program"));
+    Fd ours = std::move(stream.input ? pipe.write : pipe.read);
+    wires.push_back({std::move(stream.input ? pipe.read : pipe.write), stream.descriptors});
+    TRY(make_nonblocking(ours.get()));
+
+    Fd passed = stream.passed ? TRY(link_->take_descriptor()) : Fd();
+    const FlowId flow = next_flow_++;
+    if (stream.input) {
+      inputs_.push_back(flow);
+      relay_.add(flow, passed ? fd_source(std::move(passed)) : nullptr, fd_sink(std::move(ours)));
+    } else {
+      const bool standard = stream.descriptors.front() <= STDERR_FILENO;
+      Bytes& allowance = standard ? standard_allowance : allowances_.emplace_back(start_->limits.output);
+      relay_.add(flow, std::make_unique<Output>(std::move(ours), tap_, allowance),
+                 passed ? fd_sink(std::move(passed)) : nullptr);
+    }
+  }
+  return wires;
+}
+
+Result<void> Ports::open_listeners() {
+  for (const Address& address : start_->listeners) {
+    listeners_.push_back(TRY(as(ErrorKind::invalid_request, listen_at(address))));
+  }
+  return {};
+}
+
+Result<void> Ports::begin_copy_in() {
+  if (!start_->copies_in) return {};
+  const Unpacker::Rules rules{.budget = start_->limits.disk, .links = true};
+  relay_.add(files_in_flow, nullptr, std::make_unique<Unpacker>(TRY(open_folder(start_->workspace)), rules));
+  return {};
+}
+
+void Ports::close_program_side() {
+  tap_.writers_gone = true;
+  listeners_.clear();
+  for (const FlowId flow : inputs_) relay_.drop(flow);
+  for (const FlowId flow : connections_) relay_.drop(flow + 1);
+}
+
+Result<void> Ports::begin_copy_out(std::vector<std::string>& not_copied) {
+  if (start_->fetches.empty()) return {};
+  auto packer =
+      std::make_unique<Packer>(TRY(open_file(start_->workspace, O_PATH)), start_->limits.disk, not_copied);
+  for (const Fetch& fetch : start_->fetches) packer->add_path(fetch.name, fetch.path);
+  relay_.add(files_out_flow, std::move(packer), nullptr);
+  return {};
+}
+
+void Ports::watch(Poll& poll) const {
+  relay_.watch(poll);
+  if (connections_.size() >= most_connections) return;  // the rest wait in the kernel's queue
+  for (const Fd& listener : listeners_) poll.watch(listener.get());
+}
+
+Result<void> Ports::accept(uint32_t listener) {
+  Fd connection(accept4(listeners_[listener].get(), nullptr, nullptr, SOCK_CLOEXEC));
+  if (!connection) return {};  // the program gave up first
+  Duplex duplex = TRY(socket_duplex(std::move(connection)));
+  const FlowId flow = std::exchange(next_flow_, next_flow_ + 2);
+  connections_.push_back(flow);
+  link_->send(Accepted{listener, flow});
+  relay_.add(flow, std::move(duplex.source), nullptr);
+  relay_.add(flow + 1, nullptr, std::move(duplex.sink));
+  return {};
+}
+
+Result<void> Ports::pump(const Poll& poll) {
+  TRY(relay_.pump(poll));
+  std::erase_if(connections_, [&](FlowId flow) { return !relay_.has(flow) && !relay_.has(flow + 1); });
+  for (uint32_t i = 0; i < listeners_.size() && connections_.size() < most_connections; ++i) {
+    if (poll.ready(listeners_[i].get())) TRY(accept(i));
+  }
+  return {};
+}
+
+}  // namespace stockade

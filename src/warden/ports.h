@@ -1,0 +1,54 @@
+// The warden's side of a run's channels: the program's pipes, its listeners, and files in and out.
+#pragma once
+
+#include "protocol/relay.h"
+#include "warden/program.h"
+
+namespace stockade {
+
+class Ports {
+ public:
+  Ports(Link& link, const Start& start) : link_(&link), start_(&start), relay_(link) {}
+
+  // Makes the pipes, and returns the program's ends. They belong to `owner`, or /dev/stdin would not open.
+  Result<std::vector<Wire>> open_streams(const Identity& owner);
+
+  // These two act inside scratch, so they come after the warden has given up its privileges.
+  Result<void> open_listeners();
+  Result<void> begin_copy_in();
+  bool copying_in() const { return relay_.has(files_in_flow); }
+
+  // With every process gone: input is dropped, and output is drained to its end.
+  void close_program_side();
+  Result<void> begin_copy_out(std::vector<std::string>& not_copied);
+
+  void watch(Poll& poll) const;
+  Result<void> pump(const Poll& poll);
+  Result<void> receive(Message& message) { return relay_.receive(message); }
+  void drop_all() { relay_.drop_all(); }
+  bool idle() const { return relay_.empty(); }
+
+  bool output_cut() const { return tap_.cut; }
+
+ private:
+  // What the program's outputs have in common.
+  struct Tap {
+    bool cut = false;
+    bool writers_gone = false;
+  };
+  class Output;
+
+  Result<void> accept(uint32_t listener);
+
+  Link* link_;
+  const Start* start_;
+  Tap tap_;
+  std::list<Bytes> allowances_;
+  std::vector<Fd> listeners_;
+  std::vector<FlowId> inputs_;
+  std::vector<FlowId> connections_;
+  FlowId next_flow_ = first_stream_flow;
+  Relay relay_;
+};
+
+}  // namespace stockade

@@ -1,0 +1,171 @@
+#include "warden/program.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/personality.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "base/file.h"
+#include "base/poll.h"
+#include "base/process.h"
+#include "protocol/frame.h"
+#include "warden/identity.h"
+#include "warden/rlimits.h"
+
+namespace stockade {
+namespace {
+
+Result<void> join_cgroups(const Gates& gates) {
+  // Writing 0 moves only this thread, which spares the kernel a lock that can take milliseconds.
+  for (const Fd& tasks : gates.tasks) TRY(sys(write(tasks.get(), "0", 1), "join the box's cgroup"));
+  TRY(sys(unshare(CLONE_NEWCGROUP), "make a cgroup namespace"));
+  // When the host runs short, it should take a program rather than those who would report it.
+  return write_setting("self/oom_score_adj", "1000", gates.host_proc.get());
+}
+
+Result<void> shape_process(const Start& start) {
+  TRY(sys(setsid(), "start a session"));
+  TRY(sys(personality(start.aslr ? 0 : unsigned{ADDR_NO_RANDOMIZE}), "set the address space layout"));
+  // Handlers do not survive an exec, but ignoring and blocking do. The C library would skip two signals.
+  const std::array<uint64_t, 4> default_action{};
+  for (int number = 1; number < NSIG; ++number) {
+    syscall(SYS_rt_sigaction, number, default_action.data(), nullptr, sizeof(uint64_t));
+  }
+  const sigset_t none{};
+  TRY(sys(sigprocmask(SIG_SETMASK, &none, nullptr), "unblock signals"));
+  return {};
+}
+
+Result<void> pin(const std::vector<uint32_t>& cpus) {
+  if (cpus.empty()) return {};
+  cpu_set_t wanted{};
+  cpu_set_t given{};
+  for (const uint32_t cpu : cpus) CPU_SET(cpu, &wanted);
+  if (sched_setaffinity(0, sizeof wanted, &wanted) == 0) sched_getaffinity(0, sizeof given, &given);
+  for (const uint32_t cpu : cpus) {
+    if (!CPU_ISSET(cpu, &given)) return invalid("pin: processor {} is not available here", cpu);
+  }
+  return {};
+}
+
+// Without a quota, the nearest thing is a few processors, from the one that the scheduler chose.
+Result<void> narrow_to(uint64_t millicpus) {
+  cpu_set_t allowed{};
+  TRY(sys(sched_getaffinity(0, sizeof allowed, &allowed), "list the processors"));
+  const auto first = static_cast<uint32_t>(std::max(sched_getcpu(), 0));
+  std::vector<uint32_t> cpus;
+  for (uint32_t i = 0; i < CPU_SETSIZE && cpus.size() * 1000 < millicpus; ++i) {
+    if (const uint32_t cpu = (first + i) % CPU_SETSIZE; CPU_ISSET(cpu, &allowed)) cpus.push_back(cpu);
+  }
+  return pin(cpus);
+}
+
+Result<void> connect(const std::vector<Wire>& wires) {
+  std::vector<Fd> parked;  // out of the way, so that no end is overwritten before it is placed
+  parked.reserve(wires.size());
+  int above = 0;
+  for (const Wire& wire : wires) above = std::max(above, std::ranges::max(wire.descriptors) + 1);
+  for (const Wire& wire : wires) parked.push_back(TRY(duplicate(wire.end.get(), above)));
+  TRY(sys(close_range(0, ~0U, CLOSE_RANGE_CLOEXEC), "close the warden's descriptors"));
+  for (size_t i = 0; i < wires.size(); ++i) {
+    for (const int number : wires[i].descriptors)
+      TRY(sys(dup2(parked[i].get(), number), "connect descriptor {}", number));
+  }
+  return {};
+}
+
+Result<void> load_filter(const std::string& filter) {
+  std::vector<sock_filter> code(filter.size() / sizeof(sock_filter));
+  if (code.empty() || code.size() > BPF_MAXINSNS) return invalid("the seccomp filter is empty or too long");
+  std::memcpy(code.data(), filter.data(), code.size() * sizeof(sock_filter));
+  const sock_fprog program{.len = static_cast<unsigned short>(code.size()), .filter = code.data()};
+  TRY(as(ErrorKind::isolation_unavailable,
+         sys(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program), "load the seccomp filter")));
+  // Every filter refuses this call, which would otherwise fail with EBADF.
+  if (ioctl(-1, TIOCSTI) == 0 || errno != EPERM)
+    return fail(ErrorKind::isolation_unavailable, "the seccomp filter has no effect");
+  return {};
+}
+
+Error exec_error(const std::string& command, int code) {
+  if (code != ENOENT) return system_error(code, str("run {}", command), ErrorKind::command_not_executable);
+  if (command.find('/') != std::string::npos && access(command.c_str(), F_OK) == 0) {
+    return {ErrorKind::command_not_executable,
+            str("cannot run {}: the box lacks its interpreter or loader", command),
+            "Check a script's #! line (a CRLF ending breaks it), or bring the interpreter in with --ro."};
+  }
+  return {ErrorKind::command_not_found, str("cannot run {}: the box has no such command", command),
+          "Check the name, or bring it in with --ro or --copy-in."};
+}
+
+// Returns only on failure.
+Result<void> turn_into_program(const Start& start, const Post& post, const std::vector<Wire>& wires,
+                               const Fd& go) {
+  TRY(join_cgroups(post.gates));
+  TRY(shape_process(start));
+  TRY(pin(start.pinned_cpus));
+  if (!post.has_cpu_quota) TRY(narrow_to(start.limits.millicpus));
+  const Fd go_parked = TRY(duplicate(go.get(), highest_descriptor + 1));
+  TRY(connect(wires));
+  TRY(set_rlimits(start, !post.gauges.pids_events));
+  TRY(become(post.identity));
+
+  Poll released;
+  released.watch(go_parked.get());
+  TRY(released.wait());
+
+  TRY(as(ErrorKind::invalid_request,
+         sys(chdir(start.workdir.c_str()), "enter the working directory {}", start.workdir)));
+  const std::vector<char*> arguments = c_strings(start.command);
+  std::vector<char*> environment = c_strings(start.environment);
+  environ = environment.data();  // execvp looks for PATH there
+  TRY(load_filter(start.filter));
+  execvp(arguments.front(), arguments.data());
+  return Failure(exec_error(start.command.front(), errno));
+}
+
+}  // namespace
+
+struct Program::Notice {
+  size_t size;
+  std::array<char, 4088> frame;
+};
+
+void Program::Unmap::operator()(Notice* notice) const { munmap(notice, sizeof *notice); }
+
+Result<Program> Program::prepare(const Start& start, const Post& post, const std::vector<Wire>& wires) {
+  Program program;
+  program.go_ = TRY(make_event());
+  void* page = mmap(nullptr, sizeof(Notice), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  TRY(sys(page == MAP_FAILED ? -1 : 0, "map a page"));
+  program.notice_.reset(static_cast<Notice*>(page));
+
+  Process process = TRY(Process::clone(0, post.gates.unified.get()));
+  if (process.is_child()) {
+    Error error = turn_into_program(start, post, wires, program.go_).error();
+    error.message = error.message.substr(0, sizeof(Notice) / 2);
+    std::string frame;
+    append_frame(frame, Fault{std::move(error)});
+    program.notice_->size = frame.copy(program.notice_->frame.data(), program.notice_->frame.size());
+    _exit(EXIT_FAILURE);
+  }
+  program.pid_ = process.release();
+  return program;
+}
+
+std::optional<Error> Program::failure() const {
+  if (notice_->size == 0) return std::nullopt;
+  std::string_view frame(notice_->frame.data(), notice_->size);
+  const auto message = take_frame(frame).value_or(std::nullopt);
+  const Fault* fault = message ? std::get_if<Fault>(&*message) : nullptr;
+  return fault != nullptr ? fault->error : Error{.message = "cannot start the program"};
+}
+
+}  // namespace stockade

@@ -1,0 +1,64 @@
+#include "warden/rlimits.h"
+
+#include <sys/resource.h>
+
+namespace stockade {
+namespace {
+
+using Resource = decltype(RLIMIT_CPU);
+
+rlim_t ceiling_of(Resource resource) {
+  rlimit current{};
+  getrlimit(resource, &current);
+  return current.rlim_max;
+}
+
+Result<void> set_exactly(Resource resource, rlim_t value) {
+  rlimit limit{value, value};
+  TRY(sys(setrlimit(resource, &limit), "set resource limit {}", static_cast<int>(resource)));
+  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur != value || limit.rlim_max != value) {
+    return fail(ErrorKind::limit_unenforceable, "resource limit {} did not take effect",
+                static_cast<int>(resource));
+  }
+  return {};
+}
+
+Result<void> set_at_most(Resource resource, rlim_t value) {
+  return set_exactly(resource, std::min(value, ceiling_of(resource)));
+}
+
+// A program that got less than its policy says would be blamed for the difference.
+Result<void> grant(const Start& start, Limit limit, Resource resource, rlim_t value) {
+  auto granted = set_exactly(resource, value);
+  if (granted || granted.error().code != EPERM) return granted;
+  if (includes(start.waived, limit)) return set_at_most(resource, value);
+  return Failure({.kind = ErrorKind::limit_unenforceable,
+                  .message = str("cannot grant {} of {}: Stockade's own hard limit is {}", name(limit),
+                                 format_limit(start.limits, limit), ceiling_of(resource)),
+                  .remedy = str("Ask for less, raise the limit (`ulimit -H`), or accept it with --waive {}.",
+                                name(limit))});
+}
+
+}  // namespace
+
+Result<void> set_rlimits(const Start& start, bool count_processes) {
+  const Limits& limits = start.limits;
+  TRY(grant(start, Limit::stack, RLIMIT_STACK, limits.stack));
+  TRY(grant(start, Limit::file_size, RLIMIT_FSIZE, limits.file_size));
+  TRY(grant(start, Limit::core, RLIMIT_CORE, limits.core));
+  TRY(grant(start, Limit::open_files, RLIMIT_NOFILE, limits.open_files));
+
+  // Only a backstop: the warden's own clock is finer, and counts all processes together.
+  TRY(grant(start, Limit::cpu_time, RLIMIT_CPU, static_cast<rlim_t>(limits.cpu_time / 1s) + 2));
+  TRY(set_at_most(RLIMIT_NPROC, count_processes ? limits.processes + 1 : RLIM_INFINITY));  // and the warden
+
+  // The rest would otherwise be whatever the owner happened to have.
+  TRY(set_at_most(RLIMIT_AS, RLIM_INFINITY));
+  TRY(set_at_most(RLIMIT_DATA, RLIM_INFINITY));
+  TRY(set_at_most(RLIMIT_MEMLOCK, 8_MiB));
+  TRY(set_at_most(RLIMIT_SIGPENDING, 4096));
+  TRY(set_exactly(RLIMIT_NICE, 0));
+  return set_exactly(RLIMIT_RTPRIO, 0);
+}
+
+}  // namespace stockade

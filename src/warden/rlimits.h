@@ -1,0 +1,11 @@
+#pragma once
+
+#include "protocol/messages.h"
+
+namespace stockade {
+
+// Sets the calling process's resource limits, and reads them back. `count_processes` keeps the process limit
+// by RLIMIT_NPROC, for a box without a pids cgroup.
+Result<void> set_rlimits(const Start& start, bool count_processes);
+
+}  // namespace stockade
