@@ -1,0 +1,15 @@
+# Debian's packages; scripts/setup installs them.
+
+set(Boost_USE_STATIC_LIBS ${STOCKADE_STATIC})
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
+find_package(fmt REQUIRED)
+find_package(tl-expected REQUIRED)
+
+# Debian has no static toml++, so only its headers are used.
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
+
+if(STOCKADE_STATIC)
+  find_library(SECCOMP_LIBRARY libseccomp.a REQUIRED)
+else()
+  find_library(SECCOMP_LIBRARY seccomp REQUIRED)
+endif()

@@ -1,0 +1,42 @@
+# One library for each folder. Links, like includes, point only down the list in docs/architecture.md.
+
+function(stockade_library folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+  cmake_path(GET folder FILENAME name)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+stockade_library(base fmt::fmt-header-only tl::expected)
+target_include_directories(base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+# Keeps std::locale, which takes time to start, out of the warden.
+target_compile_definitions(base PUBLIC "FMT_STATIC_THOUSANDS_SEPARATOR=','")
+
+stockade_library(policy base)
+stockade_library(protocol policy Boost::headers)
+stockade_library(warden protocol)
+stockade_library(launcher warden)
+stockade_executable(stockade-warden STATIC SOURCES launcher/main.cpp LIBRARIES launcher)
+
+# Compiling a profile takes as long as making a box, so the built-in ones are compiled here.
+add_library(seccomp_compiler STATIC box/seccomp/compile.cpp)
+target_link_libraries(seccomp_compiler PUBLIC base Boost::json ${SECCOMP_LIBRARY})
+stockade_executable(embed-seccomp SOURCES box/seccomp/embed_main.cpp LIBRARIES seccomp_compiler)
+set_target_properties(embed-seccomp PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+file(GLOB profiles CONFIGURE_DEPENDS box/seccomp/*.json)
+add_custom_command(OUTPUT builtin_profiles.cpp COMMAND embed-seccomp builtin_profiles.cpp ${profiles}
+                   DEPENDS embed-seccomp ${profiles} COMMENT "Compiling the seccomp profiles")
+
+stockade_library(box protocol seccomp_compiler)
+target_sources(box PRIVATE box/seccomp/filter.cpp builtin_profiles.cpp)
+stockade_library(backend/native box)
+stockade_library(json policy Boost::json)
+stockade_library(config native Boost::json)
+target_include_directories(config SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
+stockade_library(doctor box)
+stockade_library(cli config doctor json)
+
+stockade_executable(stockade SOURCES cli/main.cpp LIBRARIES cli)
+target_compile_definitions(stockade PRIVATE STOCKADE_VERSION="${PROJECT_VERSION}")
+add_dependencies(stockade stockade-warden)

@@ -1,0 +1,68 @@
+#include "backend/native/cgroup_mounts.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+namespace stockade {
+namespace {
+
+// mountinfo writes a space, a tab, a newline and a backslash in octal.
+std::string unescaped(std::string_view field) {
+  std::string text;
+  for (size_t i = 0; i < field.size(); ++i) {
+    const bool escape = field[i] == '\\' && i + 3 < field.size();
+    text +=
+        escape ? static_cast<char>(((field[i + 1] & 3) << 6) | ((field[i + 2] & 7) << 3) | (field[i + 3] & 7))
+               : field[i];
+    if (escape) i += 3;
+  }
+  return text;
+}
+
+// A later mount may cover an earlier one, so the last that reaches our group wins.
+void find_mount(CgroupMount& hierarchy, std::span<const std::string_view> mount_lines) {
+  for (const std::string_view line : mount_lines) {
+    const size_t dash = line.find(hierarchy.unified ? " - cgroup2 " : " - cgroup ");
+    if (dash == std::string_view::npos) continue;
+    const auto options = split(line.substr(line.rfind(' ') + 1), ',');
+    if (!hierarchy.unified && std::ranges::count(options, hierarchy.controllers.front()) == 0) continue;
+    const auto fields = split(line.substr(0, dash), ' ');
+    if (fields.size() < 5 || !is_within(hierarchy.own_group, unescaped(fields[3]))) continue;
+    hierarchy.mount_root = unescaped(fields[3]);
+    hierarchy.mount_point = unescaped(fields[4]);
+  }
+}
+
+}  // namespace
+
+bool CgroupMount::has(std::string_view controller) const {
+  return std::ranges::count(controllers, controller) > 0;
+}
+
+std::string CgroupMount::folder_of(std::string_view group) const {
+  if (!is_within(group, mount_root) || is_within(group, "/..")) return "";
+  return normal_path(str("{}/{}", mount_point, group.substr(mount_root.size())));
+}
+
+std::vector<CgroupMount> parse_cgroup_mounts(std::string_view cgroup, std::string_view mountinfo) {
+  const auto mount_lines = split(mountinfo, '\n');
+  std::vector<CgroupMount> mounts;
+  for (const std::string_view line : split(cgroup, '\n')) {  // number:controllers:group
+    const size_t first = line.find(':');
+    const size_t second = line.find(':', first + 1);
+    if (first == std::string_view::npos || second == std::string_view::npos) continue;
+    const auto controllers = split(line.substr(first + 1, second - first - 1), ',');
+    CgroupMount hierarchy{.unified = controllers.empty(),
+                          .controllers = {controllers.begin(), controllers.end()},
+                          .own_group = std::string(line.substr(second + 1))};
+    find_mount(hierarchy, mount_lines);
+    if (!hierarchy.mount_point.empty()) mounts.push_back(std::move(hierarchy));
+  }
+  return mounts;
+}
+
+std::vector<CgroupMount> own_cgroup_mounts() {
+  return parse_cgroup_mounts(read_setting("/proc/self/cgroup"), read_setting("/proc/self/mountinfo"));
+}
+
+}  // namespace stockade

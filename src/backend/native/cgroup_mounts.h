@@ -1,0 +1,26 @@
+// Where this process is in each cgroup hierarchy, as folders.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace stockade {
+
+struct CgroupMount {
+  bool unified = false;
+  std::vector<std::string> controllers;  // v1 only
+  std::string mount_point;
+  std::string mount_root;  // the group that the mount point shows
+  std::string own_group;   // this process's, as /proc/self/cgroup has it
+
+  bool has(std::string_view controller) const;
+
+  // The folder of a group, or "" if this mount does not reach it.
+  std::string folder_of(std::string_view group) const;
+};
+
+// From the text of /proc/self/cgroup and /proc/self/mountinfo.
+std::vector<CgroupMount> parse_cgroup_mounts(std::string_view cgroup, std::string_view mountinfo);
+std::vector<CgroupMount> own_cgroup_mounts();
+
+}  // namespace stockade

@@ -1,0 +1,177 @@
+#include "backend/native/layout.h"
+
+#include <map>
+
+#include "base/file.h"
+#include "base/path.h"
+
+namespace stockade {
+namespace {
+
+// What the loader, the alternatives and TLS need, on Debian's family and on Red Hat's. No key is among them.
+constexpr auto system_settings =
+    names("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/pki/ca-trust",
+          "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/pki/java", "/etc/crypto-policies");
+constexpr auto devices = names("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom");
+
+bool is_mount(const Node& node) { return node.kind >= NodeKind::device; }
+
+class Layout {
+ public:
+  // Puts `node` where its path leads, and returns that place.
+  Result<std::string> add(Node node) {
+    constexpr int most_links = 40;
+    const bool folder = node.kind == NodeKind::folder || (is_mount(node) && is_folder(node.source));
+    for (int links = 0; links < most_links;) {
+      const Node* above = nearest_above(node.path);
+      if (above == nullptr || above->kind == NodeKind::folder || above->kind == NodeKind::writable)
+        return put(std::move(node));
+      const std::string rest = node.path.substr(above->path.size() + 1);
+      if (above->kind == NodeKind::link) {
+        node.path = normal_path(path_from(path_from(parent_of(above->path), above->source), rest));
+        ++links;
+      } else if (!is_mount(*above) || !is_folder(above->source)) {
+        return invalid("cannot put {} inside {}, which is a file", node.path, above->path);
+      } else if (node.kind != NodeKind::link && has_place(above->source, rest, folder)) {
+        return put(std::move(node));
+      } else {
+        TRY(open_up(*above));
+      }
+    }
+    return invalid("there are too many links on the way to {}", node.path);
+  }
+
+  // Shows a host path under the same name, if it exists.
+  void mirror(const std::string& path, const std::string& source, NodeKind kind = NodeKind::read_only) {
+    const auto status = look_at(source);
+    if (!status) return;
+    nodes_.emplace(path, S_ISLNK(status->st_mode) ? Node{NodeKind::link, path, read_link(source).value_or("")}
+                                                  : Node{kind, path, source});
+  }
+
+  // A read-only folder cannot be given a mount point, so it becomes a folder of ours with a mount for each
+  // entry.
+  Result<void> open_up(Node whole) {
+    const Fd folder = TRY(as(ErrorKind::invalid_request, open_folder(whole.source)));
+    if (whole.path != "/") nodes_[whole.path] = {NodeKind::folder, whole.path};
+    for (const std::string& entry : TRY(list_folder(folder.get()))) {
+      mirror(path_from(whole.path, entry), path_from(whole.source, entry), whole.kind);
+    }
+    return {};
+  }
+
+  void remove(const std::string& path) {
+    std::erase_if(nodes_, [&](const auto& entry) { return is_within(entry.first, path); });
+  }
+
+  // A path sorts before those beneath it.
+  const std::map<std::string, Node>& nodes() const { return nodes_; }
+
+ private:
+  const Node* nearest_above(std::string path) const {
+    while ((path = parent_of(path)) != "/") {
+      if (const auto found = nodes_.find(path); found != nodes_.end()) return &found->second;
+    }
+    return nullptr;
+  }
+
+  static bool has_place(const std::string& source, const std::string& rest, bool folder) {
+    const Fd top = open_file(source, O_PATH).value_or(Fd());
+    const Fd parent = descend(top.get(), parent_of(rest)).value_or(Fd());
+    const auto there = look_at(base_name(rest), parent.get());
+    return there && (folder ? S_ISDIR(there->st_mode) : S_ISREG(there->st_mode));
+  }
+
+  Result<std::string> put(Node node) {
+    const std::string path = node.path;
+    if (path == "/" || is_within(path, "/proc"))
+      return invalid("cannot mount on {}; for a whole root, use --rootfs", path);
+    remove(path);
+    nodes_[path] = std::move(node);
+    return path;
+  }
+
+  std::map<std::string, Node> nodes_;
+};
+
+Result<void> add_host_system(Layout& layout) {
+  for (const std::string_view path : system_folders) layout.mirror(std::string(path), std::string(path));
+  for (const std::string_view path : system_settings) layout.mirror(std::string(path), std::string(path));
+  const Fd settings = open_folder("/etc").value_or(Fd());
+  for (const std::string& entry : list_folder(settings.get()).value_or(std::vector<std::string>())) {
+    if (entry == "java" || entry.starts_with("java-")) layout.mirror("/etc/" + entry, "/etc/" + entry);
+  }
+  return {};
+}
+
+Result<void> add_rootfs(Layout& layout, const std::string& rootfs) {
+  TRY(layout.open_up({NodeKind::read_only, "/", rootfs}));
+  for (const char* path : {"/proc", "/sys", "/dev"}) layout.remove(path);
+  return {};
+}
+
+Result<void> add_own_files(Layout& layout, const Policy& policy) {
+  for (const std::string_view path : devices)
+    TRY(layout.add({NodeKind::device, std::string(path), std::string(path)}));
+  TRY(layout.add({NodeKind::link, "/dev/fd", "/proc/self/fd"}));
+  TRY(layout.add({NodeKind::link, "/dev/stdin", "/proc/self/fd/0"}));
+  TRY(layout.add({NodeKind::link, "/dev/stdout", "/proc/self/fd/1"}));
+  TRY(layout.add({NodeKind::link, "/dev/stderr", "/proc/self/fd/2"}));
+
+  TRY(layout.add(
+      {NodeKind::text, "/etc/passwd",
+       str("root:x:0:0::/:/bin/false\n{0}:x:{1}:{1}::{2}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
+           box_name, id_placeholder, policy.workspace)}));
+  TRY(layout.add({NodeKind::text, "/etc/group",
+                  str("root:x:0:\n{}:x:{}:\nnogroup:x:65534:\n", box_name, id_placeholder)}));
+  TRY(layout.add({NodeKind::text, "/etc/hosts", str("127.0.0.1 localhost {}\n::1 localhost\n", box_name)}));
+  if (policy.network == Network::host)
+    TRY(layout.add({NodeKind::text, "/etc/resolv.conf", read_file("/etc/resolv.conf").value_or("")}));
+  return {};
+}
+
+Result<Node> node_for(const Mount& mount) {
+  const std::string source = TRY(as(ErrorKind::invalid_request, real_path(mount.source)));
+  if (!mount.target.starts_with('/') || mount.target != normal_path(mount.target)) {
+    return invalid("the mount point '{}' is not a plain absolute path", mount.target);
+  }
+  if (mount.writable) return Node{NodeKind::writable, mount.target, source};
+  // Naming a private folder can only mean that the box is to read it. In a public one, such as /etc, what is
+  // private stays so.
+  const auto status = look_at(source);
+  const mode_t mode = status ? status->st_mode : 0;
+  const mode_t needed = S_ISDIR(mode) ? S_IROTH | S_IXOTH : S_IROTH;
+  return Node{(mode & needed) == needed ? NodeKind::read_only : NodeKind::revealed, mount.target, source};
+}
+
+}  // namespace
+
+Result<Plan> lay_out(const Policy& policy, bool has_inputs) {
+  Layout layout;
+  TRY(policy.rootfs.empty()
+          ? add_host_system(layout)
+          : add_rootfs(layout, TRY(as(ErrorKind::invalid_request, real_path(policy.rootfs)))));
+  TRY(add_own_files(layout, policy));
+
+  Plan plan;
+  for (const std::string& path : scratch_folders(policy))
+    plan.scratch_folders.push_back(TRY(layout.add({NodeKind::folder, path})));
+  if (has_inputs) {
+    layout.remove(policy.inputs);
+    plan.inputs = TRY(layout.add({NodeKind::folder, policy.inputs}));
+  }
+  std::vector<Mount> mounts = policy.mounts;
+  std::ranges::stable_sort(mounts, {}, &Mount::target);
+  for (const Mount& mount : mounts) TRY(layout.add(TRY(node_for(mount))));
+
+  for (const auto& [path, node] : layout.nodes()) {
+    const auto holds = [&path = path](const std::string& scratch) { return is_within(path, scratch); };
+    const bool in_scratch = std::ranges::any_of(plan.scratch_folders, holds);
+    if (!in_scratch) plan.root.push_back(node);
+    if (in_scratch && node.kind != NodeKind::folder) plan.over_scratch.push_back(node);
+  }
+  for (const std::string& path : plan.scratch_folders) plan.root.push_back({NodeKind::folder, path});
+  return plan;
+}
+
+}  // namespace stockade

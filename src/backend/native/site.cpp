@@ -1,0 +1,63 @@
+#include "backend/native/site.h"
+
+#include "base/file.h"
+#include "base/tree.h"
+#include "protocol/unpacker.h"
+
+namespace stockade {
+namespace {
+
+// The files are the owner's, with the owner's umask, and the box may be another user.
+Result<void> open_to_all(const Fd& folder) {
+  TreeWalk walk(folder.get());
+  while (const auto entry = walk.next()) {
+    if (entry->leaving || S_ISLNK(entry->status.st_mode)) continue;
+    const mode_t mode = (entry->status.st_mode & S_IXUSR) != 0 ? 0755 : 0644;
+    TRY(sys(fchmodat(entry->folder, entry->name.c_str(), mode, 0), "let the box read {}", entry->name));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<std::unique_ptr<NativeSite>> NativeSite::launch(const std::string& warden, bool pass_descriptors) {
+  auto [ours, theirs] = TRY(make_socket_pair());
+  Process launcher = TRY(as(ErrorKind::setup_failed,
+                            Process::spawn({.arguments = {warden, "launcher"}, .input = theirs.get()}),
+                            "Keep stockade-warden in the same folder as stockade."));
+  return std::make_unique<NativeSite>(std::move(launcher), std::move(ours), pass_descriptors);
+}
+
+Result<void> NativeSite::build(Plan plan, Source* inputs) {
+  TRY(link_.send_with(std::move(plan), {}));
+  TRY(expect<Ready>(link_, "the box's launcher"));
+  if (inputs == nullptr) return {};
+  const Fd folder = TRY(link_.take_descriptor());
+  Unpacker unpacker(TRY(duplicate(folder.get())), {.links = true});
+  TRY(transfer(*inputs, unpacker));
+  return open_to_all(folder);
+}
+
+Result<Fd> NativeSite::connect(const Limits& limits) {
+  auto [ours, theirs] = TRY(make_socket_pair());
+  TRY(link_.send_with(Launch{limits}, std::array{theirs.get()}));
+  return std::move(ours);
+}
+
+// The warden is outside the program's cgroups and out of its reach, so its loss is never the program's doing.
+Evidence NativeSite::abandon() {
+  best_effort(link_.send_with(Cancel{}, {}));
+  return {};
+}
+
+Result<void> NativeSite::close() {
+  if (launcher_.pid() < 0) return {};
+  link_.finish();
+  const auto last_word = link_.await();
+  launcher_.wait();
+  const Fault* fault = last_word && *last_word ? std::get_if<Fault>(&**last_word) : nullptr;
+  if (fault != nullptr) return Failure(fault->error);
+  return {};
+}
+
+}  // namespace stockade

@@ -1,0 +1,35 @@
+// The owner's hold on a native box: its launcher.
+#pragma once
+
+#include "base/process.h"
+#include "box/backend.h"
+#include "protocol/link.h"
+
+namespace stockade {
+
+class NativeSite : public Site {
+ public:
+  static Result<std::unique_ptr<NativeSite>> launch(const std::string& warden, bool pass_descriptors);
+
+  NativeSite(Process launcher, Fd socket, bool pass_descriptors)
+      : launcher_(std::move(launcher)),
+        link_(std::move(socket), Link::Peer::trusted),
+        pass_descriptors_(pass_descriptors) {}
+  NativeSite(const NativeSite&) = delete;
+  NativeSite& operator=(const NativeSite&) = delete;
+  ~NativeSite() override { best_effort(NativeSite::close()); }
+
+  Result<void> build(Plan plan, Source* inputs);
+
+  Result<Fd> connect(const Limits& limits) override;
+  bool passes_descriptors() const override { return pass_descriptors_; }
+  Evidence abandon() override;
+  Result<void> close() override;
+
+ private:
+  Process launcher_;
+  Link link_;
+  bool pass_descriptors_;
+};
+
+}  // namespace stockade

@@ -1,0 +1,40 @@
+// What a backend supplies: a stream to a warden, and what its platform knows when that stream is lost.
+#pragma once
+
+#include <memory>
+
+#include "policy/evidence.h"
+#include "policy/policy.h"
+#include "protocol/endpoint.h"
+
+namespace stockade {
+
+// The place of one box on a backend. Destroying it leaves nothing of the box.
+class Site {
+ public:
+  virtual ~Site() = default;
+
+  // A non-blocking socket to a warden that is waiting for Start, with these limits in force around it.
+  virtual Result<Fd> connect(const Limits& limits) = 0;
+
+  // Whether descriptors sent on that socket arrive.
+  virtual bool passes_descriptors() const = 0;
+
+  // Ends the warden by force, if it is still there, and tells what the platform saw of a run with no Report.
+  virtual Evidence abandon() = 0;
+
+  // Like destroying it, but tells what could not be put back.
+  virtual Result<void> close() = 0;
+};
+
+// May be shared between threads.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual std::string_view name() const = 0;
+
+  // `inputs` is an archive that is always ready, or null.
+  virtual Result<std::unique_ptr<Site>> open(const Policy& policy, Source* inputs) const = 0;
+};
+
+}  // namespace stockade

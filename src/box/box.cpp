@@ -1,0 +1,91 @@
+#include "box/box.h"
+
+#include <unistd.h>
+
+#include "base/path.h"
+#include "box/conversation.h"
+#include "box/seccomp/filter.h"
+
+namespace stockade {
+namespace {
+
+Result<void> check_strings(std::string_view field, const std::vector<std::string>& strings) {
+  for (const std::string& each : strings) {
+    if (each.find('\0') != std::string::npos) return invalid("{}: '{}' has a NUL byte", field, each);
+  }
+  return {};
+}
+
+Result<void> check_channels(const Channels& channels) {
+  for (const auto& [number, source] : channels.inputs) {
+    const bool taken =
+        channels.outputs.contains(number) || number == STDOUT_FILENO || number == STDERR_FILENO;
+    if (!source || taken || number < 0 || number > highest_descriptor)
+      return invalid("descriptor {} cannot be an input", number);
+  }
+  for (const auto& [number, sink] : channels.outputs) {
+    const bool taken = number == STDERR_FILENO && channels.error_to_output;
+    if (!sink || taken || number <= 0 || number > highest_descriptor)
+      return invalid("descriptor {} cannot be an output", number);
+  }
+  for (const Fetch& fetch : channels.fetches) {
+    if (!channels.files_out || !is_plain_name(fetch.name) ||
+        !(is_plain_name(fetch.path) || fetch.path == ".")) {
+      return invalid("'{}' cannot be copied out of the workspace", fetch.path);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Box::Box(const Backend& backend, Policy policy, std::unique_ptr<Source> inputs)
+    : policy_(std::move(policy)), backend_(backend.name()), site_(open(backend, inputs.get())) {}
+
+Result<std::unique_ptr<Site>> Box::open(const Backend& backend, Source* inputs) {
+  TRY(check_strings("env", policy_.environment));
+  filter_ = TRY(filter_for(policy_));
+  return backend.open(policy_, inputs);
+}
+
+Result<void> Box::check(const std::vector<std::string>& command, const Limits& limits,
+                        const Channels& channels) const {
+  if (!site_) return Failure(site_.error());
+  if (busy_) return invalid("the box is busy with another run");
+  if (command.empty() || command.front().empty()) return invalid("command: there is none");
+  TRY(check_strings("command", command));
+  TRY(validate(limits));
+  return check_channels(channels);
+}
+
+Run Box::start(std::vector<std::string> command, const Limits& limits, Channels channels) {
+  auto conversation = std::make_unique<Conversation>(limits, backend_, policy_.waived);
+  if (auto checked = check(command, limits, channels); !checked) {
+    conversation->refuse(std::move(checked.error()));
+    return Run(std::move(conversation));
+  }
+  Start start{
+      .command = std::move(command),
+      .environment = environment_for(policy_, limits),
+      .workspace = policy_.workspace,
+      .workdir = policy_.workdir.empty() ? policy_.workspace : path_from(policy_.workspace, policy_.workdir),
+      .limits = limits,
+      .waived = policy_.waived,
+      .filter = filter_,
+      .pinned_cpus = policy_.pinned_cpus,
+      .aslr = policy_.aslr};
+  for (const Mount& mount : policy_.mounts) {
+    if (mount.writable) start.shared_folders.push_back(mount.target);
+  }
+  conversation->begin(**site_, busy_, std::move(start), std::move(channels));
+  return Run(std::move(conversation));
+}
+
+Result<void> Box::close() {
+  if (busy_) return invalid("the box is busy with a run");
+  auto closed = site_ ? (*site_)->close() : Result<void>();
+  site_ = invalid("the box is closed");
+  return closed;
+}
+
+}  // namespace stockade

@@ -1,0 +1,41 @@
+// A box: read-only inputs, sent once, and successive runs of one tenant. Jobs are written against this alone.
+//
+// A box belongs to one thread at a time. The process must ignore SIGPIPE.
+#pragma once
+
+#include "box/run.h"
+
+namespace stockade {
+
+class Box {
+ public:
+  // `inputs` is an archive, which appears read-only at `policy.inputs`. If the box cannot be made, every run
+  // in it is refused with the reason.
+  Box(const Backend& backend, Policy policy, std::unique_ptr<Source> inputs = nullptr);
+  Box(const Box&) = delete;
+  Box& operator=(const Box&) = delete;
+
+  // One run at a time.
+  Run start(std::vector<std::string> command, const Limits& limits, Channels channels = {});
+
+  Outcome run(std::vector<std::string> command, const Limits& limits = {}, Channels channels = {},
+              int cancel_fd = -1) {
+    return start(std::move(command), limits, std::move(channels)).await(cancel_fd);
+  }
+
+  // Like destroying it, but tells what could not be put back.
+  Result<void> close();
+
+ private:
+  Result<std::unique_ptr<Site>> open(const Backend& backend, Source* inputs);
+  Result<void> check(const std::vector<std::string>& command, const Limits& limits,
+                     const Channels& channels) const;
+
+  Policy policy_;
+  std::string_view backend_;
+  std::string filter_;
+  Result<std::unique_ptr<Site>> site_;
+  bool busy_ = false;
+};
+
+}  // namespace stockade

@@ -1,0 +1,45 @@
+// Everything that flows into and out of one run.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "protocol/endpoint.h"
+#include "protocol/messages.h"
+
+namespace stockade {
+
+struct Listener {
+  Address address;
+
+  // Called for each connection that the program makes. The source is what the program will read, and the
+  // sink gets what it writes. An error closes the connection.
+  std::function<Result<Duplex>()> connect;
+};
+
+struct Channels {
+  // By the program's descriptor, from 0 to `highest_descriptor`. Unless they are named here, standard input
+  // is empty and standard output and error are captured in the outcome.
+  std::map<int, std::unique_ptr<Source>> inputs;
+  std::map<int, std::unique_ptr<Sink>> outputs;
+  bool error_to_output = false;  // as 2>&1, which keeps the order of the two
+
+  std::vector<Listener> listeners;
+
+  // An archive to unpack in the workspace before the start.
+  std::unique_ptr<Source> files_in;
+
+  // What to pack from the workspace after the end, and where the archive goes.
+  std::vector<Fetch> fetches;
+  std::unique_ptr<Sink> files_out;
+};
+
+// Joins an output of one run to an input of another.
+inline Result<void> connect(Channels& from, int output, Channels& to, int input) {
+  Duplex pipe = TRY(pipe_duplex());
+  from.outputs[output] = std::move(pipe.sink);
+  to.inputs[input] = std::move(pipe.source);
+  return {};
+}
+
+}  // namespace stockade

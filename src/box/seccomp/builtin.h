@@ -1,0 +1,13 @@
+// The profiles in this folder, compiled to BPF when Stockade is built. Each file says what it is for.
+#pragma once
+
+#include <string_view>
+
+namespace stockade::builtin {
+
+extern const std::string_view allow_list;
+extern const std::string_view guard;
+extern const std::string_view pinned;
+extern const std::string_view shared_folders;
+
+}  // namespace stockade::builtin

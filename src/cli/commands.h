@@ -1,0 +1,11 @@
+// Each takes the arguments from its own name on, and returns the exit code.
+#pragma once
+
+#include "cli/flags.h"
+
+namespace stockade {
+
+int run_command(Arguments arguments);
+int doctor_command(Arguments arguments);
+
+}  // namespace stockade

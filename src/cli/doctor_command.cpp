@@ -1,0 +1,83 @@
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "doctor/doctor.h"
+#include "json/outcome_json.h"
+
+namespace stockade {
+namespace {
+
+constexpr std::array doctor_flags{OptionSpec{"backend", "NAME", "the backend to examine (native)"},
+                                  OptionSpec{"waive", "LIMIT", "accept that this limit cannot be enforced"},
+                                  OptionSpec{"json", "", "print one JSON document"}, config_flag, help_flag};
+
+struct Examination {
+  std::string backend = "native";
+  std::vector<Finding> findings;
+  std::optional<Error> error;  // why there are none
+
+  bool healthy() const {
+    return !error && std::ranges::count(findings, Health::failed, &Finding::health) == 0;
+  }
+};
+
+Result<void> examine(const Flags& flags, Examination& examination) {
+  if (flags.error) return Failure(*flags.error);
+  if (!flags.operands.empty())
+    return invalid("doctor takes no argument, but got '{}'", flags.operands.front());
+  const Config config = TRY(load_config(flags["config"]));
+  const Options options = TRY(gather_options(flags, config));
+  examination.backend = options.backend;
+  const auto backend = TRY(make_backend(options.backend, config));
+  examination.findings = prove_limits(*backend, options.policy.waived);
+  std::ranges::move(check_steadiness("/"), std::back_inserter(examination.findings));
+  return {};
+}
+
+std::string as_json(const Examination& examination) {
+  boost::json::array checks;
+  for (const Finding& finding : examination.findings) {
+    checks.push_back(boost::json::object{{"name", finding.name},
+                                         {"status", name(finding.health)},
+                                         {"message", json_text(finding.message)},
+                                         {"remedy", json_text(finding.remedy)}});
+  }
+  return to_line(boost::json::object{{"ok", examination.healthy()},
+                                     {"backend", examination.backend},
+                                     {"error", to_json(examination.error)},
+                                     {"checks", std::move(checks)}});
+}
+
+std::string as_table(const Examination& examination) {
+  std::string table;
+  for (const Finding& finding : examination.findings) {
+    table += str("{:<9}{:<14}{}\n", name(finding.health), finding.name, printable(finding.message));
+    if (!finding.remedy.empty()) table += str("{:<23}{}\n", "", printable(finding.remedy));
+  }
+  const auto count = [&](Health health) {
+    return std::ranges::count(examination.findings, health, &Finding::health);
+  };
+  return table + str("\nThis host {} run boxes as configured. Failed: {}. Warnings: {}.\n",
+                     examination.healthy() ? "can" : "cannot", count(Health::failed), count(Health::warning));
+}
+
+}  // namespace
+
+int doctor_command(Arguments arguments) {
+  const Flags flags = parse_flags(arguments, doctor_flags);
+  if (flags["help"]) {
+    print(
+        "Usage: stockade doctor [FLAG...]\n\nTrips each limit in a real box, and looks for what makes times "
+        "unsteady. "
+        "It changes nothing.\n\n" +
+        describe_flags(doctor_flags));
+    return 0;
+  }
+  Examination examination;
+  if (auto examined = examine(flags, examination); !examined) examination.error = std::move(examined.error());
+  if (flags["json"]) print(as_json(examination));
+  if (examination.error) return refuse(*examination.error);
+  if (!flags["json"]) print(as_table(examination));
+  return examination.healthy() ? 0 : exit_infrastructure;
+}
+
+}  // namespace stockade

@@ -1,0 +1,93 @@
+#include "cli/flags.h"
+
+#include <getopt.h>
+
+#include "base/path.h"
+
+namespace stockade {
+namespace {
+
+Error bad_flag(std::string_view word, std::span<const OptionSpec> specs, std::span<const std::string> flags) {
+  const std::string_view typed = word.substr(0, word.find('='));
+  if (const auto known = std::ranges::find(flags, typed); known != flags.end()) {
+    const std::string_view value = specs[static_cast<size_t>(known - flags.begin())].value;
+    return (value.empty() ? invalid("{} takes no value", typed)
+                          : invalid("{} needs a value: {}", typed, value))
+        .value();
+  }
+  const std::vector<std::string_view> choices(flags.begin(), flags.end());
+  const auto guess = closest(typed, choices);
+  return {ErrorKind::invalid_request, str("unknown flag '{}'", typed),
+          guess ? str("Did you mean {}?", *guess) : "See --help."};
+}
+
+}  // namespace
+
+std::optional<std::string> Flags::operator[](std::string_view key) const {
+  const auto last = std::ranges::find(given.rbegin(), given.rend(), key, &Given::key);
+  return last == given.rend() ? std::nullopt : std::optional(last->value);
+}
+
+std::string flag_name(std::string_view key) {
+  std::string flag = str("--{}", key);
+  std::ranges::replace(flag, '_', '-');
+  return flag;
+}
+
+Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs) {
+  std::vector<std::string> flags;
+  std::vector<option> options;
+  flags.reserve(specs.size());
+  for (const OptionSpec& spec : specs) {
+    options.push_back({&flags.emplace_back(flag_name(spec.key))[2],
+                       spec.value.empty() ? no_argument : required_argument, nullptr, 0});
+  }
+  options.emplace_back();
+
+  Flags parsed;
+  const int count = static_cast<int>(arguments.size());
+  for (optind = 1; optind < count;) {
+    const std::string_view word = arguments[static_cast<size_t>(optind)];
+    // After a mistake, a word may be the value of the unknown flag.
+    if (parsed.error && !word.starts_with('-') && ++optind > 0) continue;
+    int index = 0;
+    const int found = getopt_long(count, arguments.data(), "+:h", options.data(), &index);
+    if (found == -1) break;
+    // getopt takes abbreviations, which a later flag could make ambiguous.
+    if (found == 0 && word.substr(0, word.find('=')) == flags[static_cast<size_t>(index)]) {
+      parsed.given.push_back({specs[static_cast<size_t>(index)].key, optarg != nullptr ? optarg : ""});
+    } else if (word == "-h") {
+      parsed.given.push_back({help_flag.key});
+    } else if (!parsed.error) {
+      parsed.error = bad_flag(word, specs, flags);
+    }
+  }
+  parsed.operands.assign(arguments.begin() + optind, arguments.end());
+  return parsed;
+}
+
+std::string describe_flags(std::span<const OptionSpec> specs) {
+  std::string text;
+  for (const OptionSpec& spec : specs) {
+    if (!spec.help.empty())
+      text += str("  {:<24}{}\n", str("{} {}", flag_name(spec.key), spec.value), spec.help);
+  }
+  return text;
+}
+
+Result<Options> gather_options(const Flags& flags, const Config& config) {
+  Options options;
+  for (const auto& [key, file] : flags.given) {
+    if (key != policy_flag.key) continue;
+    const Document document = TRY(about(flag_name(key), load_document(file)));
+    TRY(about(file, read_options(options, document, parent_of(file))));
+  }
+  for (const auto& [key, value] : flags.given) {
+    if (std::ranges::count(option_specs(), key, &OptionSpec::key) > 0)
+      TRY(about(flag_name(key), set_option(options, key, value)));
+  }
+  TRY(settle(options, config));
+  return options;
+}
+
+}  // namespace stockade

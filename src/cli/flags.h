@@ -1,0 +1,44 @@
+// A command's flags: parsing them, and showing them.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "config/options.h"
+
+namespace stockade {
+
+using Arguments = std::span<char* const>;
+
+struct Flags {
+  struct Given {
+    std::string_view key;
+    std::string value;
+  };
+
+  std::vector<Given> given;
+  std::vector<std::string> operands;
+  std::optional<Error> error;  // the first; the rest are still read, so that it can be reported as asked
+
+  // The last value of a flag.
+  std::optional<std::string> operator[](std::string_view key) const;
+};
+
+// `arguments` starts with the command's name. Flags end at "--" or at the first operand.
+Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs);
+
+// "--cpu-time" for "cpu_time".
+std::string flag_name(std::string_view key);
+
+// A line for each spec that has help.
+std::string describe_flags(std::span<const OptionSpec> specs);
+
+constexpr OptionSpec help_flag{"help", "", "show this help"};
+constexpr OptionSpec config_flag{"config", "FILE", "the operator's settings (/etc/stockade/config.toml)"};
+constexpr OptionSpec policy_flag{"policy", "FILE", "a policy in TOML or JSON; flags beat it"};
+
+// The policy file, then the policy's flags over it, then the operator's settings.
+Result<Options> gather_options(const Flags& flags, const Config& config);
+
+}  // namespace stockade

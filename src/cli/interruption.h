@@ -1,0 +1,24 @@
+// Signals that ask Stockade to stop, as a descriptor that cancels a run.
+#pragma once
+
+#include "base/fd.h"
+
+namespace stockade {
+
+class Interruption {
+ public:
+  // From here on, SIGINT, SIGTERM and SIGHUP wait. One that was ignored, as under nohup, stays so.
+  static Result<Interruption> hold();
+
+  int fd() const { return signals_.get(); }
+
+  // Dies of the signal that came, if one did, so that a shell's loop stops too.
+  static void pass_on();
+
+ private:
+  explicit Interruption(Fd signals) : signals_(std::move(signals)) {}
+
+  Fd signals_;
+};
+
+}  // namespace stockade

@@ -1,0 +1,55 @@
+#include "cli/result_file.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/new_file.h"
+#include "base/path.h"
+#include "json/outcome_json.h"
+
+namespace stockade {
+namespace {
+
+// Opening /dev/stdout anew would give a file a second offset, and fail on a socket.
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  if (parent_of(path) != "/dev/fd" && parent_of(path) != "/proc/self/fd") return std::nullopt;
+  return static_cast<int>(std::min<uint64_t>(to_number(base_name(path)).value_or(INT32_MAX), INT32_MAX));
+}
+
+}  // namespace
+
+Result<ResultFile> ResultFile::prepare(const std::optional<std::string>& path) {
+  ResultFile file;
+  if (!path) return file;
+  const auto open = [&]() -> Result<void> {
+    if (path->empty()) return invalid("the value is empty");
+    struct stat there{};
+    if (const auto number = descriptor_named(*path)) {
+      file.stream_ = TRY(duplicate(*number));
+    } else if (stat(path->c_str(), &there) == 0 && !S_ISREG(there.st_mode)) {
+      file.stream_ = TRY(open_file(*path, O_WRONLY));
+    } else {
+      file.name_ = base_name(*path);
+      file.folder_ = TRY(open_file(parent_of(*path), O_PATH | O_DIRECTORY));
+      TRY(sys(faccessat(file.folder_.get(), ".", W_OK, AT_EACCESS), "write in {}", parent_of(*path)));
+      unlinkat(file.folder_.get(), file.name_.c_str(),
+               0);  // if we are killed, an old result must not pass for ours
+    }
+    return {};
+  };
+  TRY(about("--result", as(ErrorKind::invalid_request, open())));
+  return file;
+}
+
+Result<void> ResultFile::write(const Outcome& outcome) {
+  if (!stream_ && !folder_) return {};
+  const std::string line = to_line(to_json(outcome));
+  if (stream_) return about("--result", write_all(stream_.get(), line));
+  NewFile file = TRY(about("--result", NewFile::create(std::move(folder_), name_)));
+  TRY(about("--result", file.write(line)));
+  return about("--result", file.commit());
+}
+
+}  // namespace stockade

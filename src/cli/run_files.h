@@ -1,0 +1,14 @@
+// The files that `stockade run` carries in and out. Whatever can be checked is checked before the run.
+#pragma once
+
+#include "box/channels.h"
+#include "config/options.h"
+
+namespace stockade {
+
+// If the command is a host file that the box would not see, adds it to the copies and points at the copy.
+Result<void> bring_command(std::string& command, Options& options);
+
+Result<void> add_copies(const Options& options, Channels& channels);
+
+}  // namespace stockade

@@ -1,0 +1,87 @@
+#include "config/config.h"
+
+#include "base/file.h"
+#include "config/document.h"
+
+namespace stockade {
+namespace {
+
+constexpr const char* default_file = "/etc/stockade/config.toml";
+
+Result<uint32_t> parse_id(std::string_view text, uint32_t least) {
+  constexpr uint32_t most = 0x7FFF'FFFF;  // some programs take an ID as signed
+  const auto number = to_number(text);
+  if (!number || *number < least || *number > most)
+    return invalid("'{}' is not a number from {} to {}", text, least, most);
+  return static_cast<uint32_t>(*number);
+}
+
+Result<void> set(Config& config, std::string_view key, const std::string& value) {
+  constexpr uint32_t first_unreserved_id = 1000;
+  NativeSettings& native = config.native;
+  if (key == "waive") {
+    config.waived.push_back(TRY(parse_limit_name(value)));
+  } else if (key == "first_id") {
+    native.ids.first = TRY(parse_id(value, first_unreserved_id));
+    native.ids_stated = true;
+  } else if (key == "id_count") {
+    native.ids.count = TRY(parse_id(value, 1));
+  } else {
+    if (!value.starts_with('/')) return invalid("'{}' is not an absolute path", value);
+    (key == "cgroup_root" ? native.cgroup_root : native.state_folder) = value;
+  }
+  return {};
+}
+
+Result<void> read(const Document& document, Config& config) {
+  constexpr auto keys = names("first_id", "id_count", "cgroup_root", "state_folder", "waive", "ceilings");
+  for (const auto& entry : document) {
+    const std::string_view key = entry.key();
+    if (std::ranges::count(keys, key) == 0) return unknown("key", key, keys);
+    if (key == "ceilings") {
+      config.ceilings = TRY(about(key, read_limits(entry.value()))).over(config.ceilings);
+      continue;
+    }
+    for (const std::string& value : TRY(about(key, texts_of(entry.value(), key == "waive")))) {
+      TRY(about(key, set(config, key, value)));
+    }
+  }
+  return {};
+}
+
+Result<StatedLimits> default_ceilings() {
+  using enum Limit;
+  StatedLimits ceilings;
+  for (const auto& [limit, value] : {std::pair(cpu_time, "10m"),
+                                     {wall_time, "30m"},
+                                     {memory, "4G"},
+                                     {stack, "4G"},
+                                     {processes, "1024"},
+                                     {cpus, "8"},
+                                     {output, "256M"},
+                                     {file_size, "4G"},
+                                     {disk, "4G"},
+                                     {open_files, "16384"},
+                                     {core, "0"}}) {
+    TRY(ceilings.set(limit, value));
+  }
+  return ceilings;
+}
+
+}  // namespace
+
+Result<Config> load_config(const std::optional<std::string>& path) {
+  Config config{.ceilings = TRY(default_ceilings())};
+  // A file that is there but cannot be read is an error: the operator's settings never lapse in silence.
+  if (!path && !look_at(default_file) && errno == ENOENT) return config;
+  const std::string file = path.value_or(default_file);
+  TRY(about(file, read(TRY(about("config", load_document(file))), config)));
+  return config;
+}
+
+Result<std::unique_ptr<Backend>> make_backend(std::string_view name, const Config& config) {
+  if (name == "native") return make_native_backend(config.native);
+  return fail(ErrorKind::unsupported, "backend: this release has only the native backend, not {}", name);
+}
+
+}  // namespace stockade

@@ -1,0 +1,21 @@
+// What only an operator may set. None of it is needed to start.
+#pragma once
+
+#include "backend/native/native.h"
+#include "policy/limits.h"
+
+namespace stockade {
+
+struct Config {
+  NativeSettings native;
+  std::vector<Limit> waived;
+  StatedLimits ceilings;  // for requests that are not the operator's own
+};
+
+// From `path`, or else from /etc/stockade/config.toml if there is one.
+Result<Config> load_config(const std::optional<std::string>& path);
+
+// The backend of that name, set up as the operator has it.
+Result<std::unique_ptr<Backend>> make_backend(std::string_view name, const Config& config);
+
+}  // namespace stockade

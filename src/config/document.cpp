@@ -1,0 +1,70 @@
+#include "config/document.h"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "base/file.h"
+#include "config/toml.h"
+
+namespace stockade {
+namespace {
+
+namespace json = boost::json;
+
+Result<std::string> text_of(const json::value& value) {
+  if (value.is_string()) {
+    const std::string_view text = value.get_string();
+    if (text.find('\0') != std::string_view::npos) return invalid("'{}' has a NUL byte", text);
+    return std::string(text);
+  }
+  if (value.is_double()) {
+    const std::string shortest = str("{}", value.get_double());
+    return shortest.find('e') == std::string::npos ? shortest : str("{:.9f}", value.get_double());
+  }
+  if (value.is_number() || value.is_bool()) return json::serialize(value);
+  return invalid("expected a single value, not {}", value.is_null() ? "null" : "a list or a table");
+}
+
+}  // namespace
+
+Result<std::string> load_text(const std::string& path) {
+  return decode_text(TRY(as(ErrorKind::invalid_request, read_file(path, AT_FDCWD, 1_MiB))));
+}
+
+Result<Document> parse_document(std::string_view text) {
+  if (!trim(text).starts_with('{')) return parse_toml(text);
+  json::error_code error;
+  json::value value = json::parse(text, error);
+  if (error) return invalid("this is not valid JSON: {}", error.message());
+  return std::move(value.get_object());
+}
+
+Result<Document> load_document(const std::string& path) {
+  return about(path, parse_document(TRY(load_text(path))));
+}
+
+Result<std::vector<std::string>> texts_of(const json::value& value, bool several) {
+  if (!several || !value.is_array()) return std::vector{TRY(text_of(value))};
+  std::vector<std::string> texts;
+  for (const json::value& item : value.get_array()) texts.push_back(TRY(text_of(item)));
+  return texts;
+}
+
+Result<StatedLimits> read_limits(const json::value& table) {
+  if (!table.is_object()) return invalid("expected a table of limits");
+  StatedLimits limits;
+  for (const auto& entry : table.get_object()) {
+    const auto limit = named<Limit>(entry.key());
+    if (!limit) return unknown("key", entry.key(), names_of(Limit{}));
+    TRY(about(name(*limit), limits.set(*limit, TRY(about(name(*limit), text_of(entry.value()))))));
+  }
+  return limits;
+}
+
+Result<Limit> parse_limit_name(std::string_view word) {
+  std::string key(word);
+  std::ranges::replace(key, '-', '_');
+  return parse_name<Limit>("limit", key);
+}
+
+}  // namespace stockade

@@ -1,0 +1,28 @@
+// Files of settings, in TOML or JSON, as people save them.
+#pragma once
+
+#include <boost/json/object.hpp>
+#include <boost/json/value.hpp>
+
+#include "policy/limits.h"
+
+namespace stockade {
+
+using Document = boost::json::object;
+
+// Any text file that a user names: at most 1M, UTF-8 or marked UTF-16, and returned as UTF-8 without a mark.
+Result<std::string> load_text(const std::string& path);
+
+// JSON if it starts with a brace, and otherwise TOML.
+Result<Document> parse_document(std::string_view text);
+Result<Document> load_document(const std::string& path);
+
+// A string, number or boolean as it would be typed after a flag; with `several`, a list of them too.
+Result<std::vector<std::string>> texts_of(const boost::json::value& value, bool several);
+
+Result<StatedLimits> read_limits(const boost::json::value& table);
+
+// As a key or as a flag has it: cpu_time or cpu-time.
+Result<Limit> parse_limit_name(std::string_view word);
+
+}  // namespace stockade

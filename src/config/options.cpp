@@ -1,0 +1,198 @@
+#include "config/options.h"
+
+#include <cstdlib>
+
+#include "base/file.h"
+#include "base/path.h"
+
+namespace stockade {
+namespace {
+
+constexpr auto specs = std::to_array<OptionSpec>({
+    {"cpu_time", "TIME", "CPU time of all processes together (10s)"},
+    {"wall_time", "TIME", "time on the clock (twice the CPU time, plus 1s)"},
+    {"memory", "SIZE", "memory of the whole box, files in scratch included (512M)"},
+    {"stack", "SIZE", "stack of a process (the memory limit)"},
+    {"processes", "N", "processes and threads (128)"},
+    {"cpus", "N", "processors' worth of time in each second (1)"},
+    {"output", "SIZE", "standard output and error together (16M)"},
+    {"file_size", "SIZE", "one file (100M)"},
+    {"disk", "SIZE", "all files in scratch (256M)"},
+    {"open_files", "N", "descriptors of a process (1024)"},
+    {"core", "SIZE", "a core dump (0)"},
+    {"network", "MODE", "none, loopback or host (none)"},
+    {"env", "NAME[=VALUE]", "set a variable, or pass on your own", true},
+    {"ro", "SRC[:DEST]", "show a host file or folder, read-only", true},
+    {"rw", "SRC[:DEST]", "share a host file or folder, writable", true},
+    {"copy_in", "SRC[:NAME]", "copy a file or folder into /box", true},
+    {"copy_out", "NAME[:DEST]", "copy one out of /box at the end", true},
+    {"workdir", "DIR", "where the program starts (/box)"},
+    {"scratch", "KIND", "keep /box, /tmp and /dev/shm in memory or on disk (memory)"},
+    {"rootfs", "DIR", "a root file system to use instead of the host's /usr"},
+    {"seccomp", "FILE", "a profile in Docker's format, instead of the built-in one"},
+    {"pin", "CPUS", "run only on these processors, such as 3 or 0,2-3"},
+    {"aslr", "on|off", "address space randomisation (on)"},
+    {"waive", "LIMIT", "run even if this limit cannot be enforced", true},
+    {"backend", "NAME", "where the box is made (native)"},
+    {"image", "NAME", ""},
+    {"runtime", "NAME", ""},
+    {"warden_image", "NAME", ""},
+});
+constexpr auto backends = names("native", "docker", "kubernetes");
+
+struct Sides {
+  std::string left;
+  std::optional<std::string> right;
+};
+
+// The last colon divides, so a left side may have colons of its own if the right is given.
+Result<Sides> sides_of(std::string_view value) {
+  const size_t colon = value.rfind(':');
+  if (colon == std::string_view::npos) return Sides{std::string(value)};
+  if (colon == 0 || colon + 1 == value.size())
+    return invalid("'{}' has nothing on one side of its colon", value);
+  return Sides{std::string(value.substr(0, colon)), std::string(value.substr(colon + 1))};
+}
+
+Result<std::string> existing(std::string_view folder, std::string_view path) {
+  return as(ErrorKind::invalid_request, real_path(path_from(folder, path)));
+}
+
+Result<std::string> workspace_name(const Policy& policy, std::string_view given) {
+  std::string name = normal_path(given);
+  if (is_within(name, policy.workspace)) name = normal_path("./" + name.substr(policy.workspace.size()));
+  if (name != "." && !is_plain_name(name)) return invalid("'{}' is not inside {}", given, policy.workspace);
+  return name;
+}
+
+Result<void> add_mount(Policy& policy, std::string_view value, std::string_view folder, bool writable) {
+  const auto [source, target] = TRY(sides_of(value));
+  if (target == "ro" || target == "rw")
+    return invalid("'{}': the flag gives the mode, so leave out ':{}'", value, *target);
+  Mount mount{.source = TRY(existing(folder, source)), .writable = writable};
+  // Programs look for a path as it was written, links and all.
+  const std::string written = target.value_or(source.starts_with('/') ? source : mount.source);
+  mount.target = normal_path(path_from(policy.workspace, written));
+  std::erase_if(policy.mounts, [&](const Mount& earlier) { return earlier.target == mount.target; });
+  policy.mounts.push_back(std::move(mount));
+  return {};
+}
+
+Result<void> add_copy_in(Options& options, std::string_view value, std::string_view folder) {
+  const auto [source, name] = TRY(sides_of(value));
+  Copy copy{.host_path = TRY(existing(folder, source))};
+  const std::string own_name = base_name(normal_path(source));
+  const std::string usual = is_plain_name(own_name) ? own_name : base_name(copy.host_path);
+  copy.name = TRY(workspace_name(options.policy, name.value_or(usual)));
+  const bool into = copy.name == "." || (name && name->ends_with('/'));
+  if (into && !is_folder(copy.host_path)) copy.name = normal_path(path_from(copy.name, usual));
+  options.copy_in.push_back(std::move(copy));
+  return {};
+}
+
+Result<void> add_copy_out(Options& options, std::string_view value, std::string_view folder) {
+  const auto [given, destination] = TRY(sides_of(value));
+  const std::string name = TRY(workspace_name(options.policy, given));
+  options.copy_out.push_back({path_from(folder, destination.value_or(".")), name});
+  return {};
+}
+
+Result<void> add_variable(Policy& policy, std::string_view value) {
+  if (value.starts_with('=')) return invalid("a variable needs a name before its '='");
+  if (value.find('=') != std::string_view::npos) {
+    policy.environment.emplace_back(value);
+  } else if (const char* own = secure_getenv(std::string(value).c_str())) {
+    policy.environment.push_back(str("{}={}", value, own));
+  }
+  return {};
+}
+
+Result<bool> parse_switch(std::string_view value) {
+  const std::string word = lowercase(value);
+  if (word == "on" || word == "true") return true;
+  if (word == "off" || word == "false") return false;
+  return invalid("'{}' is neither on nor off", value);
+}
+
+Result<void> set_policy(Policy& policy, std::string_view key, std::string_view value,
+                        std::string_view folder) {
+  if (key == "env") return add_variable(policy, value);
+  if (key == "ro" || key == "rw") return add_mount(policy, value, folder, key == "rw");
+  if (key == "network") policy.network = TRY(parse_name<Network>("mode", value));
+  if (key == "scratch") policy.scratch = TRY(parse_name<Scratch>("kind", value));
+  if (key == "workdir") policy.workdir = value;
+  if (key == "seccomp") policy.seccomp = TRY(load_text(path_from(folder, value)));
+  if (key == "pin") policy.pinned_cpus = TRY(parse_cpu_list(value));
+  if (key == "aslr") policy.aslr = TRY(parse_switch(value));
+  if (key == "waive") policy.waived.push_back(TRY(parse_limit_name(value)));
+  if (key == "rootfs") {
+    policy.rootfs = TRY(existing(folder, value));
+    if (!is_folder(policy.rootfs)) return invalid("{} is not a folder", value);
+  }
+  return {};
+}
+
+// `env` may also be a table, and `pin` a list.
+Result<std::vector<std::string>> values_for(const OptionSpec& spec, const boost::json::value& value) {
+  if (spec.key == "pin") return std::vector{join(TRY(texts_of(value, true)), ",")};
+  if (spec.key != "env" || !value.is_object()) return texts_of(value, spec.repeats);
+  std::vector<std::string> variables;
+  for (const auto& entry : value.get_object()) {
+    const std::string_view name = entry.key();
+    variables.push_back(str("{}={}", name, TRY(about(name, texts_of(entry.value(), false))).front()));
+  }
+  return variables;
+}
+
+}  // namespace
+
+std::span<const OptionSpec> option_specs() { return specs; }
+
+Result<void> set_option(Options& options, std::string_view key, std::string_view value,
+                        std::string_view folder) {
+  if (value.empty()) return invalid("the value is empty");
+  if (const auto limit = named<Limit>(key)) return options.limits.set(*limit, value);
+  if (key == "copy_in") return add_copy_in(options, value, folder);
+  if (key == "copy_out") return add_copy_out(options, value, folder);
+  if (key == "image" || key == "runtime" || key == "warden_image") options.container_option = key;
+  if (key == "backend") {
+    options.backend = lowercase(value);
+    if (std::ranges::count(backends, options.backend) == 0) return unknown("backend", value, backends);
+  }
+  return set_policy(options.policy, key, value, folder);
+}
+
+Result<void> read_options(Options& options, const Document& document, std::string_view folder) {
+  for (const auto& entry : document) {
+    const std::string_view key = entry.key();
+    if (key == "limits") {
+      options.limits = TRY(about(key, read_limits(entry.value()))).over(options.limits);
+      continue;
+    }
+    if (named<Limit>(key)) return invalid("{} belongs in the table [limits]", key);
+    const auto* spec = std::ranges::find(specs, key, &OptionSpec::key);
+    if (spec == specs.end()) {
+      std::vector<std::string_view> keys{"limits"};
+      for (const OptionSpec& each : std::span(specs).subspan(every<Limit>().size())) keys.push_back(each.key);
+      return unknown("key", key, keys);
+    }
+    for (const std::string& value : TRY(about(key, values_for(*spec, entry.value())))) {
+      TRY(about(key, set_option(options, key, value, folder)));
+    }
+  }
+  return {};
+}
+
+Result<void> settle(Options& options, const Config& config) {
+  std::vector<Limit> waived;
+  for (const Limit limit : every<Limit>()) {
+    if (includes(options.policy.waived, limit) || includes(config.waived, limit)) waived.push_back(limit);
+  }
+  options.policy.waived = std::move(waived);
+  if (options.backend != "native" || options.container_option.empty()) return {};
+  return Failure({ErrorKind::unsupported,
+                  str("{}: the native backend runs no container images", options.container_option),
+                  "Unpack the image and name its folder with --rootfs."});
+}
+
+}  // namespace stockade

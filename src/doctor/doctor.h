@@ -1,0 +1,24 @@
+// What this host can do, found by trying. Nothing here changes the host.
+#pragma once
+
+#include "box/backend.h"
+
+namespace stockade {
+
+enum class Health : uint8_t { ok, warning, failed };
+constexpr auto names_of(Health) { return names("ok", "warning", "failed"); }
+
+struct Finding {
+  std::string name;
+  Health health = Health::ok;
+  std::string message;
+  std::string remedy;
+};
+
+// Trips each limit in a real box. One that is `waived` may fail with only a warning.
+std::vector<Finding> prove_limits(const Backend& backend, const std::vector<Limit>& waived);
+
+// The settings that make times vary from run to run, read from the /proc and /sys beneath `root`.
+std::vector<Finding> check_steadiness(const std::string& root);
+
+}  // namespace stockade

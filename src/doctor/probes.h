@@ -1,0 +1,19 @@
+// The programs that the doctor runs in its boxes. They are a part of stockade, so a box needs nothing else.
+// Each is bounded, and so harmless where its limit does not hold.
+#pragma once
+
+#include "base/units.h"
+
+namespace stockade {
+
+constexpr std::string_view probe_command = "doctor-probe";
+
+// How much a probe takes if nothing stops it.
+constexpr Bytes probe_bytes = 64_MiB;
+constexpr int probe_count = 32;
+constexpr Duration probe_time = 2s;
+
+// `name` is a limit's, or "isolation". Returns 0 if it met no resistance.
+int run_probe(std::string_view name);
+
+}  // namespace stockade

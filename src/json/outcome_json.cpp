@@ -1,0 +1,89 @@
+#include "json/outcome_json.h"
+
+#include <boost/json/serialize.hpp>
+
+namespace stockade {
+namespace {
+
+namespace json = boost::json;
+
+json::value or_null(std::optional<int> number) { return number ? json::value(*number) : json::value(); }
+
+json::array names_in(const std::vector<Limit>& limits) {
+  json::array array;
+  for (const Limit limit : limits) array.emplace_back(name(limit));
+  return array;
+}
+
+double to_the_microsecond(Duration time) { return static_cast<double>(time / 1us) / 1e6; }
+
+void add_stream(json::object& object, const std::string& key, const std::optional<std::string>& bytes) {
+  if (!bytes) return;
+  const std::string text = valid_utf8(*bytes);
+  object[key] = text;
+  if (text != *bytes) object[key + "_base64"] = base64(*bytes);
+}
+
+// Boost.JSON would write 0.041 as 4.1E-2.
+void append(std::string& line, const json::value& value) {
+  std::string_view before;
+  if (const auto* object = value.if_object()) {
+    line += '{';
+    for (const auto& entry : *object) {
+      line.append(std::exchange(before, ", ")).append(json::serialize(entry.key())).append(": ");
+      append(line, entry.value());
+    }
+    line += '}';
+  } else if (const auto* array = value.if_array()) {
+    line += '[';
+    for (const json::value& item : *array) append(line.append(std::exchange(before, ", ")), item);
+    line += ']';
+  } else if (const auto* real = value.if_double()) {
+    const std::string shortest = str("{}", *real);
+    line += shortest.find_first_of(".e") == std::string::npos ? shortest + ".0" : shortest;
+  } else {
+    line += json::serialize(value);
+  }
+}
+
+}  // namespace
+
+json::value json_text(std::string_view bytes) { return json::string(valid_utf8(bytes)); }
+
+json::value to_json(const std::optional<Error>& error) {
+  if (!error) return nullptr;
+  return json::object{{"kind", name(error->kind)},
+                      {"message", json_text(error->message)},
+                      {"remedy", json_text(error->advice())}};
+}
+
+json::object to_json(const Outcome& outcome) {
+  json::object object;
+  object["status"] = name(outcome.status);
+  object["blame"] = name(outcome.blame());
+  object["retryable"] = outcome.retryable();
+  object["exit_code"] = or_null(outcome.exit_code);
+  object["signal"] = or_null(outcome.signal);
+  object["cpu_seconds"] = to_the_microsecond(outcome.cpu_time);
+  object["wall_seconds"] = to_the_microsecond(outcome.wall_time);
+  object["starved_seconds"] = to_the_microsecond(outcome.starved_time);
+  object["memory_bytes"] = outcome.memory;
+  object["limits_hit"] = names_in(outcome.limits_hit);
+  object["backend"] = json_text(outcome.backend);
+  object["waived"] = names_in(outcome.waived);
+  object["error"] = to_json(outcome.error);
+  add_stream(object, "stdout", outcome.standard_output);
+  add_stream(object, "stderr", outcome.standard_error);
+  object["truncated"] = outcome.truncated;
+  json::array& not_copied = object["not_copied"].emplace_array();
+  for (const std::string& path : outcome.not_copied) not_copied.push_back(json_text(path));
+  return object;
+}
+
+std::string to_line(const json::value& value) {
+  std::string line;
+  append(line, value);
+  return line + '\n';
+}
+
+}  // namespace stockade

@@ -1,0 +1,20 @@
+// Outcomes and errors as the public JSON of docs/outcome.md.
+#pragma once
+
+#include <boost/json/object.hpp>
+#include <boost/json/value.hpp>
+
+#include "policy/outcome.h"
+
+namespace stockade {
+
+// Boost.JSON writes strings as they are, so all text that is not ours goes through here.
+boost::json::value json_text(std::string_view bytes);
+
+boost::json::value to_json(const std::optional<Error>& error);
+boost::json::object to_json(const Outcome& outcome);
+
+// One line, with its newline. Fractions are plain decimals.
+std::string to_line(const boost::json::value& value);
+
+}  // namespace stockade
