@@ -20,7 +20,7 @@ stockade_library(launcher warden)
 stockade_executable(stockade-warden STATIC SOURCES launcher/main.cpp LIBRARIES launcher)
 
 # Compiling a profile takes as long as making a box, so the built-in ones are compiled here.
-add_library(seccomp_compiler STATIC box/seccomp/compile.cpp)
+add_library(seccomp_compiler STATIC box/seccomp/profile.cpp box/seccomp/ranges.cpp box/seccomp/compile.cpp)
 target_link_libraries(seccomp_compiler PUBLIC base Boost::json ${SECCOMP_LIBRARY})
 stockade_executable(embed-seccomp SOURCES box/seccomp/embed_main.cpp LIBRARIES seccomp_compiler)
 set_target_properties(embed-seccomp PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

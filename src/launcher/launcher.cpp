@@ -12,6 +12,7 @@
 #include "launcher/disk_watch.h"
 #include "launcher/root.h"
 #include "launcher/tenancy.h"
+#include "warden/identity.h"
 #include "warden/warden.h"
 
 namespace stockade {
@@ -135,6 +136,7 @@ Result<void> serve_box(Link& owner) {
   Tenancy tenancy = TRY(take_tenancy(plan));
   Cgroups cgroups = TRY(Cgroups::make(plan));
   TRY(enter_lasting_namespaces(plan));
+  TRY(empty_bounding_set());
   return Launcher(owner, plan, std::move(tenancy), std::move(cgroups)).serve();
 }
 

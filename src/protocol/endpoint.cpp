@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/poll.h"
-#include "protocol/messages.h"
+#include "protocol/chunk_buffer.h"
 
 namespace stockade {
 namespace {
@@ -143,10 +143,10 @@ Result<Duplex> pipe_duplex() {
 }
 
 Result<void> transfer(Source& source, Sink& sink) {
-  std::array<char, largest_chunk> buffer;
+  const ChunkBuffer buffer;
   for (Moved moved; !moved.closed;) {
-    moved = TRY(source.read(buffer));
-    TRY(sink.write({buffer.data(), moved.size}));
+    moved = TRY(source.read(buffer.span()));
+    TRY(sink.write({buffer.span().data(), moved.size}));
   }
   return sink.finish();
 }

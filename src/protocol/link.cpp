@@ -59,7 +59,7 @@ void Link::watch(Poll& poll) {
 
 Result<void> Link::read(const Poll& poll) {
   if (!poll.ready(fd())) return {};
-  std::array<char, 2 * largest_chunk> buffer;
+  const std::span<char> buffer = buffer_.span();
   iovec bytes{.iov_base = buffer.data(), .iov_len = buffer.size()};
   Control control;
   msghdr header{.msg_iov = &bytes,

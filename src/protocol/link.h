@@ -3,7 +3,7 @@
 
 #include "base/fd.h"
 #include "base/poll.h"
-#include "protocol/messages.h"
+#include "protocol/chunk_buffer.h"
 
 namespace stockade {
 
@@ -51,6 +51,7 @@ class Link {
   Fd socket_;
   Peer peer_;
   std::string outgoing_;
+  ChunkBuffer buffer_;
   std::string incoming_;
   size_t consumed_ = 0;
   std::vector<Fd> descriptors_;

@@ -42,8 +42,8 @@ void Relay::watch(Poll& poll) const {
 }
 
 Result<void> Relay::read(Flow& flow) {
-  std::array<char, largest_chunk> buffer;
-  const Moved moved = TRY(flow.source->read(std::span(buffer).first(std::min(flow.credit, buffer.size()))));
+  const std::span<char> buffer = buffer_.span();
+  const Moved moved = TRY(flow.source->read(buffer.first(std::min(flow.credit, buffer.size()))));
   flow.drained = moved.closed;
   if (flow.sink) {
     flow.held.assign(buffer.data(), moved.size);

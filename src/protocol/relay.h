@@ -47,6 +47,7 @@ class Relay {
   Flow* find(FlowId id);
 
   Link* link_;
+  ChunkBuffer buffer_;
   std::list<Flow> flows_;
 };
 

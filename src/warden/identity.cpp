@@ -17,19 +17,18 @@ long capability_call(long number, Capabilities& sets) {
 }
 
 // A read fails past the last capability that this kernel has.
-Result<void> empty_bounding_set() {
-  for (unsigned long each = 0; prctl(PR_CAPBSET_READ, each) >= 0; ++each) {
-    if (prctl(PR_CAPBSET_READ, each) == 1) TRY(sys(prctl(PR_CAPBSET_DROP, each), "drop capability {}", each));
+std::vector<unsigned long> bounding_set() {
+  std::vector<unsigned long> held;
+  int answer = 0;
+  for (unsigned long each = 0; (answer = prctl(PR_CAPBSET_READ, each)) >= 0; ++each) {
+    if (answer == 1) held.push_back(each);
   }
-  return {};
+  return held;
 }
 
 bool has_capabilities() {
   Capabilities sets{};
-  if (capability_call(SYS_capget, sets) != 0) return true;
-  for (unsigned long each = 0; const int held = prctl(PR_CAPBSET_READ, each) + 1; ++each) {
-    if (held > 1) return true;
-  }
+  if (capability_call(SYS_capget, sets) != 0 || !bounding_set().empty()) return true;
   // The ambient set is never more than what is both permitted and inheritable.
   return std::ranges::any_of(sets,
                              [](auto set) { return (set.effective | set.permitted | set.inheritable) != 0; });
@@ -48,9 +47,13 @@ bool has_become(const Identity& identity) {
 
 }  // namespace
 
+Result<void> empty_bounding_set() {
+  for (const unsigned long each : bounding_set()) TRY(sys(prctl(PR_CAPBSET_DROP, each), "drop capability {}", each));
+  return {};
+}
+
 // Order matters: each step needs a capability that the change of user takes away.
 Result<void> become(const Identity& identity) {
-  TRY(empty_bounding_set());
   if (!identity.keeps_groups) TRY(sys(setgroups(0, nullptr), "drop the groups"));
   TRY(sys(setresgid(identity.gid, identity.gid, identity.gid), "become group {}", identity.gid));
   TRY(sys(setresuid(identity.uid, identity.uid, identity.uid), "become user {}", identity.uid));

@@ -1,200 +1,51 @@
 #include "box/seccomp/compile.h"
 
-#include <seccomp.h>
 #include <sys/mman.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
-#include <boost/json.hpp>
 #include <memory>
 
 #include "base/file.h"
+#include "box/seccomp/profile.h"
+#include "box/seccomp/ranges.h"
 
 namespace stockade {
 namespace {
 
-namespace json = boost::json;
-
-#if defined(__x86_64__)
-constexpr std::string_view architecture = "amd64";
-#elif defined(__aarch64__)
-constexpr std::string_view architecture = "arm64";
-#else
-#error "the seccomp profiles assume the argument order of x86-64 and AArch64"
-#endif
-
-Result<const json::object*> as_object(const json::value& value, std::span<const std::string_view> keys) {
-  if (!value.is_object()) return invalid("expected an object, not {}", json::serialize(value).substr(0, 40));
-  for (const auto& entry : value.get_object()) {
-    const std::string_view key = entry.key();
-    if (std::ranges::count(keys, key) == 0) return unknown("key", key, keys);
+// The calls that have just one rule, which ignores the arguments.
+std::map<uint32_t, uint32_t> plain_verdicts(const Profile& profile) {
+  std::map<uint32_t, uint32_t> verdicts;
+  for (const Profile::Rule& rule : profile.rules) {
+    if (rule.conditions.empty() && std::ranges::count(profile.rules, rule.call, &Profile::Rule::call) == 1) {
+      verdicts[static_cast<uint32_t>(rule.call)] = rule.action;
+    }
   }
-  return &value.get_object();
+  return verdicts;
 }
 
-// Docker writes null for what is absent.
-const json::value* field(const json::object& object, std::string_view key) {
-  const json::value* value = object.if_contains(key);
-  return value != nullptr && !value->is_null() ? value : nullptr;
-}
-
-Result<std::span<const json::value>> list_at(const json::object& object, std::string_view key) {
-  const json::value* value = field(object, key);
-  if (value == nullptr) return {};
-  if (!value->is_array()) return invalid("{} must be a list", key);
-  return std::span(value->get_array());
-}
-
-Result<std::vector<std::string>> strings_at(const json::object& object, std::string_view key) {
-  std::vector<std::string> strings;
-  for (const json::value& item : TRY(list_at(object, key))) {
-    if (!item.is_string()) return invalid("{} must be a list of strings", key);
-    strings.emplace_back(item.get_string());
+Result<std::string> compile_rules(const Profile& profile) {
+  const std::unique_ptr<void, decltype(&seccomp_release)> context(seccomp_init(profile.fallback), seccomp_release);
+  seccomp_attr_set(context.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(EPERM));
+  for (const auto& [call, action, conditions] : profile.rules) {
+    const int error = seccomp_rule_add_array(context.get(), action, call, static_cast<unsigned>(conditions.size()), conditions.data());
+    if (error != 0) return Failure(system_error(-error, str("use the rule for system call {}", call), ErrorKind::invalid_request));
   }
-  return strings;
+  const Fd code = TRY(own(memfd_create("filter", MFD_CLOEXEC), "make a file in memory"));
+  if (const int error = seccomp_export_bpf(context.get(), code.get())) return Failure(system_error(-error, "compile the profile"));
+  TRY(sys(lseek(code.get(), 0, SEEK_SET), "read the filter"));
+  return read_all(code.get());
 }
-
-Result<std::string> string_at(const json::object& object, std::string_view key) {
-  const json::value* value = field(object, key);
-  if (value == nullptr || !value->is_string()) return invalid("{} is missing, or is not a string", key);
-  return std::string(value->get_string());
-}
-
-Result<uint64_t> number_at(const json::object& object, std::string_view key, uint64_t otherwise) {
-  const json::value* value = field(object, key);
-  json::error_code error;
-  const uint64_t number = value != nullptr ? value->to_number<uint64_t>(error) : otherwise;
-  if (error) return invalid("{} must be a whole number", key);
-  return number;
-}
-
-Result<uint32_t> action_at(const json::object& object, std::string_view key, std::string_view errno_key) {
-  constexpr auto words = names("SCMP_ACT_ALLOW", "SCMP_ACT_LOG", "SCMP_ACT_ERRNO", "SCMP_ACT_TRAP",
-                               "SCMP_ACT_KILL", "SCMP_ACT_KILL_THREAD", "SCMP_ACT_KILL_PROCESS");
-  const auto code = static_cast<uint32_t>(TRY(number_at(object, errno_key, EPERM)));
-  const std::array<uint32_t, words.size()> actions{SCMP_ACT_ALLOW,       SCMP_ACT_LOG,  SCMP_ACT_ERRNO(code),
-                                                   SCMP_ACT_TRAP,        SCMP_ACT_KILL, SCMP_ACT_KILL_THREAD,
-                                                   SCMP_ACT_KILL_PROCESS};
-  const std::string word = TRY(string_at(object, key));
-  const auto* found = std::ranges::find(words, word);
-  if (found == words.end()) return unknown(key, word, words);
-  return actions.at(static_cast<size_t>(found - words.begin()));
-}
-
-Result<scmp_arg_cmp> comparison(const json::value& value) {
-  constexpr auto operators =
-      names("SCMP_CMP_NE", "SCMP_CMP_LT", "SCMP_CMP_LE", "SCMP_CMP_EQ", "SCMP_CMP_GE", "SCMP_CMP_GT",
-            "SCMP_CMP_MASKED_EQ");  // in libseccomp's order
-  const json::object& object = *TRY(as_object(value, names("index", "value", "valueTwo", "op", "comment")));
-  const std::string word = TRY(string_at(object, "op"));
-  const auto* found = std::ranges::find(operators, word);
-  if (found == operators.end()) return unknown("op", word, operators);
-  return scmp_arg_cmp{
-      .arg = static_cast<unsigned>(std::min<uint64_t>(TRY(number_at(object, "index", 0)), UINT_MAX)),
-      .op = static_cast<scmp_compare>(SCMP_CMP_NE + (found - operators.begin())),
-      .datum_a = TRY(number_at(object, "value", 0)),
-      .datum_b = TRY(number_at(object, "valueTwo", 0))};
-}
-
-bool kernel_is_at_least(const std::string& version) {
-  utsname host{};
-  return uname(&host) == 0 && strverscmp(std::data(host.release), version.c_str()) >= 0;
-}
-
-// A rule applies if the box meets every condition of its `includes`, and none of its `excludes`.
-Result<bool> passes(const json::object& rule, std::string_view key, bool wanted) {
-  const json::value* value = field(rule, key);
-  if (value == nullptr) return true;
-  const json::object& conditions = *TRY(as_object(*value, names("caps", "arches", "minKernel")));
-  const auto arches = TRY(strings_at(conditions, "arches"));
-  if (wanted && !TRY(strings_at(conditions, "caps")).empty()) return false;
-  if (!arches.empty() && (std::ranges::count(arches, architecture) > 0) != wanted) return false;
-  return field(conditions, "minKernel") == nullptr ||
-         kernel_is_at_least(TRY(string_at(conditions, "minKernel"))) == wanted;
-}
-
-bool allows(uint32_t action) { return action == SCMP_ACT_ALLOW || action == SCMP_ACT_LOG; }
-
-class Compiler {
- public:
-  explicit Compiler(uint32_t fallback)
-      : context_(seccomp_init(fallback), seccomp_release),
-        fallback_(fallback),
-        can_start_(allows(fallback)),
-        restricts_(!allows(fallback)) {}
-
-  Result<void> add_rule(const json::value& value) {
-    const json::object& rule = *TRY(as_object(value, names("names", "name", "action", "errnoRet", "errno",
-                                                           "args", "includes", "excludes", "comment")));
-    const uint32_t action = TRY(action_at(rule, "action", "errnoRet"));
-    auto calls = TRY(strings_at(rule, "names"));
-    if (field(rule, "name") != nullptr) calls.push_back(TRY(string_at(rule, "name")));
-    std::vector<scmp_arg_cmp> comparisons;
-    for (const json::value& each : TRY(list_at(rule, "args"))) comparisons.push_back(TRY(comparison(each)));
-    if (action == fallback_ || !TRY(passes(rule, "includes", true)) || !TRY(passes(rule, "excludes", false)))
-      return {};
-    for (const std::string& call : calls) TRY(add_call(call, action, comparisons));
-    return {};
-  }
-
-  Result<std::string> finish() const {
-    if (!restricts_) return invalid("the profile restricts nothing");
-    if (!can_start_) return invalid("the profile does not allow execve, so no program could start");
-    constexpr uint32_t as_a_tree = 2;
-    seccomp_attr_set(context_.get(), SCMP_FLTATR_CTL_OPTIMIZE, as_a_tree);
-    seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(EPERM));
-    const Fd code = TRY(own(memfd_create("filter", MFD_CLOEXEC), "make a file in memory"));
-    if (const int error = seccomp_export_bpf(context_.get(), code.get()))
-      return Failure(system_error(-error, "compile the profile"));
-    TRY(sys(lseek(code.get(), 0, SEEK_SET), "read the filter"));
-    return read_all(code.get());
-  }
-
- private:
-  Result<void> add_call(const std::string& call, uint32_t action, std::span<const scmp_arg_cmp> comparisons) {
-    const int number = seccomp_syscall_resolve_name(call.c_str());
-    // Profiles name calls that are newer than libseccomp. Leaving one out is safe unless that allows it.
-    if (number == __NR_SCMP_ERROR && allows(fallback_) && !allows(action))
-      return invalid("unknown system call '{}'", call);
-    if (number < 0) return {};
-    restricts_ = restricts_ || !allows(action);
-    if (call == "execve" && (allows(action) || comparisons.empty())) can_start_ = allows(action);
-
-    // As in runc, comparisons must all hold, unless two are of the same argument: then any one is enough.
-    const bool alternatives = std::ranges::any_of(comparisons, [&](const scmp_arg_cmp& each) {
-      return std::ranges::count(comparisons, each.arg, &scmp_arg_cmp::arg) > 1;
-    });
-    do {
-      const auto together = alternatives ? comparisons.first(1) : comparisons;
-      const int error = seccomp_rule_add_array(context_.get(), action, number,
-                                               static_cast<unsigned>(together.size()), together.data());
-      if (error != 0)
-        return Failure(system_error(-error, str("use the rule for {}", call), ErrorKind::invalid_request));
-      comparisons = comparisons.subspan(together.size());
-    } while (!comparisons.empty());
-    return {};
-  }
-
-  std::unique_ptr<void, decltype(&seccomp_release)> context_;
-  uint32_t fallback_;
-  bool can_start_;
-  bool restricts_;
-};
 
 }  // namespace
 
-Result<std::string> compile_profile(std::string_view text) {
-  if (trim(text).empty()) return invalid("the profile is empty");
-  json::error_code error;
-  const json::value document = json::parse(text, error);
-  if (error) return invalid("the profile is not JSON: {}", error.message());
-  const json::object& profile =
-      *TRY(as_object(document, names("defaultAction", "defaultErrnoRet", "defaultErrno", "syscalls",
-                                     "architectures", "archMap", "flags", "comment")));
-  if (profile.empty()) return invalid("the profile is empty");
-  Compiler compiler(TRY(action_at(profile, "defaultAction", "defaultErrnoRet")));
-  for (const json::value& rule : TRY(list_at(profile, "syscalls"))) TRY(compiler.add_rule(rule));
-  return compiler.finish();
+Result<std::string> compile_profile(std::string_view json) {
+  Profile profile = TRY(parse_profile(json));
+  const auto verdicts = plain_verdicts(profile);
+  const std::string front = compile_ranges(verdicts, seccomp_arch_native());
+  if (!front.empty()) {
+    std::erase_if(profile.rules, [&](const Profile::Rule& rule) { return verdicts.contains(static_cast<uint32_t>(rule.call)); });
+  }
+  return front + TRY(compile_rules(profile));
 }
 
 }  // namespace stockade
