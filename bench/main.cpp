@@ -26,14 +26,16 @@ Duration median(std::vector<Duration> times) {
 }
 
 Result<void> spawn(const std::vector<std::string>& command) {
-  if (TRY(Process::spawn({.arguments = command})).wait() != 0) return fail(ErrorKind::setup_failed, "{} failed", command.front());
+  if (TRY(Process::spawn({.arguments = command})).wait() != 0)
+    return fail(ErrorKind::setup_failed, "{} failed", command.front());
   return {};
 }
 
 class Bench {
  public:
   Bench(const Backend& backend, const std::string& build)
-      : stockade_(path_from(build, "stockade")), box_(backend, {.mounts = {{path_from(build, "stockade-probe"), "/opt/probe"}}}) {}
+      : stockade_(path_from(build, "stockade")),
+        box_(backend, {.mounts = {{path_from(build, "stockade-probe"), "/opt/probe"}}}) {}
 
   // Returns whether every goal was met.
   Result<bool> run() {
@@ -43,7 +45,8 @@ class Bench {
     TRY(measure_overshoot());
     TRY(measure_cpu_time());
     TRY(measure_memory());
-    const Bytes resident = TRY(number_from({"flood", "2", "8M", "+", "show-status", "1", "VmHWM"})).first * 1_KiB;
+    const Bytes resident =
+        TRY(number_from({"flood", "2", "8M", "+", "show-status", "1", "VmHWM"})).first * 1_KiB;
     goal("warden's resident memory", str("{:.2f}M", in_mib(resident)), "under 2M", resident < 2_MiB);
     return met_;
   }
@@ -65,7 +68,8 @@ class Bench {
   Result<Outcome> expecting(Status status, std::vector<std::string> command, const Limits& limits = {}) {
     Outcome outcome = box_.run(std::move(command), limits);
     if (outcome.error) return Failure(*outcome.error);
-    if (outcome.status != status) return fail(ErrorKind::setup_failed, "a run ended as {}", name(outcome.status));
+    if (outcome.status != status)
+      return fail(ErrorKind::setup_failed, "a run ended as {}", name(outcome.status));
     return outcome;
   }
 
@@ -75,17 +79,20 @@ class Bench {
     return std::pair(to_number(trim(outcome.standard_output.value_or(""))).value_or(0), std::move(outcome));
   }
 
-  // The contenders take turns in short bursts, so that a change in the machine's load meets them all, and each
-  // still pays for the work that the kernel puts off.
+  // The contenders take turns in short bursts, so that a change in the machine's load meets them all, and
+  // each still pays for the work that the kernel puts off.
   Result<void> compare_starts(std::string_view title, Duration pause, int rounds, int burst) {
     const std::vector<std::string> bubblewrap{
-        "bwrap",  "--unshare-all", "--ro-bind", "/usr",  "/usr",  "--symlink", "usr/bin", "/bin",  "--symlink", "usr/lib", "/lib",
-        "--symlink", "usr/lib64",  "/lib64",    "--proc", "/proc", "--dev",     "/dev",    "--tmpfs", "/tmp",    "/bin/true"};
-    std::array contenders{
-        Contender{"bare spawn", [] { return spawn({"/bin/true"}); }},
-        Contender{"bubblewrap, with no limits", [&] { return spawn(bubblewrap); }},
-        Contender{"stockade run, with every default limit", [&] { return spawn({stockade_, "run", "--", "/bin/true"}); }},
-        Contender{"another run in an open box", [&]() -> Result<void> { return TRY(expecting(Status::ok, {"/bin/true"})), Result<void>(); }}};
+        "bwrap",  "--unshare-all", "--ro-bind", "/usr", "/usr",      "--symlink", "usr/bin",
+        "/bin",   "--symlink",     "usr/lib",   "/lib", "--symlink", "usr/lib64", "/lib64",
+        "--proc", "/proc",         "--dev",     "/dev", "--tmpfs",   "/tmp",      "/bin/true"};
+    std::array contenders{Contender{"bare spawn", [] { return spawn({"/bin/true"}); }},
+                          Contender{"bubblewrap, with no limits", [&] { return spawn(bubblewrap); }},
+                          Contender{"stockade run, with every default limit",
+                                    [&] { return spawn({stockade_, "run", "--", "/bin/true"}); }},
+                          Contender{"another run in an open box", [&]() -> Result<void> {
+                                      return TRY(expecting(Status::ok, {"/bin/true"})), Result<void>();
+                                    }}};
     for (int round = 0; round < rounds; ++round) {
       for (Contender& contender : contenders) {
         std::this_thread::sleep_for(pause);
@@ -99,7 +106,8 @@ class Bench {
     const double rival = in_ms(median(contenders[1].times));
     for (const Contender& contender : contenders) {
       const double time = in_ms(median(contender.times));
-      print(str("  {:<46}{:>7.2f} ms   {:>5.2f} x bare   {:.2f} x bubblewrap", contender.name, time, time / bare, time / rival));
+      print(str("  {:<46}{:>7.2f} ms   {:>5.2f} x bare   {:.2f} x bubblewrap", contender.name, time,
+                time / bare, time / rival));
     }
     const double ratio = in_ms(median(contenders[2].times)) / rival;
     goal("stockade run over bubblewrap", str("{:.2f}", ratio), "at most 1", ratio <= 1);
@@ -111,10 +119,12 @@ class Bench {
     Duration worst{};
     for (int i = 0; i < repeats; ++i) {
       const std::string processes = i % 2 == 0 ? "1" : "2";
-      const Outcome outcome = TRY(expecting(Status::cpu_time_limit, {"/opt/probe", "spin-children", processes, "5s"}, limits));
+      const Outcome outcome =
+          TRY(expecting(Status::cpu_time_limit, {"/opt/probe", "spin-children", processes, "5s"}, limits));
       worst = std::max(worst, outcome.cpu_time - limits.cpu_time);
     }
-    goal("CPU time of a busy loop past its limit", str("{:.1f} ms", in_ms(worst)), "within 20 ms", worst <= 20ms);
+    goal("CPU time of a busy loop past its limit", str("{:.1f} ms", in_ms(worst)), "within 20 ms",
+         worst <= 20ms);
     return {};
   }
 
@@ -126,7 +136,8 @@ class Bench {
         const auto [truth, outcome] = TRY(number_from({"spin", time, "+", "show-cpu-time"}));
         worst = std::max(worst, std::chrono::abs(outcome.cpu_time - Duration(truth)));
       }
-      goal(str("error in the CPU time of {}", time), str("{:.2f} ms", in_ms(worst)), "within 5% or 2 ms", worst <= std::max<Duration>(TRY(parse_time(time)) / 20, 2ms));
+      goal(str("error in the CPU time of {}", time), str("{:.2f} ms", in_ms(worst)), "within 5% or 2 ms",
+           worst <= std::max<Duration>(TRY(parse_time(time)) / 20, 2ms));
     }
     return {};
   }
@@ -136,11 +147,13 @@ class Bench {
     for (const char* size : {"8M", "200M"}) {
       Bytes worst = 0;
       for (int i = 0; i < repeats; ++i) {
-        const auto [kibibytes, outcome] = TRY(number_from({"touch", size, "+", "sleep", "50ms", "+", "show-status", "self", "RssAnon"}));
+        const auto [kibibytes, outcome] =
+            TRY(number_from({"touch", size, "+", "sleep", "50ms", "+", "show-status", "self", "RssAnon"}));
         const Bytes truth = kibibytes * 1_KiB;
         worst = std::max(worst, std::max(truth, outcome.memory) - std::min(truth, outcome.memory));
       }
-      goal(str("error in a memory peak of {}", size), str("{:.2f}M", in_mib(worst)), "within 5% or 2M", worst <= std::max(TRY(parse_size(size)) / 20, 2_MiB));
+      goal(str("error in a memory peak of {}", size), str("{:.2f}M", in_mib(worst)), "within 5% or 2M",
+           worst <= std::max(TRY(parse_size(size)) / 20, 2_MiB));
     }
     return {};
   }

@@ -52,6 +52,7 @@ Result<void> Box::check(const std::vector<std::string>& command, const Limits& l
                         const Channels& channels) const {
   if (!site_) return Failure(site_.error());
   if (busy_) return invalid("the box is busy with another run");
+  if (used_ && policy_.single_run) return invalid("the box was made for a single run");
   if (command.empty() || command.front().empty()) return invalid("command: there is none");
   TRY(check_strings("command", command));
   TRY(validate(limits));
@@ -77,6 +78,7 @@ Run Box::start(std::vector<std::string> command, const Limits& limits, Channels 
   for (const Mount& mount : policy_.mounts) {
     if (mount.writable) start.shared_folders.push_back(mount.target);
   }
+  used_ = true;
   conversation->begin(**site_, busy_, std::move(start), std::move(channels));
   return Run(std::move(conversation));
 }

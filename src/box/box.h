@@ -36,6 +36,7 @@ class Box {
   std::string filter_;
   Result<std::unique_ptr<Site>> site_;
   bool busy_ = false;
+  bool used_ = false;
 };
 
 }  // namespace stockade

@@ -56,6 +56,7 @@ Result<Outcome> run_in_box(std::vector<std::string> command, Options& options, c
 
   const Interruption interruption = TRY(Interruption::hold());
   const auto backend = TRY(make_backend(options.backend, config));
+  options.policy.single_run = true;
   Box box(*backend, options.policy);
   Outcome outcome =
       box.run(std::move(command), options.limits.resolve(), std::move(channels), interruption.fd());

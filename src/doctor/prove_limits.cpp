@@ -33,7 +33,7 @@ static_assert(trips.size() == every<Limit>().size());
 // Everything else is waived, so that one missing controller does not hide what does work.
 Outcome run_probe_in_box(const Backend& backend, std::string_view probe, const Limits& limits,
                          std::optional<Limit> strict) {
-  Policy policy;
+  Policy policy{.single_run = true};
   for (const Limit limit : every<Limit>()) {
     if (limit != strict) policy.waived.push_back(limit);
   }

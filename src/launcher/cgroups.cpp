@@ -74,13 +74,16 @@ Result<T> enforcing(Limit limit, Result<T> result) {
 
 }  // namespace
 
-Result<Cgroups> Cgroups::make(const Plan& plan) {
-  Cgroups cgroups;
-  cgroups.memory_waived_ = plan.memory_waived;
+Result<void> Cgroups::make(const Plan& plan) {
+  plan_ = &plan;
   for (const Hierarchy& hierarchy : plan.hierarchies) {
-    TRY(as(ErrorKind::limit_unenforceable, about(hierarchy.parent, cgroups.add(hierarchy))));
+    TRY(as(ErrorKind::limit_unenforceable, about(hierarchy.parent, add(hierarchy))));
   }
-  return cgroups;
+  return {};
+}
+
+void Cgroups::try_remove() {
+  for (Branch& branch : branches_) branch.box.try_remove();
 }
 
 Result<void> Cgroups::add(const Hierarchy& hierarchy) {
@@ -107,7 +110,7 @@ Result<void> Cgroups::limit_memory(const Hierarchy& uses, int group, Bytes limit
     TRY(set(group, "memory.max", limit));
     TRY(set(group, "memory.oom.group", 1));
     auto no_swap = set(group, "memory.swap.max", 0);
-    if (!no_swap && host_has_swap() && !memory_waived_) {
+    if (!no_swap && host_has_swap() && !plan_->memory_waived) {
       no_swap.error().remedy = "Boot with swapaccount=1, turn swap off, or accept it with --waive memory.";
       return no_swap;
     }
@@ -140,7 +143,7 @@ Result<std::vector<OwnedFolder>> Cgroups::prepare_run(const Limits& limits, Post
   for (const auto& [uses, parent, box] : branches_) {
     int group = box.fd();
     if (uses.cpu) TRY(enforcing(Limit::cpus, limit_cpus(uses, group, limits.millicpus)));
-    if (uses.memory || uses.pids)
+    if (uses.memory || (uses.pids && (uses.unified || !plan_->single_run)))
       group = made.emplace_back(TRY(about(uses.parent, OwnedFolder::make(group, run_group)))).fd();
     if (uses.memory) TRY(enforcing(Limit::memory, limit_memory(uses, group, limits.memory, post.gauges)));
     if (uses.pids) TRY(enforcing(Limit::processes, limit_processes(group, limits.processes, post.gauges)));

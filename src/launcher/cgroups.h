@@ -16,10 +16,13 @@ namespace stockade {
 class Cgroups {
  public:
   // Also removes what dead launchers left beside them.
-  static Result<Cgroups> make(const Plan& plan);
+  Result<void> make(const Plan& plan);
 
   // Sets a run's limits and gives `post` its gates and gauges. The groups returned must outlive the run.
   Result<std::vector<OwnedFolder>> prepare_run(const Limits& limits, Post& post) const;
+
+  // The destructor does this too, and waits a little for groups that are busy.
+  void try_remove();
 
  private:
   struct Branch {
@@ -33,7 +36,7 @@ class Cgroups {
   Result<void> limit_processes(int group, uint64_t limit, Gauges& gauges) const;
 
   std::list<Branch> branches_;
-  bool memory_waived_ = false;
+  const Plan* plan_ = nullptr;
   Fd oom_above_;
   std::vector<Fd> pids_events_above_;
 };

@@ -35,12 +35,14 @@ Result<OwnedFolder> OwnedFolder::take(int parent, std::string name) {
 }
 
 OwnedFolder::~OwnedFolder() {
-  if (!folder_) return;
   // A cgroup stays busy for a moment after its last process is reaped. What stays longer is left for a sweep.
-  for (Duration pause = 50us;
-       unlinkat(parent_, name_.c_str(), AT_REMOVEDIR) != 0 && errno == EBUSY && pause < 50ms; pause *= 2) {
-    std::this_thread::sleep_for(pause);
-  }
+  for (Duration pause = 50us; !try_remove() && pause < 50ms; pause *= 2) std::this_thread::sleep_for(pause);
+}
+
+bool OwnedFolder::try_remove() {
+  if (folder_ && unlinkat(parent_, name_.c_str(), AT_REMOVEDIR) != 0 && errno == EBUSY) return false;
+  folder_.close();
+  return true;
 }
 
 Result<OwnedFolder> claim_folder(int parent) {

@@ -19,6 +19,7 @@ class OwnedFolder {
   ~OwnedFolder();
 
   int fd() const { return folder_.get(); }
+  bool try_remove();  // false if it is busy
   void disown() { folder_.close(); }
 
  private:

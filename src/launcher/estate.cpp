@@ -19,7 +19,9 @@ Result<void> settle_abandoned(const OwnedFolder& estate) {
 
 }  // namespace
 
-Estate::Estate(std::string state_folder) : path_(std::move(state_folder)), parent_(open_folder(path_)) {
+void Estate::open(const std::string& state_folder) {
+  path_ = state_folder;
+  parent_ = open_folder(path_);
   if (!parent_) return;
   for (const OwnedFolder& left : abandoned_claims(parent_->get())) best_effort(settle_abandoned(left));
 }

@@ -9,11 +9,13 @@ namespace stockade {
 
 class Estate {
  public:
-  // Settles the estates of dead launchers. Makes nothing until it is needed.
-  explicit Estate(std::string state_folder);
+  Estate() = default;
   Estate(const Estate&) = delete;
   Estate& operator=(const Estate&) = delete;
   ~Estate() { best_effort(settle()); }
+
+  // Settles the estates of dead launchers. Makes nothing until it is needed.
+  void open(const std::string& state_folder);
 
   // A new, empty folder.
   Result<Fd> make_scratch();

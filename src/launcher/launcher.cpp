@@ -11,6 +11,7 @@
 #include "launcher/cgroups.h"
 #include "launcher/disk_watch.h"
 #include "launcher/root.h"
+#include "launcher/sideline.h"
 #include "launcher/tenancy.h"
 #include "warden/identity.h"
 #include "warden/warden.h"
@@ -18,36 +19,46 @@
 namespace stockade {
 namespace {
 
+void say_last_word(Link& stream, const Message& message) {
+  stream.send(message);
+  stream.drain();
+}
+
 class Launcher {
  public:
-  Launcher(Link& owner, const Plan& plan, Tenancy tenancy, Cgroups cgroups)
-      : owner_(&owner),
-        plan_(&plan),
-        tenancy_(std::move(tenancy)),
-        cgroups_(std::move(cgroups)),
-        estate_(plan.state_folder) {}
+  Launcher(Link& owner, const Plan& plan, Tenancy tenancy)
+      : owner_(&owner), plan_(&plan), tenancy_(std::move(tenancy)) {}
 
   Result<void> serve() {
     TRY(build_box());
-    TRY(announce());
+    if (inputs_) TRY(owner_->send_with(Ready{}, std::array{inputs_.get()}));
+    inputs_.close();
     while (const auto launch = TRY(next_launch())) {
       Link stream(TRY(owner_->take_descriptor()), Link::Peer::trusted);
-      if (auto ran = run(launch->limits, stream); !ran) last_word(stream, Fault{ran.error()});
+      if (auto ran = run(launch->limits, stream); !ran) say_last_word(stream, Fault{ran.error()});
+      if (plan_->single_run) break;
     }
     return estate_.settle();
   }
 
  private:
+  // The two halves take about as long.
   Result<void> build_box() {
     host_proc_ = TRY(open_folder("/proc"));
-    if (plan_->scratch == Scratch::disk) disk_scratch_ = TRY(estate_.make_scratch());
-    return build_root(*plan_, tenancy_.identity, estate_, disk_scratch_);
+    Sideline files([this] { return build_files(); });
+    TRY(enter_lasting_namespaces(*plan_));
+    TRY(cgroups_.make(*plan_));
+    return files.join();
   }
 
-  Result<void> announce() {
-    if (plan_->inputs.empty()) return owner_->send_with(Ready{}, {});
-    const Fd inputs = TRY(open_folder(plan_->inputs));
-    return owner_->send_with(Ready{}, std::array{inputs.get()});
+  // Only this thread enters the box's mount namespace, which `mounts_` keeps alive after it.
+  Result<void> build_files() {
+    mounts_ = TRY(enter_new_mount_namespace(host_proc_.get()));
+    estate_.open(plan_->state_folder);
+    if (plan_->scratch == Scratch::disk) disk_scratch_ = TRY(estate_.make_scratch());
+    TRY(build_root(*plan_, tenancy_.identity, estate_, disk_scratch_));
+    if (!plan_->inputs.empty()) inputs_ = TRY(open_folder(plan_->inputs));
+    return {};
   }
 
   // A Cancel has done its work by the time that it is read: any word from the owner ends a run.
@@ -58,17 +69,10 @@ class Launcher {
     return std::nullopt;
   }
 
-  Result<void> ready_scratch(const Limits& limits) {
-    const bool first = std::exchange(first_run_, false);
-    if (disk_scratch_ && !plan_->keep_scratch) return empty_folder(disk_scratch_.get());
-    if (!disk_scratch_ && plan_->keep_scratch && first) return mount_memory_scratch(limits.disk);
-    return {};
-  }
-
   Result<void> run(const Limits& limits, Link& stream) {
-    TRY(ready_scratch(limits));
+    if (disk_scratch_ && !plan_->keep_scratch) TRY(empty_folder(disk_scratch_.get()));
     Post post{.identity = tenancy_.identity, .scratch_kind = plan_->scratch};
-    const std::vector<OwnedFolder> groups = TRY(cgroups_.prepare_run(limits, post));
+    std::vector<OwnedFolder> groups = TRY(cgroups_.prepare_run(limits, post));
     post.gates.host_proc = TRY(duplicate(host_proc_.get()));
     if (disk_scratch_) post.gauges.disk_alarm = TRY(make_event());
 
@@ -76,26 +80,33 @@ class Launcher {
     const Process warden = TRY(Process::clone(namespaces_of_a_run(*plan_)));
     if (warden.is_child()) {
       auto report = be_warden(limits, stream, std::move(post));
-      last_word(stream, report ? Message(std::move(*report)) : Fault{report.error()});
+      say_last_word(stream, report ? Message(std::move(*report)) : Fault{report.error()});
       _exit(EXIT_SUCCESS);
     }
     stream.close();
-
+    if (plan_->single_run) mounts_.close();
     std::optional<DiskWatch> disk;
     if (disk_scratch_)
       disk.emplace(disk_scratch_.get(), limits.disk, std::move(post.gauges.disk_alarm), host_proc_.get(),
                    warden.pid());
     post = {};
-    return stand_by(warden, disk);
+    TRY(stand_by(warden, disk));
+
+    // The warden takes as long to die, with its mounts, as the groups do to go. They are usually empty by
+    // now.
+    warden.signal(SIGKILL);
+    for (OwnedFolder& group : groups) group.try_remove();
+    if (plan_->single_run) cgroups_.try_remove();
+    return {};
   }
 
   Result<Report> be_warden(const Limits& limits, Link& stream, Post post) const {
     TRY(sys(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the warden to its launcher"));
+    TRY(join_mount_namespace(mounts_));
     std::vector<int> kept = descriptors_of(post);
     kept.push_back(stream.fd());
     TRY(close_all_except(std::move(kept)));
-    if (!disk_scratch_ && !plan_->keep_scratch) TRY(mount_memory_scratch(limits.disk));
-    post.scratch = TRY(finish_root(*plan_, post.identity));
+    post.scratch = TRY(finish_root(*plan_, post.identity, limits.disk));
     if (plan_->network == Network::loopback) TRY(raise_loopback());
     return serve_run(stream, std::move(post));
   }
@@ -114,19 +125,15 @@ class Launcher {
     return {};
   }
 
-  static void last_word(Link& stream, const Message& message) {
-    stream.send(message);
-    stream.drain();
-  }
-
   Link* owner_;
   const Plan* plan_;
   Tenancy tenancy_;  // first, so that the ID is free only when nothing of the box is left
   Cgroups cgroups_;
   Estate estate_;
   Fd host_proc_;
+  Fd mounts_;
+  Fd inputs_;
   Fd disk_scratch_;
-  bool first_run_ = true;
 };
 
 }  // namespace
@@ -134,10 +141,8 @@ class Launcher {
 Result<void> serve_box(Link& owner) {
   const Plan plan = TRY(expect<Plan>(owner, "the owner"));
   Tenancy tenancy = TRY(take_tenancy(plan));
-  Cgroups cgroups = TRY(Cgroups::make(plan));
-  TRY(enter_lasting_namespaces(plan));
   TRY(empty_bounding_set());
-  return Launcher(owner, plan, std::move(tenancy), std::move(cgroups)).serve();
+  return Launcher(owner, plan, std::move(tenancy)).serve();
 }
 
 }  // namespace stockade

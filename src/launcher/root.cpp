@@ -1,5 +1,6 @@
 #include "launcher/root.h"
 
+#include <sched.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -89,7 +90,7 @@ class RootBuilder {
 bool needs_host_proc() {
   constexpr ino_t first_user_namespace = 0xEFFFFFFD;
   struct stat status{};
-  return stat("/proc/self/ns/user", &status) != 0 || status.st_ino != first_user_namespace;
+  return stat("/proc/thread-self/ns/user", &status) != 0 || status.st_ino != first_user_namespace;
 }
 
 Result<void> mount_proc(int root) {
@@ -107,6 +108,17 @@ Result<void> mount_proc(int root) {
     if (look_at(path)) TRY(attach(TRY(copy_tree(AT_FDCWD, "/dev/null")), root, path));
   }
   return {};
+}
+
+// Mounts scratch in memory, unless it is on disk or an earlier run has.
+Result<void> ensure_scratch(Bytes size) {
+  const auto there = look_at(backstage_scratch);
+  const auto backstage = look_at("/proc");
+  if (there && backstage && there->st_dev != backstage->st_dev) return {};
+  constexpr Bytes spare_inodes = 64;
+  const MountOptions options{
+      {"size", str("{}", size)}, {"nr_inodes", str("{}", (size / 4_KiB) + spare_inodes)}, {"mode", "755"}};
+  return attach(TRY(new_mount("tmpfs", inert, options)), TRY(open_folder("/")).get(), backstage_scratch);
 }
 
 // The program cannot reach the parent of these, so even in scratch that is kept they are still folders.
@@ -149,14 +161,11 @@ Result<void> build_root(const Plan& plan, const Identity& box, Estate& estate, c
             "Stockade cannot run in a chroot or on an initramfs.");
 }
 
-Result<void> mount_memory_scratch(Bytes size) {
-  constexpr Bytes spare_inodes = 64;
-  const MountOptions options{
-      {"size", str("{}", size)}, {"nr_inodes", str("{}", (size / 4_KiB) + spare_inodes)}, {"mode", "755"}};
-  return attach(TRY(new_mount("tmpfs", inert, options)), TRY(open_folder("/")).get(), backstage_scratch);
-}
+Result<Fd> finish_root(const Plan& plan, const Identity& box, Bytes scratch_size) {
+  if (plan.keep_scratch) TRY(ensure_scratch(scratch_size));
+  if (!plan.single_run) TRY(sys(unshare(CLONE_NEWNS), "copy the box's mounts"));
+  TRY(ensure_scratch(scratch_size));
 
-Result<Fd> finish_root(const Plan& plan, const Identity& box) {
   const Fd root = TRY(open_folder("/"));
   Fd scratch = TRY(open_folder(backstage_scratch));
   for (size_t i = 0; i < plan.scratch_folders.size(); ++i) {

@@ -1,4 +1,4 @@
-// The box's file system. The launcher builds what all runs share, once, and moves into it. Each run copies
+// The box's file system. The launcher builds what all runs share, once. Each run copies
 // that and adds what a program can write to.
 //
 // Until a run mounts its own /proc, that folder is the backstage: it holds the scratch file system and the
@@ -10,13 +10,11 @@
 
 namespace stockade {
 
-// In the launcher. `disk_scratch` is the folder for scratch, if that is on disk.
+// In a new mount namespace. `disk_scratch` is the folder for scratch, if that is on disk.
 Result<void> build_root(const Plan& plan, const Identity& box, Estate& estate, const Fd& disk_scratch);
 
-// In the launcher if scratch is kept, or else in the run.
-Result<void> mount_memory_scratch(Bytes size);
-
-// In the run's own namespaces. Returns the folder that holds all scratch.
-Result<Fd> finish_root(const Plan& plan, const Identity& box);
+// In a run's first process, once it has joined the namespace that `build_root` left. Returns the folder that
+// holds all scratch.
+Result<Fd> finish_root(const Plan& plan, const Identity& box, Bytes scratch_size);
 
 }  // namespace stockade

@@ -41,14 +41,6 @@ Result<void> enter_user_namespace() {
   return write_setting("/proc/self/gid_map", gid_map);
 }
 
-Result<void> unshare_and_name(const Plan& plan) {
-  const int network = plan.network == Network::none ? CLONE_NEWNET : 0;
-  TRY(sys(unshare(CLONE_NEWNS | CLONE_NEWUTS | network), "make namespaces"));
-  TRY(sys(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "keep the box's mounts from the host"));
-  TRY(sys(sethostname(box_name.data(), box_name.size()), "name the box"));
-  return {};
-}
-
 std::string namespace_remedy() {
   if (read_setting("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1") {
     return "AppArmor restricts user namespaces here: give stockade-warden a profile with `userns,` as "
@@ -62,7 +54,8 @@ std::string namespace_remedy() {
 }
 
 // Here ENOSPC is a limit on the number of namespaces, and not a full disk.
-Result<void> explained(Result<void> result) {
+template <class T>
+Result<T> explained(Result<T> result) {
   if (!result && (!result.error().retryable() || result.error().code == ENOSPC)) {
     result.error().kind = ErrorKind::isolation_unavailable;
     result.error().remedy =
@@ -81,11 +74,28 @@ Result<Tenancy> take_tenancy(const Plan& plan) {
   return Tenancy{{.uid = id_in_user_namespace, .gid = id_in_user_namespace, .keeps_groups = true}};
 }
 
-Result<void> enter_lasting_namespaces(const Plan& plan) { return explained(unshare_and_name(plan)); }
+Result<void> enter_lasting_namespaces(const Plan& plan) {
+  TRY(explained(
+      sys(unshare(CLONE_NEWUTS | (plan.network == Network::none ? CLONE_NEWNET : 0)), "make namespaces")));
+  TRY(explained(sys(sethostname(box_name.data(), box_name.size()), "name the box")));
+  return {};
+}
+
+Result<Fd> enter_new_mount_namespace(int host_proc) {
+  TRY(explained(sys(unshare(CLONE_NEWNS), "make a mount namespace")));
+  TRY(explained(sys(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
+                    "keep the box's mounts from the host")));
+  return open_file("thread-self/ns/mnt", O_RDONLY, host_proc);
+}
+
+Result<void> join_mount_namespace(const Fd& mounts) {
+  TRY(sys(setns(mounts.get(), CLONE_NEWNS), "enter the box's mount namespace"));
+  return {};
+}
 
 uint64_t namespaces_of_a_run(const Plan& plan) {
   // With loopback up, a run could leave connections in TIME_WAIT for the next.
-  return CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | (plan.network == Network::loopback ? CLONE_NEWNET : 0);
+  return CLONE_NEWPID | CLONE_NEWIPC | (plan.network == Network::loopback ? CLONE_NEWNET : 0);
 }
 
 Result<void> raise_loopback() {

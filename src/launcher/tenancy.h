@@ -15,8 +15,12 @@ struct Tenancy {
 // is the only one.
 Result<Tenancy> take_tenancy(const Plan& plan);
 
-// Mount and UTS, and the network namespace if a program cannot change it.
+// UTS, and a network namespace with no interface up. A program can change neither, so all runs share them.
 Result<void> enter_lasting_namespaces(const Plan& plan);
+
+// Moves only the calling thread, and returns a descriptor for the namespace.
+Result<Fd> enter_new_mount_namespace(int host_proc);
+Result<void> join_mount_namespace(const Fd& mounts);
 
 // The CLONE_NEW* flags for what a program can write to.
 uint64_t namespaces_of_a_run(const Plan& plan);

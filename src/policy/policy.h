@@ -38,6 +38,8 @@ struct Policy {
   std::string inputs = "/input";  // where the box's read-only inputs appear, if it has any
   std::string workdir;            // the workspace, if empty
 
+  bool single_run = false;  // a promise, for which a backend may skip what only a second run would need
+
   std::vector<uint32_t> pinned_cpus;
   bool aslr = true;
 

@@ -7,8 +7,8 @@
 
 namespace stockade {
 
-// Room for a chunk, on the heap and not cleared, so that only the pages that are used are ever touched. On the
-// stack, the guard against stack clashes would fault them all in.
+// Room for a chunk, on the heap and not cleared, so that only the pages that are used are ever touched. On
+// the stack, the guard against stack clashes would fault them all in.
 class ChunkBuffer {
  public:
   std::span<char> span() const { return *bytes_; }

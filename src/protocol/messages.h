@@ -2,13 +2,13 @@
 //
 //   owner                  launcher          owner                              warden
 //     Plan         ->                          Start                    ->
-//                  <-  Ready or Fault          (the files to copy in)   ->
+//                  <-  Ready                   (the files to copy in)   ->
 //     Launch       ->                                                   <-  Started
 //       ... the run, on its own stream         (streams)                <>  (streams), Accepted
 //     Launch       ->                          Cancel, at any time      ->
 //       ...                                                             <-  Ended
 //     end of stream ->                                                  <-  (the files to copy out)
-//                  <-  Fault, if any                                    <-  Report, or Fault at any time
+//                  <-  Fault at any time                                <-  Report, or Fault at any time
 //
 // What is in parentheses travels as flows. A flow carries bytes one way: its sender says Data and at last
 // End; its receiver says Credit for what it has consumed, or Refuse. Since a sender never has more than
@@ -32,7 +32,7 @@ constexpr size_t flow_window = 4 * largest_chunk;
 constexpr size_t most_connections = 64;  // open at once
 constexpr int highest_descriptor = 63;
 
-// Carries a descriptor for the inputs' folder, if the plan has one.
+// Only for a plan with inputs. Carries a descriptor for their folder.
 struct Ready {};
 
 // Carries the warden's end of the run's stream.

@@ -62,6 +62,7 @@ struct Plan {
 
   Scratch scratch = Scratch::memory;
   bool keep_scratch = false;
+  bool single_run = false;
   std::string state_folder;  // for scratch on disk, and for whatever else a crash could leave behind
 };
 

@@ -48,7 +48,8 @@ bool has_become(const Identity& identity) {
 }  // namespace
 
 Result<void> empty_bounding_set() {
-  for (const unsigned long each : bounding_set()) TRY(sys(prctl(PR_CAPBSET_DROP, each), "drop capability {}", each));
+  for (const unsigned long each : bounding_set())
+    TRY(sys(prctl(PR_CAPBSET_DROP, each), "drop capability {}", each));
   return {};
 }
 

@@ -26,7 +26,8 @@ bool system_call(const Arguments& args) {
   for (size_t i = 1; i < args.words.size(); ++i) {
     const std::string& word = args.words[i];
     const bool numeric = word.find_first_not_of("-0123456789") == std::string::npos;
-    values.at(i - 1) = numeric ? args.number(i) : reinterpret_cast<long>(word == "zeros" ? zeros.data() : word.c_str());
+    values.at(i - 1) =
+        numeric ? args.number(i) : reinterpret_cast<long>(word == "zeros" ? zeros.data() : word.c_str());
   }
   return report(syscall(args.number(0), values[0], values[1], values[2], values[3], values[4], values[5]));
 }
@@ -67,7 +68,9 @@ bool disturb(const Arguments& args) {
   const sched_param idle{};
   cpu_set_t first{};
   sched_getaffinity(0, sizeof first, &first);
-  const auto opens = [&](std::string_view file, int flags) { return open_file(str("/proc/{}/{}", pid, file), flags).has_value(); };
+  const auto opens = [&](std::string_view file, int flags) {
+    return open_file(str("/proc/{}/{}", pid, file), flags).has_value();
+  };
   const std::vector<std::pair<std::string_view, bool>> ways{
       {"rlimit", syscall(SYS_prlimit64, disguised, RLIMIT_CORE, &none, nullptr) == 0},
       {"nice", syscall(SYS_setpriority, PRIO_PROCESS, disguised, 19) == 0},

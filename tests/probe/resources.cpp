@@ -22,7 +22,8 @@ Duration cpu_clock(clockid_t clock) {
 }
 
 void spin_for(Duration time) {
-  for (const Duration end = cpu_clock(CLOCK_THREAD_CPUTIME_ID) + time; cpu_clock(CLOCK_THREAD_CPUTIME_ID) < end;) {
+  for (const Duration end = cpu_clock(CLOCK_THREAD_CPUTIME_ID) + time;
+       cpu_clock(CLOCK_THREAD_CPUTIME_ID) < end;) {
     for (int i = 0; i < 10'000; ++i) asm volatile("");
   }
 }
@@ -72,7 +73,8 @@ bool read_through(const Arguments& args) {
   const Fd file = open_file(args.text(0), O_RDONLY).value_or(Fd());
   std::array<char, 64_KiB> buffer;
   Bytes total = 0;
-  for (ssize_t size = 0; (size = read(file.get(), buffer.data(), buffer.size())) > 0;) total += static_cast<Bytes>(size);
+  for (ssize_t size = 0; (size = read(file.get(), buffer.data(), buffer.size())) > 0;)
+    total += static_cast<Bytes>(size);
   return say(str("{}", total));
 }
 
@@ -86,7 +88,8 @@ bool write_files(const Arguments& args) {
 // Writes files and deletes them, but keeps them open.
 bool hoard(const Arguments& args) {
   for (long i = 0; i < args.number(0); ++i) {
-    if (!write_file("hoard", args.size(1)) || open("hoard", O_RDONLY) < 0 || unlink("hoard") != 0) return false;
+    if (!write_file("hoard", args.size(1)) || open("hoard", O_RDONLY) < 0 || unlink("hoard") != 0)
+      return false;
   }
   return true;
 }
@@ -121,10 +124,11 @@ bool spin_unseen(const Arguments& args) {
 }
 
 bool show_rlimits(const Arguments& /*args*/) {
-  return std::ranges::all_of(std::array{RLIMIT_STACK, RLIMIT_FSIZE, RLIMIT_NOFILE, RLIMIT_CORE}, [](auto resource) {
-    rlimit limit{};
-    return getrlimit(resource, &limit) == 0 && say(str("{} {}", limit.rlim_cur, limit.rlim_max));
-  });
+  return std::ranges::all_of(
+      std::array{RLIMIT_STACK, RLIMIT_FSIZE, RLIMIT_NOFILE, RLIMIT_CORE}, [](auto resource) {
+        rlimit limit{};
+        return getrlimit(resource, &limit) == 0 && say(str("{} {}", limit.rlim_cur, limit.rlim_max));
+      });
 }
 
 bool show_processors(const Arguments& /*args*/) {
@@ -153,13 +157,18 @@ Steps resource_steps() {
       {"ignore", [](Args args) { return std::signal(static_cast<int>(args.number(0)), SIG_IGN) != SIG_ERR; }},
       {"sleep", [](Args args) { return std::this_thread::sleep_for(args.time(0)), true; }},
       {"spin", [](Args args) { return spin_for(args.time(0)), true; }},
-      {"spin-children", [](Args args) { return spawn(args.number(0), [&] { spin_for(args.time(1)); }) && wait_for_children(); }},
+      {"spin-children",
+       [](Args args) {
+         return spawn(args.number(0), [&] { spin_for(args.time(1)); }) && wait_for_children();
+       }},
       {"spin-unseen", spin_unseen},
       {"touch", [](Args args) { return map(args.size(0), MAP_PRIVATE, true); }},
       {"touch-shared", [](Args args) { return map(args.size(0), MAP_SHARED, true); }},
       {"touch-children",
        [](Args args) {
-         const auto hold = [&] { map(args.size(1), MAP_PRIVATE, true), std::this_thread::sleep_for(args.time(2)); };
+         const auto hold = [&] {
+           map(args.size(1), MAP_PRIVATE, true), std::this_thread::sleep_for(args.time(2));
+         };
          return spawn(args.number(0), hold) && wait_for_children();
        }},
       {"reserve", [](Args args) { return map(args.size(0), MAP_PRIVATE, false); }},
@@ -178,7 +187,11 @@ Steps resource_steps() {
       {"show-processors", show_processors},
       {"show-address", [](Args args) { return say(str("{}", static_cast<const void*>(&args))); }},
       {"show-cpu-time", [](Args) { return say(str("{}", cpu_clock(CLOCK_PROCESS_CPUTIME_ID).count())); }},
-      {"show-status", [](Args args) { return say(str("{}", keyed_number(read_setting(str("/proc/{}/status", args.text(0))), args.text(1)).value())); }},
+      {"show-status",
+       [](Args args) {
+         return say(str(
+             "{}", keyed_number(read_setting(str("/proc/{}/status", args.text(0))), args.text(1)).value()));
+       }},
   };
 }
 

@@ -32,7 +32,8 @@ bool flood(const Arguments& args) {
   const std::string block(64_KiB, 'x');
   const Bytes size = args.size(1);
   for (Bytes done = 0; done < size; done += block.size()) {
-    if (!write_all(static_cast<int>(args.number(0)), std::string_view(block).substr(0, size - done))) return false;
+    if (!write_all(static_cast<int>(args.number(0)), std::string_view(block).substr(0, size - done)))
+      return false;
   }
   return true;
 }
@@ -47,19 +48,23 @@ bool print_every_byte(const Arguments& /*args*/) {
 Fd socket_at(const std::string& place, int (*call)(int, const sockaddr*, socklen_t)) {
   const auto port = to_number(place);
   Fd endpoint(socket(port ? AF_INET : AF_UNIX, SOCK_STREAM, 0));
-  const sockaddr_in loopback{.sin_family = AF_INET, .sin_port = htons(static_cast<uint16_t>(port.value_or(0))), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const sockaddr_in loopback{.sin_family = AF_INET,
+                             .sin_port = htons(static_cast<uint16_t>(port.value_or(0))),
+                             .sin_addr = {htonl(INADDR_LOOPBACK)}};
   sockaddr_un local{.sun_family = AF_UNIX};
   place.copy(std::data(local.sun_path), sizeof local.sun_path - 1);
   if (place.starts_with('@')) local.sun_path[0] = '\0';
-  const int result = port ? call(endpoint.get(), reinterpret_cast<const sockaddr*>(&loopback), sizeof loopback)
-                          : call(endpoint.get(), reinterpret_cast<const sockaddr*>(&local), sizeof local);
+  const int result = port
+                         ? call(endpoint.get(), reinterpret_cast<const sockaddr*>(&loopback), sizeof loopback)
+                         : call(endpoint.get(), reinterpret_cast<const sockaddr*>(&local), sizeof local);
   return result == 0 ? std::move(endpoint) : Fd();
 }
 
 // ask PLACE TEXT: sends the text, closes that direction, and prints the answer.
 bool ask(const Arguments& args) {
   const Fd connection = socket_at(args.text(0), connect);
-  return write_all(connection.get(), args.text(1)) && shutdown(connection.get(), SHUT_WR) == 0 && copy(connection.get(), std::array{STDOUT_FILENO});
+  return write_all(connection.get(), args.text(1)) && shutdown(connection.get(), SHUT_WR) == 0 &&
+         copy(connection.get(), std::array{STDOUT_FILENO});
 }
 
 // The server closes first, which leaves its port in TIME_WAIT.

@@ -54,6 +54,7 @@ class NativeBackend : public Backend {
     plan.network = policy.network;
     plan.scratch = policy.scratch;
     plan.keep_scratch = policy.keep_scratch;
+    plan.single_run = policy.single_run;
     plan.state_folder = settings_.state_folder;
     TRY(site->build(std::move(plan), inputs));
     return std::unique_ptr<Site>(std::move(site));

@@ -30,8 +30,9 @@ Result<std::unique_ptr<NativeSite>> NativeSite::launch(const std::string& warden
 
 Result<void> NativeSite::build(Plan plan, Source* inputs) {
   TRY(link_.send_with(std::move(plan), {}));
-  TRY(expect<Ready>(link_, "the box's launcher"));
+  link_.drain();
   if (inputs == nullptr) return {};
+  TRY(expect<Ready>(link_, "the box's launcher"));
   const Fd folder = TRY(link_.take_descriptor());
   Unpacker unpacker(TRY(duplicate(folder.get())), {.links = true});
   TRY(transfer(*inputs, unpacker));
@@ -47,17 +48,23 @@ Result<Fd> NativeSite::connect(const Limits& limits) {
 // The warden is outside the program's cgroups and out of its reach, so its loss is never the program's doing.
 Evidence NativeSite::abandon() {
   best_effort(link_.send_with(Cancel{}, {}));
-  return {};
+  // A launcher that fails says why before it lets go of the run's stream.
+  if (ready_within(0s, link_.fd())) note_fault(link_.await());
+  return {.fault = fault_};
 }
 
 Result<void> NativeSite::close() {
   if (launcher_.pid() < 0) return {};
   link_.finish();
-  const auto last_word = link_.await();
+  const bool told_already = fault_.has_value();
+  note_fault(link_.await());
   launcher_.wait();
-  const Fault* fault = last_word && *last_word ? std::get_if<Fault>(&**last_word) : nullptr;
-  if (fault != nullptr) return Failure(fault->error);
+  if (fault_ && !told_already) return Failure(*fault_);
   return {};
+}
+
+void NativeSite::note_fault(const Result<std::optional<Message>>& word) {
+  if (const Fault* fault = word && *word ? std::get_if<Fault>(&**word) : nullptr) fault_ = fault->error;
 }
 
 }  // namespace stockade

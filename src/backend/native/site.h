@@ -19,6 +19,7 @@ class NativeSite : public Site {
   NativeSite& operator=(const NativeSite&) = delete;
   ~NativeSite() override { best_effort(NativeSite::close()); }
 
+  // Waits for the launcher only to give it inputs. Otherwise a failure comes out in the first run.
   Result<void> build(Plan plan, Source* inputs);
 
   Result<Fd> connect(const Limits& limits) override;
@@ -27,9 +28,12 @@ class NativeSite : public Site {
   Result<void> close() override;
 
  private:
+  void note_fault(const Result<std::optional<Message>>& word);
+
   Process launcher_;
   Link link_;
   bool pass_descriptors_;
+  std::optional<Error> fault_;  // the launcher's last word
 };
 
 }  // namespace stockade

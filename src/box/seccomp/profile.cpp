@@ -109,10 +109,12 @@ Result<bool> passes(const json::object& rule, std::string_view key, bool wanted)
 
 bool allows(uint32_t action) { return action == SCMP_ACT_ALLOW || action == SCMP_ACT_LOG; }
 
-Result<void> add_call(Profile& profile, const std::string& call, uint32_t action, const std::vector<scmp_arg_cmp>& comparisons) {
+Result<void> add_call(Profile& profile, const std::string& call, uint32_t action,
+                      const std::vector<scmp_arg_cmp>& comparisons) {
   const int number = seccomp_syscall_resolve_name(call.c_str());
   // Profiles name calls that are newer than libseccomp. Leaving one out is safe unless that allows it.
-  if (number == __NR_SCMP_ERROR && allows(profile.fallback) && !allows(action)) return invalid("unknown system call '{}'", call);
+  if (number == __NR_SCMP_ERROR && allows(profile.fallback) && !allows(action))
+    return invalid("unknown system call '{}'", call);
   if (number < 0) return {};
 
   // As in runc, comparisons must all hold, unless two are of the same argument: then any one is enough.
@@ -128,14 +130,16 @@ Result<void> add_call(Profile& profile, const std::string& call, uint32_t action
 }
 
 Result<void> add_rule(Profile& profile, const json::value& value) {
-  const json::object& rule =
-      *TRY(as_object(value, names("names", "name", "action", "errnoRet", "errno", "args", "includes", "excludes", "comment")));
+  const json::object& rule = *TRY(as_object(value, names("names", "name", "action", "errnoRet", "errno",
+                                                         "args", "includes", "excludes", "comment")));
   const uint32_t action = TRY(action_at(rule, "action", "errnoRet"));
   auto calls = TRY(strings_at(rule, "names"));
   if (field(rule, "name") != nullptr) calls.push_back(TRY(string_at(rule, "name")));
   std::vector<scmp_arg_cmp> comparisons;
   for (const json::value& each : TRY(list_at(rule, "args"))) comparisons.push_back(TRY(comparison(each)));
-  if (action == profile.fallback || !TRY(passes(rule, "includes", true)) || !TRY(passes(rule, "excludes", false))) return {};
+  if (action == profile.fallback || !TRY(passes(rule, "includes", true)) ||
+      !TRY(passes(rule, "excludes", false)))
+    return {};
   for (const std::string& call : calls) TRY(add_call(profile, call, action, comparisons));
   return {};
 }
@@ -159,8 +163,9 @@ Result<Profile> parse_profile(std::string_view text) {
   json::error_code error;
   const json::value document = json::parse(text, error);
   if (error) return invalid("the profile is not JSON: {}", error.message());
-  const json::object& top = *TRY(as_object(
-      document, names("defaultAction", "defaultErrnoRet", "defaultErrno", "syscalls", "architectures", "archMap", "flags", "comment")));
+  const json::object& top =
+      *TRY(as_object(document, names("defaultAction", "defaultErrnoRet", "defaultErrno", "syscalls",
+                                     "architectures", "archMap", "flags", "comment")));
   if (top.empty()) return invalid("the profile is empty");
   Profile profile{.fallback = TRY(action_at(top, "defaultAction", "defaultErrnoRet"))};
   for (const json::value& rule : TRY(list_at(top, "syscalls"))) TRY(add_rule(profile, rule));

@@ -32,7 +32,8 @@ class Assembler {
  public:
   explicit Assembler(std::span<const Range> ranges) : first_return_(preamble + ranges.size() - 1) {
     for (const Range& range : ranges) {
-      if (range.verdict && std::ranges::count(returns_, *range.verdict) == 0) returns_.push_back(*range.verdict);
+      if (range.verdict && std::ranges::count(returns_, *range.verdict) == 0)
+        returns_.push_back(*range.verdict);
     }
   }
 
@@ -51,22 +52,28 @@ class Assembler {
   static constexpr size_t preamble = 3;
 
   void jump(uint16_t test, uint32_t value, size_t if_true, size_t if_false) {
-    const auto offset = [next = code_.size() + 1](size_t target) { return static_cast<uint8_t>(target - next); };
-    code_.push_back({static_cast<uint16_t>(BPF_JMP | test | BPF_K), offset(if_true), offset(if_false), value});
+    const auto offset = [next = code_.size() + 1](size_t target) {
+      return static_cast<uint8_t>(target - next);
+    };
+    code_.push_back(
+        {static_cast<uint16_t>(BPF_JMP | test | BPF_K), offset(if_true), offset(if_false), value});
   }
 
   // Where to go for `ranges`, whose comparisons, if they need any, start at `start`.
   size_t entry(std::span<const Range> ranges, size_t start) const {
     if (ranges.size() > 1) return start;
     const auto verdict = ranges.front().verdict;
-    return verdict ? first_return_ + static_cast<size_t>(std::ranges::find(returns_, *verdict) - returns_.begin()) : size();
+    return verdict
+               ? first_return_ + static_cast<size_t>(std::ranges::find(returns_, *verdict) - returns_.begin())
+               : size();
   }
 
   void search(std::span<const Range> ranges) {
     if (ranges.size() == 1) return;
     const auto lower = ranges.first(ranges.size() / 2);
     const auto upper = ranges.subspan(lower.size());
-    jump(BPF_JGE, upper.front().first, entry(upper, code_.size() + lower.size()), entry(lower, code_.size() + 1));
+    jump(BPF_JGE, upper.front().first, entry(upper, code_.size() + lower.size()),
+         entry(lower, code_.size() + 1));
     search(lower);
     search(upper);
   }

@@ -1,0 +1,28 @@
+// Work done on another processor while the caller does its own.
+#pragma once
+
+#include <pthread.h>
+
+#include <functional>
+
+#include "base/result.h"
+
+namespace stockade {
+
+// The work runs in a thread, so the caller must join it before it clones a box.
+class Sideline {
+ public:
+  explicit Sideline(std::function<Result<void>()> work);
+  Sideline(const Sideline&) = delete;
+  Sideline& operator=(const Sideline&) = delete;
+  ~Sideline() { best_effort(join()); }
+
+  Result<void> join();
+
+ private:
+  std::function<Result<void>()> work_;
+  Result<void> result_;
+  std::optional<pthread_t> thread_;
+};
+
+}  // namespace stockade
