@@ -25,6 +25,9 @@ class Site {
 
   // Like destroying it, but tells what could not be put back.
   virtual Result<void> close() = 0;
+
+  // For an owner about to exit: like `close`, but need not wait for clean-up that cannot concern it.
+  virtual Result<void> leave() { return close(); }
 };
 
 // May be shared between threads.

@@ -83,9 +83,9 @@ Run Box::start(std::vector<std::string> command, const Limits& limits, Channels 
   return Run(std::move(conversation));
 }
 
-Result<void> Box::close() {
+Result<void> Box::end(Result<void> (Site::*how)()) {
   if (busy_) return invalid("the box is busy with a run");
-  auto closed = site_ ? (*site_)->close() : Result<void>();
+  auto closed = site_ ? ((**site_).*how)() : Result<void>();
   site_ = invalid("the box is closed");
   return closed;
 }

@@ -24,9 +24,13 @@ class Box {
   }
 
   // Like destroying it, but tells what could not be put back.
-  Result<void> close();
+  Result<void> close() { return end(&Site::close); }
+
+  // For an owner about to exit: like `close`, but need not wait for clean-up that cannot concern it.
+  Result<void> leave() { return end(&Site::leave); }
 
  private:
+  Result<void> end(Result<void> (Site::*how)());
   Result<std::unique_ptr<Site>> open(const Backend& backend, Source* inputs);
   Result<void> check(const std::vector<std::string>& command, const Limits& limits,
                      const Channels& channels) const;

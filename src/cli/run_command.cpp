@@ -60,7 +60,7 @@ Result<Outcome> run_in_box(std::vector<std::string> command, Options& options, c
   Box box(*backend, options.policy);
   Outcome outcome =
       box.run(std::move(command), options.limits.resolve(), std::move(channels), interruption.fd());
-  if (auto closed = box.close(); !closed && !outcome.error) outcome.fail_with(std::move(closed.error()));
+  if (auto closed = box.leave(); !closed && !outcome.error) outcome.fail_with(std::move(closed.error()));
   return outcome;
 }
 

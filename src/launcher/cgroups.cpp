@@ -50,14 +50,20 @@ Result<void> limit_cpus(const Hierarchy& uses, int group, uint64_t millicpus) {
   return written;
 }
 
-Result<void> open_gate(const Hierarchy& uses, int group, Post& post) {
+Result<void> limit_memory(const Hierarchy& uses, int group, Bytes limit) {
+  if (uses.unified) return set(group, "memory.max", limit);
+  TRY(set(group, "memory.limit_in_bytes", limit));
+  return if_present(set(group, "memory.memsw.limit_in_bytes", limit));
+}
+
+Result<void> open_gate(const Hierarchy& uses, int group, Cgroups::Run& run) {
   if (uses.unified) {
-    post.gates.unified = TRY(duplicate(group));
-    post.gauges.cpu_stat = TRY(gauge(group, "cpu.stat"));
-    post.gauges.cpu_pressure = gauge(group, "cpu.pressure").value_or(Fd());
+    run.gates.unified = TRY(duplicate(group));
+    run.gauges.cpu_stat = TRY(gauge(group, "cpu.stat"));
+    run.gauges.cpu_pressure = gauge(group, "cpu.pressure").value_or(Fd());
   } else {
-    post.gates.tasks.push_back(TRY(open_file("tasks", O_WRONLY, group)));
-    if (uses.cpuacct) post.gauges.cpuacct_usage = TRY(gauge(group, "cpuacct.usage"));
+    run.gates.tasks.push_back(TRY(open_file("tasks", O_WRONLY, group)));
+    if (uses.cpuacct) run.gauges.cpuacct_usage = TRY(gauge(group, "cpuacct.usage"));
   }
   return {};
 }
@@ -104,10 +110,9 @@ Result<void> Cgroups::add(const Hierarchy& hierarchy) {
   return {};
 }
 
-Result<void> Cgroups::limit_memory(const Hierarchy& uses, int group, Bytes limit, Gauges& gauges) const {
+Result<void> Cgroups::prepare_memory(const Hierarchy& uses, int group, Gauges& gauges) const {
   gauges.memory_stat = TRY(gauge(group, "memory.stat"));
   if (uses.unified) {
-    TRY(set(group, "memory.max", limit));
     TRY(set(group, "memory.oom.group", 1));
     auto no_swap = set(group, "memory.swap.max", 0);
     if (!no_swap && host_has_swap() && !plan_->memory_waived) {
@@ -118,18 +123,16 @@ Result<void> Cgroups::limit_memory(const Hierarchy& uses, int group, Bytes limit
     gauges.memory_events = TRY(gauge(group, "memory.events.local"));
     return {};
   }
-  TRY(set(group, "memory.limit_in_bytes", limit));
-  TRY(if_present(set(group, "memory.memsw.limit_in_bytes", limit)));
   TRY(set(group, "memory.swappiness", 0));
   gauges.memory_peak = TRY(gauge(group, "memory.max_usage_in_bytes"));
   gauges.memory_events = TRY(gauge(group, "memory.oom_control"));
+  take_event(oom_above_.get());  // OOMs from before this run's group
   gauges.oom_in_box = TRY(oom_event(group, gauges.memory_events));
   gauges.oom_above = TRY(duplicate(oom_above_.get()));
   return {};
 }
 
-Result<void> Cgroups::limit_processes(int group, uint64_t limit, Gauges& gauges) const {
-  TRY(set(group, "pids.max", limit));
+Result<void> Cgroups::prepare_processes(int group, Gauges& gauges) const {
   gauges.pids_events = TRY(gauge(group, "pids.events"));
   gauges.pids_peak = TRY(if_present(gauge(group, "pids.peak")));
   for (const Fd& events : pids_events_above_)
@@ -137,20 +140,31 @@ Result<void> Cgroups::limit_processes(int group, uint64_t limit, Gauges& gauges)
   return {};
 }
 
-Result<std::vector<OwnedFolder>> Cgroups::prepare_run(const Limits& limits, Post& post) const {
-  if (oom_above_) take_event(oom_above_.get());  // OOMs from before this run's group
-  std::vector<OwnedFolder> made;
+Result<Cgroups::Run> Cgroups::prepare_run() const {
+  Run run;
   for (const auto& [uses, parent, box] : branches_) {
     int group = box.fd();
-    if (uses.cpu) TRY(enforcing(Limit::cpus, limit_cpus(uses, group, limits.millicpus)));
     if (uses.memory || (uses.pids && (uses.unified || !plan_->single_run)))
-      group = made.emplace_back(TRY(about(uses.parent, OwnedFolder::make(group, run_group)))).fd();
-    if (uses.memory) TRY(enforcing(Limit::memory, limit_memory(uses, group, limits.memory, post.gauges)));
-    if (uses.pids) TRY(enforcing(Limit::processes, limit_processes(group, limits.processes, post.gauges)));
-    TRY(open_gate(uses, group, post));
+      group = run.made.emplace_back(TRY(about(uses.parent, OwnedFolder::make(group, run_group)))).fd();
+    if (uses.memory) TRY(enforcing(Limit::memory, prepare_memory(uses, group, run.gauges)));
+    if (uses.pids) TRY(enforcing(Limit::processes, prepare_processes(group, run.gauges)));
+    TRY(open_gate(uses, group, run));
+    run.groups.push_back(group);
+  }
+  return run;
+}
+
+Result<void> Cgroups::begin_run(Run& run, const Limits& limits, Post& post) const {
+  for (size_t i = 0; i < branches_.size(); ++i) {
+    const auto& [uses, parent, box] = branches_[i];
+    if (uses.cpu) TRY(enforcing(Limit::cpus, limit_cpus(uses, box.fd(), limits.millicpus)));
+    if (uses.memory) TRY(enforcing(Limit::memory, limit_memory(uses, run.groups[i], limits.memory)));
+    if (uses.pids) TRY(enforcing(Limit::processes, set(run.groups[i], "pids.max", limits.processes)));
     post.has_cpu_quota |= uses.cpu;
   }
-  return made;
+  post.gates = std::move(run.gates);
+  post.gauges = std::move(run.gauges);
+  return {};
 }
 
 }  // namespace stockade

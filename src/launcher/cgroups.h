@@ -5,8 +5,6 @@
 // gets a fresh group beneath the box's.
 #pragma once
 
-#include <list>
-
 #include "launcher/claim.h"
 #include "protocol/plan.h"
 #include "warden/post.h"
@@ -15,11 +13,21 @@ namespace stockade {
 
 class Cgroups {
  public:
+  // What one run has to itself. It can be made before the run's limits are known.
+  struct Run {
+    std::vector<OwnedFolder> made;
+    std::vector<int> groups;  // where the program goes, for each hierarchy
+    Gates gates;
+    Gauges gauges;
+  };
+
   // Also removes what dead launchers left beside them.
   Result<void> make(const Plan& plan);
 
-  // Sets a run's limits and gives `post` its gates and gauges. The groups returned must outlive the run.
-  Result<std::vector<OwnedFolder>> prepare_run(const Limits& limits, Post& post) const;
+  Result<Run> prepare_run() const;
+
+  // Sets the limits, and moves the gates and gauges to `post`.
+  Result<void> begin_run(Run& run, const Limits& limits, Post& post) const;
 
   // The destructor does this too, and waits a little for groups that are busy.
   void try_remove();
@@ -32,10 +40,10 @@ class Cgroups {
   };
 
   Result<void> add(const Hierarchy& hierarchy);
-  Result<void> limit_memory(const Hierarchy& uses, int group, Bytes limit, Gauges& gauges) const;
-  Result<void> limit_processes(int group, uint64_t limit, Gauges& gauges) const;
+  Result<void> prepare_memory(const Hierarchy& uses, int group, Gauges& gauges) const;
+  Result<void> prepare_processes(int group, Gauges& gauges) const;
 
-  std::list<Branch> branches_;
+  std::vector<Branch> branches_;
   const Plan* plan_ = nullptr;
   Fd oom_above_;
   std::vector<Fd> pids_events_above_;

@@ -1,6 +1,7 @@
 #include "launcher/launcher.h"
 
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -31,12 +32,12 @@ class Launcher {
 
   Result<void> serve() {
     TRY(build_box());
-    if (inputs_) TRY(owner_->send_with(Ready{}, std::array{inputs_.get()}));
-    inputs_.close();
     while (const auto launch = TRY(next_launch())) {
       Link stream(TRY(owner_->take_descriptor()), Link::Peer::trusted);
       if (auto ran = run(launch->limits, stream); !ran) say_last_word(stream, Fault{ran.error()});
       if (plan_->single_run) break;
+      groups_ = {};  // the next ones have the same names
+      groups_ = cgroups_.prepare_run();
     }
     return estate_.settle();
   }
@@ -45,20 +46,19 @@ class Launcher {
   // The two halves take about as long.
   Result<void> build_box() {
     host_proc_ = TRY(open_folder("/proc"));
-    Sideline files([this] { return build_files(); });
-    TRY(enter_lasting_namespaces(*plan_));
-    TRY(cgroups_.make(*plan_));
-    return files.join();
-  }
-
-  // Only this thread enters the box's mount namespace, which `mounts_` keeps alive after it.
-  Result<void> build_files() {
-    mounts_ = TRY(enter_new_mount_namespace(host_proc_.get()));
+    Sideline groups([this]() -> Result<void> {
+      TRY(cgroups_.make(*plan_));
+      groups_ = cgroups_.prepare_run();
+      return {};
+    });
+    TRY(enter_lasting_namespaces());
     estate_.open(plan_->state_folder);
     if (plan_->scratch == Scratch::disk) disk_scratch_ = TRY(estate_.make_scratch());
     TRY(build_root(*plan_, tenancy_.identity, estate_, disk_scratch_));
-    if (!plan_->inputs.empty()) inputs_ = TRY(open_folder(plan_->inputs));
-    return {};
+    TRY(empty_bounding_set());
+    TRY(groups.join());
+    if (plan_->inputs.empty()) return {};
+    return owner_->send_with(Ready{}, std::array{TRY(open_folder(plan_->inputs)).get()});
   }
 
   // A Cancel has done its work by the time that it is read: any word from the owner ends a run.
@@ -70,39 +70,52 @@ class Launcher {
   }
 
   Result<void> run(const Limits& limits, Link& stream) {
-    if (disk_scratch_ && !plan_->keep_scratch) TRY(empty_folder(disk_scratch_.get()));
     Post post{.identity = tenancy_.identity, .scratch_kind = plan_->scratch};
-    std::vector<OwnedFolder> groups = TRY(cgroups_.prepare_run(limits, post));
-    post.gates.host_proc = TRY(duplicate(host_proc_.get()));
-    if (disk_scratch_) post.gauges.disk_alarm = TRY(make_event());
-
     // Killing PID 1 kills every process in the box, and reaping it waits for them all.
-    const Process warden = TRY(Process::clone(namespaces_of_a_run(*plan_)));
-    if (warden.is_child()) {
-      auto report = be_warden(limits, stream, std::move(post));
-      say_last_word(stream, report ? Message(std::move(*report)) : Fault{report.error()});
-      _exit(EXIT_SUCCESS);
-    }
+    const Process warden = TRY(start_warden(limits, stream, post));
+    if (post.gates.network_made) TRY(make_network(post.gates));
     stream.close();
-    if (plan_->single_run) mounts_.close();
-    std::optional<DiskWatch> disk;
-    if (disk_scratch_)
-      disk.emplace(disk_scratch_.get(), limits.disk, std::move(post.gauges.disk_alarm), host_proc_.get(),
-                   warden.pid());
-    post = {};
-    TRY(stand_by(warden, disk));
+    Fd disk_alarm = std::exchange(post, {}).gauges.disk_alarm;
+    TRY(stand_by(warden, limits, std::move(disk_alarm)));
 
+    warden.signal(SIGKILL);
     // The warden takes as long to die, with its mounts, as the groups do to go. They are usually empty by
     // now.
-    warden.signal(SIGKILL);
-    for (OwnedFolder& group : groups) group.try_remove();
+    std::ranges::for_each(groups_->made, &OwnedFolder::try_remove);
     if (plan_->single_run) cgroups_.try_remove();
+    return {};
+  }
+
+  Result<Process> start_warden(const Limits& limits, Link& stream, Post& post) {
+    if (!groups_) groups_ = cgroups_.prepare_run();  // a shortage may have passed
+    if (!groups_) return Failure(groups_.error());
+    TRY(cgroups_.begin_run(*groups_, limits, post));
+    post.gates.host_proc = TRY(duplicate(host_proc_.get()));
+    if (plan_->network == Network::none && !has_network_) {
+      post.gates.network_made = TRY(make_event());
+      post.gates.launcher = TRY(own(syscall(SYS_pidfd_open, getpid(), 0), "refer to the launcher"));
+    }
+    if (disk_scratch_) post.gauges.disk_alarm = TRY(make_event());
+    if (disk_scratch_ && !plan_->keep_scratch) TRY(empty_folder(disk_scratch_.get()));
+
+    Process warden = TRY(Process::clone(namespaces_of_a_run(*plan_)));
+    if (!warden.is_child()) return warden;
+    auto report = be_warden(limits, stream, std::move(post));
+    say_last_word(stream, report ? Message(std::move(*report)) : Fault{report.error()});
+    _exit(EXIT_SUCCESS);
+  }
+
+  // The slowest step of all, so it is taken while the first warden gets ready.
+  Result<void> make_network(const Gates& gates) {
+    step_aside();
+    TRY(enter_empty_network());
+    has_network_ = true;
+    signal_event(gates.network_made.get());
     return {};
   }
 
   Result<Report> be_warden(const Limits& limits, Link& stream, Post post) const {
     TRY(sys(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the warden to its launcher"));
-    TRY(join_mount_namespace(mounts_));
     std::vector<int> kept = descriptors_of(post);
     kept.push_back(stream.fd());
     TRY(close_all_except(std::move(kept)));
@@ -111,7 +124,10 @@ class Launcher {
     return serve_run(stream, std::move(post));
   }
 
-  Result<void> stand_by(const Process& warden, std::optional<DiskWatch>& disk) {
+  Result<void> stand_by(const Process& warden, const Limits& limits, Fd disk_alarm) {
+    std::optional<DiskWatch> disk;
+    if (disk_scratch_)
+      disk.emplace(disk_scratch_.get(), limits.disk, std::move(disk_alarm), host_proc_.get(), warden.pid());
     while (!owner_->has_unread() && !owner_->ended()) {
       Poll poll;
       poll.watch(warden.exited());
@@ -129,20 +145,18 @@ class Launcher {
   const Plan* plan_;
   Tenancy tenancy_;  // first, so that the ID is free only when nothing of the box is left
   Cgroups cgroups_;
+  Result<Cgroups::Run> groups_;  // of the run under way, or else of the next
   Estate estate_;
   Fd host_proc_;
-  Fd mounts_;
-  Fd inputs_;
   Fd disk_scratch_;
+  bool has_network_ = false;
 };
 
 }  // namespace
 
 Result<void> serve_box(Link& owner) {
   const Plan plan = TRY(expect<Plan>(owner, "the owner"));
-  Tenancy tenancy = TRY(take_tenancy(plan));
-  TRY(empty_bounding_set());
-  return Launcher(owner, plan, std::move(tenancy)).serve();
+  return Launcher(owner, plan, TRY(take_tenancy(plan))).serve();
 }
 
 }  // namespace stockade

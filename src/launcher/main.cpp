@@ -1,4 +1,5 @@
 // stockade-warden. `stockade` starts it with a socket as its standard input; it has no other user.
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@ void settle_in() {
     std::ignore = std::signal(number, SIG_IGN);
   std::ignore = std::signal(SIGCHLD, SIG_DFL);
   umask(022);
+  mallopt(M_ARENA_MAX, 1);  // a thread would otherwise map 64M, which every clone then has to copy
 }
 
 int launch() {

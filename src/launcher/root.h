@@ -13,8 +13,7 @@ namespace stockade {
 // In a new mount namespace. `disk_scratch` is the folder for scratch, if that is on disk.
 Result<void> build_root(const Plan& plan, const Identity& box, Estate& estate, const Fd& disk_scratch);
 
-// In a run's first process, once it has joined the namespace that `build_root` left. Returns the folder that
-// holds all scratch.
+// In a run's first process. Returns the folder that holds all scratch.
 Result<Fd> finish_root(const Plan& plan, const Identity& box, Bytes scratch_size);
 
 }  // namespace stockade

@@ -5,6 +5,27 @@
 #include "base/units.h"
 
 namespace stockade {
+namespace {
+
+cpu_set_t allowed_processors() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return allowed;
+}
+
+cpu_set_t other_processors() {
+  cpu_set_t others = allowed_processors();
+  CPU_CLR(static_cast<size_t>(sched_getcpu()), &others);
+  return others;
+}
+
+}  // namespace
+
+void step_aside() {
+  const cpu_set_t allowed = allowed_processors();
+  const cpu_set_t others = other_processors();
+  if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+}
 
 Sideline::Sideline(std::function<Result<void>()> work) : work_(std::move(work)) {
   const auto run = [](void* self) -> void* {
@@ -14,10 +35,7 @@ Sideline::Sideline(std::function<Result<void>()> work) : work_(std::move(work)) 
   };
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  // Left to itself, the scheduler queues so short a task behind its parent.
-  cpu_set_t others{};
-  sched_getaffinity(0, sizeof others, &others);
-  CPU_CLR(static_cast<size_t>(sched_getcpu()), &others);
+  const cpu_set_t others = other_processors();
   if (CPU_COUNT(&others) > 0) pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
   // The default follows the stack limit, which may be more than the host will commit.
   pthread_attr_setstacksize(&attributes, 1_MiB);

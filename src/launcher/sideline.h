@@ -1,4 +1,4 @@
-// Work done on another processor while the caller does its own.
+// Using a second processor. Left to itself, the scheduler queues tasks as short as ours behind their parent.
 #pragma once
 
 #include <pthread.h>
@@ -9,7 +9,11 @@
 
 namespace stockade {
 
-// The work runs in a thread, so the caller must join it before it clones a box.
+// Moves the caller to another processor, and leaves this one to the child that it has just made.
+void step_aside();
+
+// Work done on another processor while the caller does its own. It runs in a thread, so the caller must join
+// it before it clones a box.
 class Sideline {
  public:
   explicit Sideline(std::function<Result<void>()> work);

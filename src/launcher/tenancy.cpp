@@ -74,22 +74,16 @@ Result<Tenancy> take_tenancy(const Plan& plan) {
   return Tenancy{{.uid = id_in_user_namespace, .gid = id_in_user_namespace, .keeps_groups = true}};
 }
 
-Result<void> enter_lasting_namespaces(const Plan& plan) {
-  TRY(explained(
-      sys(unshare(CLONE_NEWUTS | (plan.network == Network::none ? CLONE_NEWNET : 0)), "make namespaces")));
+Result<void> enter_lasting_namespaces() {
+  TRY(explained(sys(unshare(CLONE_NEWNS | CLONE_NEWUTS), "make namespaces")));
   TRY(explained(sys(sethostname(box_name.data(), box_name.size()), "name the box")));
+  TRY(explained(sys(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
+                    "keep the box's mounts from the host")));
   return {};
 }
 
-Result<Fd> enter_new_mount_namespace(int host_proc) {
-  TRY(explained(sys(unshare(CLONE_NEWNS), "make a mount namespace")));
-  TRY(explained(sys(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
-                    "keep the box's mounts from the host")));
-  return open_file("thread-self/ns/mnt", O_RDONLY, host_proc);
-}
-
-Result<void> join_mount_namespace(const Fd& mounts) {
-  TRY(sys(setns(mounts.get(), CLONE_NEWNS), "enter the box's mount namespace"));
+Result<void> enter_empty_network() {
+  TRY(explained(sys(unshare(CLONE_NEWNET), "make a network namespace")));
   return {};
 }
 

@@ -15,12 +15,11 @@ struct Tenancy {
 // is the only one.
 Result<Tenancy> take_tenancy(const Plan& plan);
 
-// UTS, and a network namespace with no interface up. A program can change neither, so all runs share them.
-Result<void> enter_lasting_namespaces(const Plan& plan);
+// A mount namespace and a UTS namespace, for the calling thread alone.
+Result<void> enter_lasting_namespaces();
 
-// Moves only the calling thread, and returns a descriptor for the namespace.
-Result<Fd> enter_new_mount_namespace(int host_proc);
-Result<void> join_mount_namespace(const Fd& mounts);
+// One with no interface up. A program cannot change that, so all runs share it.
+Result<void> enter_empty_network();
 
 // The CLONE_NEW* flags for what a program can write to.
 uint64_t namespaces_of_a_run(const Plan& plan);

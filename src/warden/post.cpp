@@ -1,5 +1,9 @@
 #include "warden/post.h"
 
+#include <sched.h>
+
+#include "base/poll.h"
+
 #include <boost/pfr/core.hpp>
 
 namespace stockade {
@@ -16,6 +20,15 @@ std::vector<int> descriptors_of(const Post& post) {
   boost::pfr::for_each_field(post.gauges, add);
   boost::pfr::for_each_field(post.gates, add);
   return all;
+}
+
+Result<void> join_network(const Gates& gates) {
+  if (!gates.network_made) return {};
+  Poll made;
+  made.watch(gates.network_made.get());
+  TRY(made.wait());
+  TRY(sys(setns(gates.launcher.get(), CLONE_NEWNET), "enter the box's network namespace"));
+  return {};
 }
 
 }  // namespace stockade

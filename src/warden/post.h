@@ -35,12 +35,16 @@ struct Gauges {
   Fd disk_alarm;  // an event, raised when scratch on disk has passed its limit
 };
 
-// How a new process gets into the program's cgroups. These lead out of the box, so the warden closes them
-// before the program starts.
+// How a new process gets into the program's cgroups and network. These lead out of the box, so the warden
+// closes them before the program starts.
 struct Gates {
   Fd unified;             // the group's folder
   std::vector<Fd> tasks;  // one for each v1 hierarchy
   Fd host_proc;           // the box's own /proc is read-only
+
+  // If the box's network namespace is still being made: an event for when `launcher`, a pidfd, is in it.
+  Fd network_made;
+  Fd launcher;
 };
 
 struct Post {
@@ -53,5 +57,8 @@ struct Post {
 };
 
 std::vector<int> descriptors_of(const Post& post);
+
+// Needs privilege.
+Result<void> join_network(const Gates& gates);
 
 }  // namespace stockade

@@ -112,6 +112,7 @@ Result<void> turn_into_program(const Start& start, const Post& post, const std::
   TRY(shape_process(start));
   TRY(pin(start.pinned_cpus));
   if (!post.has_cpu_quota) TRY(narrow_to(start.limits.millicpus));
+  TRY(join_network(post.gates));
   const Fd go_parked = TRY(duplicate(go.get(), highest_descriptor + 1));
   TRY(connect(wires));
   TRY(set_rlimits(start, !post.gauges.pids_events));

@@ -47,6 +47,7 @@ class Warden {
 
   Result<Program> prepare_program() {
     auto program = Program::prepare(*start_, post_, TRY(ports_.open_streams(post_.identity)));
+    TRY(join_network(post_.gates));
     post_.gates = {};
     return program;
   }

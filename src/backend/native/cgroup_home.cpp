@@ -1,5 +1,6 @@
 #include "backend/native/cgroup_home.h"
 
+#include "base/file.h"
 #include "base/path.h"
 
 namespace stockade {
@@ -23,6 +24,16 @@ std::string folder_for(const CgroupMount& mount, const std::string& root) {
   return is_within(normal, mount.mount_point) ? normal : mount.folder_of(normal);
 }
 
+std::vector<std::string_view> controllers_not_on_v1(const std::vector<CgroupMount>& all) {
+  std::vector<std::string_view> rest;
+  for (const Controller& controller : controllers) {
+    const bool on_v1 =
+        std::ranges::any_of(all, [&](const CgroupMount& each) { return each.has(controller.name); });
+    if (!on_v1 && controller.limit != Limit::cpu_time) rest.push_back(controller.name);
+  }
+  return rest;
+}
+
 }  // namespace
 
 CgroupHome::CgroupHome(const std::string& root) {
@@ -40,6 +51,11 @@ CgroupHome::CgroupHome(const std::string& root) {
   }
 }
 
+bool CgroupHome::may_move_us() {
+  const std::vector<CgroupMount> all = parse_cgroups(read_setting("/proc/self/cgroup"));
+  return !controllers_not_on_v1(all).empty();
+}
+
 void CgroupHome::adopt(Hierarchy hierarchy) {
   for (const Controller& controller : controllers) {
     if (hierarchy.*controller.used) missing_.erase(controller.limit);
@@ -49,12 +65,7 @@ void CgroupHome::adopt(Hierarchy hierarchy) {
 
 void CgroupHome::use_unified(const CgroupMount& mount, const std::string& root,
                              const std::vector<CgroupMount>& all) {
-  std::vector<std::string_view> wanted;
-  for (const Controller& controller : controllers) {
-    const bool on_v1 =
-        std::ranges::any_of(all, [&](const CgroupMount& each) { return each.has(controller.name); });
-    if (!on_v1 && controller.limit != Limit::cpu_time) wanted.push_back(controller.name);
-  }
+  const std::vector<std::string_view> wanted = controllers_not_on_v1(all);
   const Delegation& delegation = delegation_.emplace(mount, folder_for(mount, root), !root.empty(), wanted);
 
   Hierarchy hierarchy{.parent = delegation.folder(), .unified = true};

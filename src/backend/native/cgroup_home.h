@@ -16,6 +16,12 @@ class CgroupHome {
   // Fails if a limit that is not waived has no controller.
   Result<std::vector<Hierarchy>> hierarchies(const std::vector<Limit>& waived) const;
 
+  // Whether making one of these may move this process, for which it must have no children.
+  static bool may_move_us();
+
+  // Whether the destructor needs every box and launcher to be gone.
+  bool must_outlive_boxes() const { return delegation_ && delegation_->will_step_back_up(); }
+
  private:
   void use_unified(const CgroupMount& mount, const std::string& root, const std::vector<CgroupMount>& all);
   void use_v1(const CgroupMount& mount, const std::string& root);

@@ -44,20 +44,25 @@ std::string CgroupMount::folder_of(std::string_view group) const {
   return normal_path(str("{}/{}", mount_point, group.substr(mount_root.size())));
 }
 
-std::vector<CgroupMount> parse_cgroup_mounts(std::string_view cgroup, std::string_view mountinfo) {
-  const auto mount_lines = split(mountinfo, '\n');
+std::vector<CgroupMount> parse_cgroups(std::string_view cgroup) {
   std::vector<CgroupMount> mounts;
   for (const std::string_view line : split(cgroup, '\n')) {  // number:controllers:group
     const size_t first = line.find(':');
     const size_t second = line.find(':', first + 1);
     if (first == std::string_view::npos || second == std::string_view::npos) continue;
     const auto controllers = split(line.substr(first + 1, second - first - 1), ',');
-    CgroupMount hierarchy{.unified = controllers.empty(),
-                          .controllers = {controllers.begin(), controllers.end()},
-                          .own_group = std::string(line.substr(second + 1))};
-    find_mount(hierarchy, mount_lines);
-    if (!hierarchy.mount_point.empty()) mounts.push_back(std::move(hierarchy));
+    mounts.push_back({.unified = controllers.empty(),
+                      .controllers = {controllers.begin(), controllers.end()},
+                      .own_group = std::string(line.substr(second + 1))});
   }
+  return mounts;
+}
+
+std::vector<CgroupMount> parse_cgroup_mounts(std::string_view cgroup, std::string_view mountinfo) {
+  const auto mount_lines = split(mountinfo, '\n');
+  std::vector<CgroupMount> mounts = parse_cgroups(cgroup);
+  for (CgroupMount& hierarchy : mounts) find_mount(hierarchy, mount_lines);
+  std::erase_if(mounts, [](const CgroupMount& hierarchy) { return hierarchy.mount_point.empty(); });
   return mounts;
 }
 

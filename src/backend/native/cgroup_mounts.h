@@ -19,7 +19,10 @@ struct CgroupMount {
   std::string folder_of(std::string_view group) const;
 };
 
-// From the text of /proc/self/cgroup and /proc/self/mountinfo.
+// From the text of /proc/self/cgroup alone, so without the mount points.
+std::vector<CgroupMount> parse_cgroups(std::string_view cgroup);
+
+// From that and the text of /proc/self/mountinfo.
 std::vector<CgroupMount> parse_cgroup_mounts(std::string_view cgroup, std::string_view mountinfo);
 std::vector<CgroupMount> own_cgroup_mounts();
 

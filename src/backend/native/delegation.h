@@ -23,6 +23,7 @@ class Delegation {
   ~Delegation() { step_back_up(); }
 
   const std::string& folder() const { return folder_; }
+  bool will_step_back_up() const { return in_leaf_; }
 
   // Whether a box beneath the folder gets `controller`; with none, whether it can be there at all.
   Result<void> check(std::string_view controller) const;

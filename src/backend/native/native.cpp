@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <mutex>
+
 #include "backend/native/cgroup_home.h"
 #include "backend/native/layout.h"
 #include "backend/native/site.h"
@@ -37,10 +39,18 @@ Result<std::optional<IdRange>> choose_ids(const NativeSettings& settings) {
        "Set first_id and id_count in the configuration to a range in /proc/self/uid_map."});
 }
 
+// The first PID namespace has a real init. A container's PID 1 may be anything.
+bool orphans_are_reaped() {
+  constexpr ino_t first_pid_namespace = 0xEFFFFFFC;
+  struct stat status{};
+  return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino == first_pid_namespace;
+}
+
 class NativeBackend : public Backend {
  public:
-  NativeBackend(NativeSettings settings, std::optional<IdRange> ids)
-      : settings_(std::move(settings)), ids_(ids), cgroups_(settings_.cgroup_root) {}
+  explicit NativeBackend(NativeSettings settings) : settings_(std::move(settings)) {
+    if (CgroupHome::may_move_us()) host();
+  }
 
   std::string_view name() const override { return "native"; }
 
@@ -48,22 +58,39 @@ class NativeBackend : public Backend {
     // First, so that the launcher loads while the plan is made.
     auto site = TRY(NativeSite::launch(settings_.warden, settings_.pass_descriptors));
     Plan plan = TRY(lay_out(policy, inputs != nullptr));
-    plan.hierarchies = TRY(cgroups_.hierarchies(policy.waived));
+    plan.hierarchies = TRY(host().cgroups.hierarchies(policy.waived));
     plan.memory_waived = includes(policy.waived, Limit::memory);
-    plan.ids = ids_;
+    plan.ids = TRY(host().ids);
     plan.network = policy.network;
     plan.scratch = policy.scratch;
     plan.keep_scratch = policy.keep_scratch;
     plan.single_run = policy.single_run;
     plan.state_folder = settings_.state_folder;
+    const bool leaves_files =
+        policy.scratch == Scratch::disk || std::ranges::any_of(policy.mounts, &Mount::writable);
+    if (!leaves_files && !host().cgroups.must_outlive_boxes() && orphans_are_reaped()) site->allow_leaving();
     TRY(site->build(std::move(plan), inputs));
     return std::unique_ptr<Site>(std::move(site));
   }
 
  private:
+  struct Host {
+    explicit Host(const NativeSettings& settings)
+        : ids(choose_ids(settings)), cgroups(settings.cgroup_root) {}
+
+    Result<std::optional<IdRange>> ids;
+    CgroupHome cgroups;
+  };
+
+  // Looked at on first use, by when a launcher is loading.
+  const Host& host() const {
+    const std::scoped_lock lock(mutex_);
+    return host_ ? *host_ : host_.emplace(settings_);
+  }
+
   NativeSettings settings_;
-  std::optional<IdRange> ids_;
-  CgroupHome cgroups_;
+  mutable std::mutex mutex_;
+  mutable std::optional<Host> host_;
 };
 
 }  // namespace
@@ -73,8 +100,7 @@ Result<std::unique_ptr<Backend>> make_native_backend(NativeSettings settings) {
     settings.warden =
         path_from(TRY(as(ErrorKind::isolation_unavailable, own_folder(), "Mount /proc.")), "stockade-warden");
   }
-  const auto ids = TRY(choose_ids(settings));
-  return std::unique_ptr<Backend>(std::make_unique<NativeBackend>(std::move(settings), ids));
+  return std::unique_ptr<Backend>(std::make_unique<NativeBackend>(std::move(settings)));
 }
 
 }  // namespace stockade

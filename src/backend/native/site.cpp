@@ -47,6 +47,7 @@ Result<Fd> NativeSite::connect(const Limits& limits) {
 
 // The warden is outside the program's cgroups and out of its reach, so its loss is never the program's doing.
 Evidence NativeSite::abandon() {
+  may_leave_ = false;  // the program may not be dead yet
   best_effort(link_.send_with(Cancel{}, {}));
   // A launcher that fails says why before it lets go of the run's stream.
   if (ready_within(0s, link_.fd())) note_fault(link_.await());
@@ -60,6 +61,13 @@ Result<void> NativeSite::close() {
   note_fault(link_.await());
   launcher_.wait();
   if (fault_ && !told_already) return Failure(*fault_);
+  return {};
+}
+
+Result<void> NativeSite::leave() {
+  if (!may_leave_) return close();
+  link_.close();
+  launcher_.release();
   return {};
 }
 

@@ -26,6 +26,10 @@ class NativeSite : public Site {
   bool passes_descriptors() const override { return pass_descriptors_; }
   Evidence abandon() override;
   Result<void> close() override;
+  Result<void> leave() override;
+
+  // Lets `leave` go on while the launcher still takes an idle box apart.
+  void allow_leaving() { may_leave_ = true; }
 
  private:
   void note_fault(const Result<std::optional<Message>>& word);
@@ -33,6 +37,7 @@ class NativeSite : public Site {
   Process launcher_;
   Link link_;
   bool pass_descriptors_;
+  bool may_leave_ = false;
   std::optional<Error> fault_;  // the launcher's last word
 };
 
