@@ -88,16 +88,20 @@ Result<void> Cgroups::make(const Plan& plan) {
   return {};
 }
 
+void Cgroups::sweep() const {
+  for (const Branch& branch : branches_) {
+    // Taking a folder is enough: each is removed as it goes out of scope, the inner one first.
+    for (const OwnedFolder& left : abandoned_claims(branch.parent.get()))
+      best_effort(OwnedFolder::take(left.fd(), run_group));
+  }
+}
+
 void Cgroups::try_remove() {
   for (Branch& branch : branches_) branch.box.try_remove();
 }
 
 Result<void> Cgroups::add(const Hierarchy& hierarchy) {
   Fd parent = TRY(open_folder(hierarchy.parent));
-  // Taking a folder is enough: each is removed as it goes out of scope, the inner one first.
-  for (const OwnedFolder& left : abandoned_claims(parent.get()))
-    best_effort(OwnedFolder::take(left.fd(), run_group));
-
   OwnedFolder box = TRY(claim_folder(parent.get()));
   if (hierarchy.unified && (hierarchy.memory || hierarchy.pids)) {
     const std::string wanted = str("{} {}", hierarchy.memory ? "+memory" : "", hierarchy.pids ? "+pids" : "");

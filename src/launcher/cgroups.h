@@ -21,8 +21,10 @@ class Cgroups {
     Gauges gauges;
   };
 
-  // Also removes what dead launchers left beside them.
   Result<void> make(const Plan& plan);
+
+  // Removes what dead launchers left beside them.
+  void sweep() const;
 
   Result<Run> prepare_run() const;
 

@@ -1,5 +1,6 @@
 #include "launcher/launcher.h"
 
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -76,6 +77,7 @@ class Launcher {
     if (post.gates.network_made) TRY(make_network(post.gates));
     stream.close();
     Fd disk_alarm = std::exchange(post, {}).gauges.disk_alarm;
+    if (!std::exchange(swept_, true)) cgroups_.sweep();  // with nothing else to do
     TRY(stand_by(warden, limits, std::move(disk_alarm)));
 
     warden.signal(SIGKILL);
@@ -102,6 +104,7 @@ class Launcher {
     if (!warden.is_child()) return warden;
     auto report = be_warden(limits, stream, std::move(post));
     say_last_word(stream, report ? Message(std::move(*report)) : Fault{report.error()});
+    sched_yield();  // to the owner, who has just been woken on this processor; dying takes long
     _exit(EXIT_SUCCESS);
   }
 
@@ -150,6 +153,7 @@ class Launcher {
   Fd host_proc_;
   Fd disk_scratch_;
   bool has_network_ = false;
+  bool swept_ = false;
 };
 
 }  // namespace
