@@ -21,10 +21,8 @@ std::string mapping(uint32_t on_disk, uint32_t in_box) {
   return lines;
 }
 
-}  // namespace
-
-Result<void> present_as_own(const Fd& tree, const struct stat& owner, const Identity& box) {
-  // A mapping is given as a user namespace, and only a process can make one.
+// A mapping is given as a user namespace, and only a process can make one.
+Result<Fd> make_namespace(const struct stat& owner, const Identity& box) {
   const pid_t launcher = getpid();
   const Process holder = TRY(Process::clone(CLONE_NEWUSER));
   if (holder.is_child()) {
@@ -33,7 +31,21 @@ Result<void> present_as_own(const Fd& tree, const struct stat& owner, const Iden
   }
   TRY(write_setting(str("/proc/{}/uid_map", holder.pid()), mapping(owner.st_uid, box.uid)));
   TRY(write_setting(str("/proc/{}/gid_map", holder.pid()), mapping(owner.st_gid, box.gid)));
-  return map_owners(tree, TRY(open_file(str("/proc/{}/ns/user", holder.pid()), O_RDONLY)));
+  return open_file(str("/proc/{}/ns/user", holder.pid()), O_RDONLY);
+}
+
+}  // namespace
+
+void IdMaps::prepare(const struct stat& owner) {
+  const std::pair key(owner.st_uid, owner.st_gid);
+  if (!namespaces_.contains(key)) namespaces_.emplace(key, make_namespace(owner, box_));
+}
+
+Result<void> IdMaps::present_as_own(const Fd& tree, const struct stat& owner) const {
+  const auto found = namespaces_.find({owner.st_uid, owner.st_gid});
+  if (found == namespaces_.end()) return fail(ErrorKind::setup_failed, "its owner has changed");
+  if (!found->second) return Failure(found->second.error());
+  return map_owners(tree, *found->second);
 }
 
 }  // namespace stockade

@@ -1,13 +1,27 @@
+// Mounts that show the files of one user and group as the box's, and store the box's as theirs.
 #pragma once
 
 #include <sys/stat.h>
+
+#include <map>
 
 #include "warden/post.h"
 
 namespace stockade {
 
-// Makes a detached mount show the files of `owner`'s user and group as the box's, and store the box's as
-// theirs. Fails on a file system that cannot, such as overlayfs, NFS, or tmpfs before Linux 6.3.
-Result<void> present_as_own(const Fd& tree, const struct stat& owner, const Identity& box);
+class IdMaps {
+ public:
+  explicit IdMaps(const Identity& box) : box_(box) {}
+
+  // Must come before the box's root is staged: the kernel takes that for a chroot, and refuses.
+  void prepare(const struct stat& owner);
+  // For a detached mount. Fails on a file system that cannot, such as overlayfs, NFS, or tmpfs before Linux
+  // 6.3.
+  Result<void> present_as_own(const Fd& tree, const struct stat& owner) const;
+
+ private:
+  Identity box_;
+  std::map<std::pair<uid_t, gid_t>, Result<Fd>> namespaces_;
+};
 
 }  // namespace stockade

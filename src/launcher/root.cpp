@@ -21,7 +21,14 @@ constexpr uint64_t sealed = inert | MOUNT_ATTR_RDONLY;
 class RootBuilder {
  public:
   RootBuilder(const Plan& plan, const Identity& box, Estate& estate, int root)
-      : plan_(&plan), box_(box), estate_(&estate), root_(root) {}
+      : plan_(&plan), box_(box), estate_(&estate), root_(root), id_maps_(box) {
+    for (const auto* nodes : {&plan.root, &plan.over_scratch}) {
+      for (const Node& node : *nodes) {
+        if (const auto owner = is_handed_over(node) ? look_at(node.source) : std::nullopt)
+          id_maps_.prepare(*owner);
+      }
+    }
+  }
 
   Result<void> place(const Node& node, const std::string& path) {
     switch (node.kind) {
@@ -33,6 +40,11 @@ class RootBuilder {
   }
 
  private:
+  // Without a range of IDs the box is the caller already.
+  bool is_handed_over(const Node& node) const {
+    return plan_->ids && (node.kind == NodeKind::writable || node.kind == NodeKind::revealed);
+  }
+
   std::string with_id(std::string text) const {
     for (size_t at = 0; (at = text.find(id_placeholder, at)) != std::string::npos;) {
       text.replace(at, id_placeholder.size(), str("{}", box_.uid));
@@ -56,10 +68,7 @@ class RootBuilder {
     // A device can be written on a read-only mount; its mode and times cannot.
     const uint64_t read_only = node.kind == NodeKind::device ? sealed & ~uint64_t{MOUNT_ATTR_NODEV} : sealed;
     TRY(restrict_tree(tree, node.kind == NodeKind::writable ? inert : read_only));
-    // Without a range of IDs the box is the caller already.
-    if (plan_->ids && (node.kind == NodeKind::writable || node.kind == NodeKind::revealed)) {
-      TRY(hand_over(node, tree, *plan_->ids));
-    }
+    if (plan_->ids && is_handed_over(node)) TRY(hand_over(node, tree, *plan_->ids));
     return tree;
   }
 
@@ -72,7 +81,7 @@ class RootBuilder {
                       "Try again when that box has ended, or use a file system that can map owners, such as "
                       "ext4 or XFS."});
     }
-    if (present_as_own(tree, owner, box_)) return {};
+    if (id_maps_.present_as_own(tree, owner)) return {};
     if (node.kind == NodeKind::writable) return estate_->borrow(node.source, box_);
     return Failure({ErrorKind::invalid_request,
                     str("the box cannot read {}, which only its owner may", node.source),
@@ -83,6 +92,7 @@ class RootBuilder {
   Identity box_;
   Estate* estate_;
   int root_;
+  IdMaps id_maps_;
   int texts_ = 0;
 };
 
@@ -144,10 +154,10 @@ Result<void> make_way(int root, const std::string& path, const Identity& box) {
 
 Result<void> build_root(const Plan& plan, const Identity& box, Estate& estate, const Fd& disk_scratch) {
   const Fd root = TRY(new_mount("tmpfs", inert, {{"mode", "755"}}));
+  RootBuilder builder(plan, box, estate, root.get());
   TRY(stage_root(root));
   TRY(descend(root.get(), backstage_scratch, 0755));
 
-  RootBuilder builder(plan, box, estate, root.get());
   for (const Node& node : plan.root) TRY(builder.place(node, node.path));
   for (size_t i = 0; i < plan.over_scratch.size(); ++i)
     TRY(builder.place(plan.over_scratch[i], backstage_mount(i)));
