@@ -56,6 +56,10 @@ Result<void> Box::check(const std::vector<std::string>& command, const Limits& l
   if (command.empty() || command.front().empty()) return invalid("command: there is none");
   TRY(check_strings("command", command));
   TRY(validate(limits));
+  for (const Listener& listener : channels.listeners) {
+    if (listener.address.path.empty() && policy_.network != Network::loopback)
+      return invalid("network: listening on port {} needs the mode loopback", listener.address.port);
+  }
   return check_channels(channels);
 }
 

@@ -61,7 +61,11 @@ void ScratchWatch::conclude(Evidence& evidence) const {
   Survey all = survey(scratch_.get(), limits.file_size, since_);
   if (kind_ == Scratch::disk) {
     all.used = survey(scratch_.get()).used;
-    if (all.used > limits.disk) evidence.disk = Shortage::box;
+    // No write failed to stop it, and it must make no difference whether it ended before the next poll.
+    if (all.used > limits.disk) {
+      evidence.disk = Shortage::box;
+      evidence.stopped_for = evidence.stopped_for.value_or(Limit::disk);
+    }
   }
   bool host_is_full = kind_ == Scratch::disk && is_nearly_full(scratch_.get());
 
