@@ -78,18 +78,15 @@ bool read_through(const Arguments& args) {
   return say(str("{}", total));
 }
 
+// Drops a file from the page cache.
+bool evict(const Arguments& args) {
+  const Fd file = open_file(args.text(0), O_RDONLY).value_or(Fd());
+  return fsync(file.get()) == 0 && posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED) == 0;
+}
+
 bool write_files(const Arguments& args) {
   for (long i = 0; i < args.number(0); ++i) {
     if (!write_file(str("file-{}", i), args.size(1))) return false;
-  }
-  return true;
-}
-
-// Writes files and deletes them, but keeps them open.
-bool hoard(const Arguments& args) {
-  for (long i = 0; i < args.number(0); ++i) {
-    if (!write_file("hoard", args.size(1)) || open("hoard", O_RDONLY) < 0 || unlink("hoard") != 0)
-      return false;
   }
   return true;
 }
@@ -179,8 +176,8 @@ Steps resource_steps() {
       {"write", [](Args args) { return write_file(args.text(0), args.size(1)); }},
       {"try-write", [](Args args) { return write_file(args.text(0), args.size(1)), true; }},
       {"write-files", write_files},
-      {"hoard", hoard},
       {"read", read_through},
+      {"evict", evict},
       {"dig", dig},
       {"widen-affinity", widen_affinity},
       {"show-rlimits", show_rlimits},
