@@ -2,34 +2,44 @@
 // that the program has locked, and because a long walk there delays no clock.
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/fd.h"
-#include "base/poll.h"
+#include "protocol/link.h"
 
 namespace stockade {
 
 class DiskWatch {
  public:
-  // `host_proc` and `warden` lead to the box's processes.
-  DiskWatch(int scratch, Bytes limit, Fd alarm, int host_proc, pid_t warden)
-      : scratch_(scratch), limit_(limit), alarm_(std::move(alarm)), host_proc_(host_proc), warden_(warden) {}
+  // Before the warden is cloned.
+  static Result<DiskWatch> open(int scratch, Bytes limit);
+  int alarm() const { return alarm_.get(); }
 
-  void watch(Poll& poll) const { poll.wake_by(next_look_); }
+  // In the warden, which must keep `wardens_end` open until it has a /proc to show. It is non-dumpable, so a
+  // launcher that is not root cannot find that by itself.
+  int wardens_end() const { return wardens_end_.fd(); }
+  Result<void> show_proc();
+
+  void watch(Poll& poll);
 
   // Raises the alarm if it is time to look, and scratch is past its limit.
-  void look();
+  Result<void> look(const Poll& poll);
 
  private:
   static constexpr Duration interval = 20ms;
+
+  DiskWatch(int scratch, Bytes limit, Fd alarm, std::pair<Fd, Fd> ends)
+      : scratch_(scratch),
+        limit_(limit),
+        alarm_(std::move(alarm)),
+        own_end_(std::move(ends.first), Link::Peer::trusted),
+        wardens_end_(std::move(ends.second), Link::Peer::trusted) {}
 
   Bytes deleted_but_open() const;
 
   int scratch_;
   Bytes limit_;
   Fd alarm_;
-  int host_proc_;
-  pid_t warden_;
+  Link own_end_;
+  Link wardens_end_;
+  Fd proc_;
   Clock::time_point next_look_ = Clock::now() + interval;
 };
 

@@ -76,9 +76,10 @@ class Launcher {
     const Process warden = TRY(start_warden(limits, stream, post));
     if (post.gates.network_made) TRY(make_network(post.gates));
     stream.close();
-    Fd disk_alarm = std::exchange(post, {}).gauges.disk_alarm;
+    post = {};
     if (!std::exchange(swept_, true)) cgroups_.sweep();  // with nothing else to do
-    TRY(stand_by(warden, limits, std::move(disk_alarm)));
+    TRY(stand_by(warden));
+    disk_.reset();
 
     warden.signal(SIGKILL);
     // The warden takes as long to die, with its mounts, as the groups do to go. They are usually empty by
@@ -97,8 +98,11 @@ class Launcher {
       post.gates.network_made = TRY(make_event());
       post.gates.launcher = TRY(own(syscall(SYS_pidfd_open, getpid(), 0), "refer to the launcher"));
     }
-    if (disk_scratch_) post.gauges.disk_alarm = TRY(make_event());
-    if (disk_scratch_ && !plan_->keep_scratch) TRY(empty_folder(disk_scratch_.get()));
+    if (disk_scratch_) {
+      if (!plan_->keep_scratch) TRY(empty_folder(disk_scratch_.get()));
+      disk_ = TRY(DiskWatch::open(disk_scratch_.get(), limits.disk));
+      post.gauges.disk_alarm = TRY(duplicate(disk_->alarm()));
+    }
 
     Process warden = TRY(Process::clone(namespaces_of_a_run(*plan_)));
     if (!warden.is_child()) return warden;
@@ -117,29 +121,28 @@ class Launcher {
     return {};
   }
 
-  Result<Report> be_warden(const Limits& limits, Link& stream, Post post) const {
+  Result<Report> be_warden(const Limits& limits, Link& stream, Post post) {
     TRY(sys(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the warden to its launcher"));
     std::vector<int> kept = descriptors_of(post);
     kept.push_back(stream.fd());
+    if (disk_) kept.push_back(disk_->wardens_end());
     TRY(close_all_except(std::move(kept)));
     post.scratch = TRY(finish_root(*plan_, post.identity, limits.disk));
+    if (disk_) TRY(disk_->show_proc());
     if (plan_->network == Network::loopback) TRY(raise_loopback());
     return serve_run(stream, std::move(post));
   }
 
-  Result<void> stand_by(const Process& warden, const Limits& limits, Fd disk_alarm) {
-    std::optional<DiskWatch> disk;
-    if (disk_scratch_)
-      disk.emplace(disk_scratch_.get(), limits.disk, std::move(disk_alarm), host_proc_.get(), warden.pid());
+  Result<void> stand_by(const Process& warden) {
     while (!owner_->has_unread() && !owner_->ended()) {
       Poll poll;
       poll.watch(warden.exited());
       owner_->watch(poll);
-      if (disk) disk->watch(poll);
+      if (disk_) disk_->watch(poll);
       TRY(poll.wait());
       if (poll.ready(warden.exited())) break;
       TRY(owner_->read(poll));
-      if (disk) disk->look();
+      if (disk_) TRY(disk_->look(poll));
     }
     return {};
   }
@@ -152,6 +155,7 @@ class Launcher {
   Estate estate_;
   Fd host_proc_;
   Fd disk_scratch_;
+  std::optional<DiskWatch> disk_;
   bool has_network_ = false;
   bool swept_ = false;
 };
