@@ -28,7 +28,9 @@ Result<std::pair<Fd, Fd>> make_socket_pair() {
 }
 
 Result<Fd> duplicate(int fd, int at_least) {
-  return own(fcntl(fd, F_DUPFD_CLOEXEC, at_least), "duplicate descriptor {}", fd);
+  const int copy = fcntl(fd, F_DUPFD_CLOEXEC, at_least);
+  if (copy < 0 && errno == EINVAL) errno = EMFILE;  // `at_least` is past the limit
+  return own(copy, "duplicate descriptor {}", fd);
 }
 
 Result<void> make_nonblocking(int fd) {

@@ -1,6 +1,7 @@
 #include "json/outcome_json.h"
 
 #include <boost/json/serialize.hpp>
+#include <charconv>
 
 namespace stockade {
 namespace {
@@ -39,8 +40,10 @@ void append(std::string& line, const json::value& value) {
     for (const json::value& item : *array) append(line.append(std::exchange(before, ", ")), item);
     line += ']';
   } else if (const auto* real = value.if_double()) {
-    const std::string shortest = str("{}", *real);
-    line += shortest.find_first_of(".e") == std::string::npos ? shortest + ".0" : shortest;
+    std::array<char, 400> digits{};  // room for any double
+    const char* end = std::to_chars(digits.begin(), digits.end(), *real, std::chars_format::fixed).ptr;
+    const std::string_view shortest(digits.data(), end);
+    line.append(shortest).append(shortest.find('.') == std::string_view::npos ? ".0" : "");
   } else {
     line += json::serialize(value);
   }
