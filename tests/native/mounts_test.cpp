@@ -1,0 +1,98 @@
+// What of the host a policy can bring into a native box, and whose the results are.
+#include <unistd.h>
+
+#include "support/boxes.h"
+#include "support/server.h"
+
+namespace stockade::test {
+namespace {
+
+class Mounts : public testing::Test {
+ protected:
+  Folder folder_;
+};
+
+TEST_F(Mounts, ReadOnlyIsReadableThoughPrivateAndStaysUnchanged) {
+  folder_.write("data/file", "given\n", 0600);
+  ASSERT_THAT(folder_.sh("chmod 700 data"), Prints(""));
+  ProbeBox box({.mounts = {{folder_ / "data", "/data"}}});
+  EXPECT_THAT(
+      box.run(shell("cat /data/file; $PROBE create /data/file + create /data/new + open /data/../file")),
+      Says("given\nEROFS\nEROFS\nENOENT\n"));
+}
+
+TEST_F(Mounts, WhatIsWrittenEndsUpTheCallersOwn) {
+  folder_.write("shared/old", "old\n");
+  ProbeBox box({.mounts = {{folder_ / "shared", "/shared", true}}});
+  EXPECT_THAT(box.run(shell("cd /shared && echo more >>old && mkdir -m 700 sub && echo new >sub/file")),
+              Says(""));
+  must(box.close());
+  EXPECT_THAT(folder_.sh("cat shared/old shared/sub/file; find shared ! -uid $(id -u) -o ! -gid $(id -g)"),
+              Prints("old\nmore\nnew\n"));
+}
+
+TEST_F(Mounts, NoSetuidFileCanBeLeftOnTheHost) {
+  ASSERT_THAT(folder_.sh("mkdir shared; touch control; chmod u+s control; find . -perm /6000"),
+              Prints("./control\n"));
+  ProbeBox box({.mounts = {{folder_ / "shared", "/shared", true}}});
+  EXPECT_THAT(box.run(shell("cd /shared; touch a b; chmod u+s a; chmod g+s b; chmod +x a")), Is(Status::ok));
+  must(box.close());
+  EXPECT_THAT(folder_.sh("ls shared; find shared -perm /6000"), Prints("a\nb\n"));
+}
+
+TEST_F(Mounts, SingleFilesAndPlacesInsideScratch) {
+  const std::string given = folder_.write("given", "in\n");
+  const std::string result = folder_.write("result", "");
+  ProbeBox box({.mounts = {{given, "/box/deep/given"}, {result, "/tmp/result", true}}});
+  for (int i = 0; i < 2; ++i)
+    EXPECT_THAT(box.run(shell("cat deep/given >>/tmp/result; touch deep/new")), Says(""));
+  EXPECT_EQ(folder_.read("result"), "in\nin\n");
+}
+
+TEST_F(Mounts, RootFileSystemReplacesTheHosts) {
+  folder_.write("root/etc/motd", "another system\n");
+  ProbeBox box({.rootfs = folder_ / "root"});
+  EXPECT_THAT(
+      box.run(probe("read /etc/motd + open /usr/bin + create /etc/new + create /tmp/new + open /dev/null")),
+      Says(testing::MatchesRegex("15\nENOENT\n(EROFS|EACCES)\ndone\ndone\n")));
+  EXPECT_THAT(folder_.sh("find root"), Prints("root\nroot/etc\nroot/etc/motd\n"));
+}
+
+TEST(Identity, LiveBoxesHaveDifferentUsersAsRoot) {
+  NEEDS(is_root(), "root");
+  ProbeBox first;
+  ProbeBox second;
+  const Outcome one = first.run({"id", "-u"});
+  EXPECT_THAT(one, Says(Not("0\n")));
+  EXPECT_THAT(second.run({"id", "-u"}), Says(Not(one.standard_output.value_or(""))));
+}
+
+TEST(Identity, UserAndLocalhostHaveNames) {
+  EXPECT_THAT(run(shell("id -un && id -gn && getent hosts localhost")), Says(HasSubstr("localhost")));
+}
+
+TEST(HostNetwork, ReachesTheHostsLoopback) {
+  const Server server = loopback_server();
+  EXPECT_THAT(ProbeBox({.network = Network::host}).run(probe("connect " + server.place)), Is(Status::ok));
+}
+
+TEST(Repeatability, PinnedProgramCannotLeaveItsProcessor) {
+  const uint32_t last = own_processors().back();
+  ASSERT_THAT(run(probe("widen-affinity")), Is(Status::ok));
+  ProbeBox box({.pinned_cpus = {last}});
+  EXPECT_THAT(box.run(probe("show-processors")), Says(str("{}\n", last)));
+  EXPECT_THAT(box.run(probe("widen-affinity")), Is(Status::nonzero_exit));
+  EXPECT_THAT(ProbeBox({.pinned_cpus = {1000}}).run(probe("exit 0")),
+              IsRefused(ErrorKind::invalid_request, "pin"));
+}
+
+TEST(Repeatability, AddressesRepeatWithoutAslr) {
+  const auto address = [](bool aslr) {
+    return ProbeBox({.aslr = aslr}).run(probe("show-address")).standard_output;
+  };
+  ASSERT_NE(address(true), address(true));
+  EXPECT_EQ(address(false), address(false));
+}
+
+}  // namespace
+}  // namespace stockade::test
