@@ -30,6 +30,7 @@ add_custom_command(OUTPUT builtin_profiles.cpp COMMAND embed-seccomp builtin_pro
 
 stockade_library(box protocol seccomp_compiler)
 target_sources(box PRIVATE box/seccomp/filter.cpp builtin_profiles.cpp)
+set_source_files_properties(builtin_profiles.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 stockade_library(backend/native box)
 stockade_library(json policy Boost::json)
 stockade_library(config native Boost::json)

@@ -52,7 +52,7 @@ Result<uint64_t> parse_scaled(std::string_view text, std::span<const Unit> units
     denominator *= 10;
   }
   const Wide count = whole.empty() ? 0 : to_number(whole).value_or(UINT64_MAX);
-  const Wide total = count * *scale + fraction * *scale / denominator;
+  const Wide total = (count * *scale) + (fraction * *scale / denominator);
   if (total > largest) return invalid("'{}' is too large", text);
   return static_cast<uint64_t>(total);
 }

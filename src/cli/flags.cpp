@@ -51,6 +51,7 @@ Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs) {
     // After a mistake, a word may be the value of the unknown flag.
     if (parsed.error && !word.starts_with('-') && ++optind > 0) continue;
     int index = 0;
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): flags are parsed before any thread starts
     const int found = getopt_long(count, arguments.data(), "+:h", options.data(), &index);
     if (found == -1) break;
     // getopt takes abbreviations, which a later flag could make ambiguous.

@@ -22,7 +22,7 @@ bool lock(const OwnedFolder& folder) { return flock(folder.fd(), LOCK_EX | LOCK_
 
 }  // namespace
 
-Result<OwnedFolder> OwnedFolder::make(int parent, std::string name) {
+Result<OwnedFolder> OwnedFolder::make(int parent, const std::string& name) {
   TRY(sys(mkdirat(parent, name.c_str(), 0700), "make {}", name));
   auto folder = take(parent, name);
   if (!folder) unlinkat(parent, name.c_str(), AT_REMOVEDIR);

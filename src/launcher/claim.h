@@ -11,7 +11,7 @@ namespace stockade {
 // Removed when it goes out of scope, by which time it must be empty.
 class OwnedFolder {
  public:
-  static Result<OwnedFolder> make(int parent, std::string name);
+  static Result<OwnedFolder> make(int parent, const std::string& name);
   static Result<OwnedFolder> take(int parent, std::string name);
 
   OwnedFolder(OwnedFolder&&) noexcept = default;

@@ -22,7 +22,7 @@ Result<Tenancy> lease_id(const IdRange& range) {
       TRY(as(ErrorKind::setup_failed, open_file(lease_file, O_RDWR | O_CREAT | O_NOFOLLOW, AT_FDCWD, 0600),
              "Make /run writable; in a container, mount a tmpfs there."));
   for (uint32_t id = range.first; id - range.first < range.count; ++id) {
-    const flock byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = id, .l_len = 1};
+    const struct flock byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = id, .l_len = 1};
     const int locked = fcntl(leases.get(), F_OFD_SETLK, &byte);
     if (locked < 0 && errno == EAGAIN) continue;
     TRY(sys(locked, "lock {}", lease_file));
@@ -96,7 +96,9 @@ Result<void> raise_loopback() {
   const Fd control = TRY(own(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket"));
   ifreq request{.ifr_ifrn = {.ifrn_name = "lo"},
                 .ifr_ifru = {.ifru_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING}};
-  TRY(sys(ioctl(control.get(), SIOCSIFFLAGS, &request), "bring up the loopback interface"));
+  TRY(as(ErrorKind::isolation_unavailable,
+         sys(ioctl(control.get(), SIOCSIFFLAGS, &request), "bring up the loopback interface"),
+         "In a container this needs CAP_NET_ADMIN."));
   return {};
 }
 

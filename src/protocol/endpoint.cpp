@@ -46,7 +46,7 @@ class TextSink : public Sink {
 
 bool can_block(int fd) {
   const auto status = look_at("", fd);
-  return (fcntl(fd, F_GETFL) & O_NONBLOCK) == 0 && !(status && S_ISREG(status->st_mode));
+  return (fcntl(fd, F_GETFL) & O_NONBLOCK) == 0 && (!status || !S_ISREG(status->st_mode));
 }
 
 Result<Moved> failed_move(std::string_view action) {

@@ -70,7 +70,7 @@ class Reader {
     } else if constexpr (is_optional<T>) {
       if (get<bool>()) value = get<typename T::value_type>();
     } else {
-      boost::pfr::for_each_field(value, [this]<class Field>(Field& field) { field = get<Field>(); });
+      boost::pfr::for_each_field(value, [&]<class Field>(Field& field) { field = get<Field>(); });
     }
     return value;
   }

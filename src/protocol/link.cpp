@@ -117,6 +117,6 @@ void Link::drain() {
   }
 }
 
-void Link::finish() { shutdown(fd(), SHUT_WR); }
+void Link::finish() const { shutdown(fd(), SHUT_WR); }
 
 }  // namespace stockade

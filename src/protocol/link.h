@@ -40,7 +40,7 @@ class Link {
   void drain();
 
   // Tells the peer that nothing more will be sent.
-  void finish();
+  void finish() const;
 
   // Lets go of the socket without a word, for a process that has handed it on.
   void close() { socket_.close(); }

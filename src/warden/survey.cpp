@@ -45,7 +45,7 @@ Survey survey(int folder, Bytes file_size_cap, timespec since) {
 }
 
 void ScratchWatch::zero() {
-  clock_gettime(CLOCK_REALTIME_COARSE, &since_);  // the clock that stamps files
+  std::ignore = clock_gettime(CLOCK_REALTIME_COARSE, &since_);  // the clock that stamps files
   if (kind_ == Scratch::memory) given_ = space_of(scratch_.get()).used;
 }
 

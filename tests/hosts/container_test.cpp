@@ -16,13 +16,14 @@ Printed in_container(std::string_view flags, std::string_view script) {
 // As docs/hosts.md has it.
 Printed in_able_container(std::string_view flags, std::string_view script) {
   return in_container(
-      str("--cap-add SYS_ADMIN --security-opt seccomp=unconfined --security-opt apparmor=unconfined --tmpfs "
+      str("--cap-add SYS_ADMIN --cap-add NET_ADMIN --security-opt seccomp=unconfined --security-opt "
+          "apparmor=unconfined --tmpfs "
           "/run {}",
           flags),
       str("for group in /sys/fs/cgroup/*; do mount -o remount,bind,rw $group; done\n{}", script));
 }
 
-TEST(Container, WritableCgroupAndSysAdminAreEnough) {
+TEST(Container, WritableCgroupAndTwoCapabilitiesAreEnough) {
   EXPECT_THAT(in_able_container("", "./stockade doctor --json"), Reports("/ok", "true"));
   EXPECT_THAT(in_able_container(
                   "", "./stockade run --result - --network loopback -- ./stockade-probe talk-to-self 8000"),

@@ -12,13 +12,25 @@ class Mounts : public testing::Test {
   Folder folder_;
 };
 
-TEST_F(Mounts, ReadOnlyIsReadableThoughPrivateAndStaysUnchanged) {
-  folder_.write("data/file", "given\n", 0600);
-  ASSERT_THAT(folder_.sh("chmod 700 data"), Prints(""));
+TEST_F(Mounts, ReadOnlyStaysUnchanged) {
+  folder_.write("data/file", "given\n");
+  ASSERT_THAT(folder_.sh("chmod -R a+w data"), Prints(""));
   ProbeBox box({.mounts = {{folder_ / "data", "/data"}}});
   EXPECT_THAT(
       box.run(shell("cat /data/file; $PROBE create /data/file + create /data/new + open /data/../file")),
       Says("given\nEROFS\nEROFS\nENOENT\n"));
+}
+
+TEST_F(Mounts, PrivateFolderIsReadableOrElseRefused) {
+  folder_.write("data/file", "given\n", 0600);
+  ASSERT_THAT(folder_.sh("chmod 700 data"), Prints(""));
+  const bool may_not_map_owners = folder_.sh("stat -f -c %T .").out != "ext2/ext3\n";
+  const Outcome outcome = ProbeBox({.mounts = {{folder_ / "data", "/data"}}}).run({"cat", "/data/file"});
+  if (may_not_map_owners && outcome.error) {
+    EXPECT_THAT(outcome, IsRefused(ErrorKind::invalid_request, "chmod o+rX"));
+  } else {
+    EXPECT_THAT(outcome, Says("given\n"));
+  }
 }
 
 TEST_F(Mounts, WhatIsWrittenEndsUpTheCallersOwn) {

@@ -63,26 +63,23 @@ TEST_F(HostShortage, OfDescriptors) {
 
 TEST_F(HostShortage, OfProcessorTime) {
   NEEDS(look_at("/proc/pressure/cpu"), "pressure stall information");
-  const Process crowd = folder_.start(str(R"(for i in {{1..24}}; do
-    setpriv --pdeathsig KILL setsid taskset -c {} $PROBE spin 10s &
-  done; touch started; wait)",
-                                          own_processors().front()));
-  ASSERT_TRUE(eventually([&] { return folder_.has("started"); }));
-  EXPECT_THAT(folder_.sh(str("stockade run --result - --pin {} --wall-time 1s -- $PROBE spin 900ms",
-                             own_processors().front())),
-              is_host_fault("cpu_starved"));
+  const TestCgroup host({.millicpus = 100});
+  EXPECT_THAT(run_on(host, "--wall-time 2s -- $PROBE spin 1900ms"), is_host_fault("cpu_starved"));
+  EXPECT_THAT(run_on(host, "--wall-time 2s -- $PROBE spin 250ms"), HasStatus("ok"));
 }
 
 TEST_F(HostShortage, OfDiskAsRoot) {
   NEEDS(is_root(), "root, to mount a small disk");
   folder_.write("config.toml", str("state_folder = '{}'", folder_ / "small"));
   const auto on_small_disk = [&](std::string_view flags) {
-    return folder_.sh(str(R"(mkdir -p small; unshare --mount sh -c 'mount -t tmpfs -o size=4M small small &&
+    return folder_.sh(str(
+        R"(mkdir -p small; unshare --mount sh -c 'mount -t tmpfs -o size=4M small small && mkdir small/shared &&
       stockade run --config config.toml --result - {} -- $PROBE write big 8M')",
-                          flags));
+        flags));
   };
   EXPECT_THAT(on_small_disk("--scratch disk"), is_host_fault("host_out_of_disk"));
-  EXPECT_THAT(on_small_disk("--rw small:/box/small --workdir small"), is_host_fault("host_out_of_disk"));
+  EXPECT_THAT(on_small_disk("--rw small/shared:/shared --workdir /shared"),
+              is_host_fault("host_out_of_disk"));
   EXPECT_THAT(on_small_disk("--scratch disk --disk 2M"), HasStatus("disk_limit"));
 }
 

@@ -26,8 +26,8 @@ bool system_call(const Arguments& args) {
   for (size_t i = 1; i < args.words.size(); ++i) {
     const std::string& word = args.words[i];
     const bool numeric = word.find_first_not_of("-0123456789") == std::string::npos;
-    values.at(i - 1) =
-        numeric ? args.number(i) : reinterpret_cast<long>(word == "zeros" ? zeros.data() : word.c_str());
+    const char* pointer = word == "zeros" ? zeros.data() : word.c_str();
+    values.at(i - 1) = numeric ? args.number(i) : reinterpret_cast<long>(pointer);
   }
   return report(syscall(args.number(0), values[0], values[1], values[2], values[3], values[4], values[5]));
 }

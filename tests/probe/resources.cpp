@@ -17,7 +17,7 @@ namespace {
 
 Duration cpu_clock(clockid_t clock) {
   timespec now{};
-  clock_gettime(clock, &now);
+  std::ignore = clock_gettime(clock, &now);
   return std::chrono::seconds(now.tv_sec) + Duration(now.tv_nsec);
 }
 

@@ -7,7 +7,7 @@
 #include "support/host.h"
 
 namespace stockade {
-void PrintTo(const Outcome& outcome, std::ostream* stream);  // NOLINT(readability-identifier-naming)
+void PrintTo(const Outcome& outcome, std::ostream* stream);
 }
 
 namespace stockade::test {

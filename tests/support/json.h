@@ -18,8 +18,6 @@ inline std::string text_at(const boost::json::value& document, std::string_view 
 // For a script whose last line of output is JSON.
 MATCHER_P2(Reports, pointer, expected, "") { return testing::Value(text_at(arg.json(), pointer), expected); }
 
-inline auto HasStatus(const char* status) {  // NOLINT(readability-identifier-naming)
-  return Reports("/status", status);
-}
+inline auto HasStatus(const char* status) { return Reports("/status", status); }
 
 }  // namespace stockade::test

@@ -50,9 +50,9 @@ std::vector<CgroupMount> parse_cgroups(std::string_view cgroup) {
     const size_t first = line.find(':');
     const size_t second = line.find(':', first + 1);
     if (first == std::string_view::npos || second == std::string_view::npos) continue;
-    const auto controllers = split(line.substr(first + 1, second - first - 1), ',');
-    mounts.push_back({.unified = controllers.empty(),
-                      .controllers = {controllers.begin(), controllers.end()},
+    const auto listed = split(line.substr(first + 1, second - first - 1), ',');
+    mounts.push_back({.unified = listed.empty(),
+                      .controllers = {listed.begin(), listed.end()},
                       .own_group = std::string(line.substr(second + 1))});
   }
   return mounts;

@@ -51,7 +51,8 @@ class Layout {
 
   // A read-only folder cannot be given a mount point, so it becomes a folder of ours with a mount for each
   // entry.
-  Result<void> open_up(Node whole) {
+  Result<void> open_up(const Node& node) {
+    const Node whole = node;  // which is about to be replaced
     const Fd folder = TRY(as(ErrorKind::invalid_request, open_folder(whole.source)));
     if (whole.path != "/") nodes_[whole.path] = {NodeKind::folder, whole.path};
     for (const std::string& entry : TRY(list_folder(folder.get()))) {
@@ -83,7 +84,7 @@ class Layout {
   }
 
   Result<std::string> put(Node node) {
-    const std::string path = node.path;
+    std::string path = node.path;
     if (path == "/" || is_within(path, "/proc"))
       return invalid("cannot mount on {}; for a whole root, use --rootfs", path);
     remove(path);
@@ -160,12 +161,12 @@ Result<Plan> lay_out(const Policy& policy, bool has_inputs) {
     layout.remove(policy.inputs);
     plan.inputs = TRY(layout.add({NodeKind::folder, policy.inputs}));
   }
-  std::vector<Mount> mounts = policy.mounts;
-  std::ranges::stable_sort(mounts, {}, &Mount::target);
-  for (const Mount& mount : mounts) TRY(layout.add(TRY(node_for(mount))));
+  std::map<std::string, Mount> mounts;  // each after those that it is inside
+  for (const Mount& mount : policy.mounts) mounts[mount.target] = mount;
+  for (const auto& [target, mount] : mounts) TRY(layout.add(TRY(node_for(mount))));
 
   for (const auto& [path, node] : layout.nodes()) {
-    const auto holds = [&path = path](const std::string& scratch) { return is_within(path, scratch); };
+    const auto holds = [&place = path](const std::string& scratch) { return is_within(place, scratch); };
     const bool in_scratch = std::ranges::any_of(plan.scratch_folders, holds);
     if (!in_scratch) plan.root.push_back(node);
     if (in_scratch && node.kind != NodeKind::folder) plan.over_scratch.push_back(node);

@@ -72,7 +72,8 @@ Result<void> NativeSite::leave() {
 }
 
 void NativeSite::note_fault(const Result<std::optional<Message>>& word) {
-  if (const Fault* fault = word && *word ? std::get_if<Fault>(&**word) : nullptr) fault_ = fault->error;
+  const std::optional<Message> message = word.value_or(std::nullopt);
+  if (const Fault* fault = message ? std::get_if<Fault>(&*message) : nullptr) fault_ = fault->error;
 }
 
 }  // namespace stockade

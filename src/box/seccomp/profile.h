@@ -22,6 +22,6 @@ struct Profile {
 
 // The box has no capabilities and only the machine's own ABI, so rules for any others are left out. A
 // profile that restricts nothing, or would not let a program start, is an error.
-Result<Profile> parse_profile(std::string_view json);
+Result<Profile> parse_profile(std::string_view text);
 
 }  // namespace stockade
