@@ -17,12 +17,15 @@ enum class ErrorKind : uint8_t {
   unsupported,
   command_not_found,
   command_not_executable,
+  checker_failed,
+  cancelled,
 
   limit_unenforceable,
   isolation_unavailable,
   setup_failed,
   io_failed,
   protocol_violation,
+  toolchain_missing,
 
   host_out_of_memory,
   host_out_of_pids,
@@ -34,9 +37,10 @@ enum class ErrorKind : uint8_t {
 };
 constexpr auto names_of(ErrorKind) {
   return names("invalid_request", "unsupported", "command_not_found", "command_not_executable",
-               "limit_unenforceable", "isolation_unavailable", "setup_failed", "io_failed",
-               "protocol_violation", "host_out_of_memory", "host_out_of_pids", "host_out_of_disk",
-               "host_out_of_descriptors", "host_busy", "cpu_starved", "box_lost");
+               "checker_failed", "cancelled", "limit_unenforceable", "isolation_unavailable", "setup_failed",
+               "io_failed", "protocol_violation", "toolchain_missing", "host_out_of_memory",
+               "host_out_of_pids", "host_out_of_disk", "host_out_of_descriptors", "host_busy", "cpu_starved",
+               "box_lost");
 }
 
 struct Error {

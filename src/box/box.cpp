@@ -29,8 +29,8 @@ Result<void> check_channels(const Channels& channels) {
       return invalid("descriptor {} cannot be an output", number);
   }
   for (const Fetch& fetch : channels.fetches) {
-    if (!channels.files_out || !is_plain_name(fetch.name) ||
-        !(is_plain_name(fetch.path) || fetch.path == ".")) {
+    const auto is_inside = [](const std::string& path) { return is_plain_name(path) || path == "."; };
+    if (!channels.files_out || !is_inside(fetch.name) || !is_inside(fetch.path)) {
       return invalid("'{}' cannot be copied out of the workspace", fetch.path);
     }
   }

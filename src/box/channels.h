@@ -24,6 +24,10 @@ struct Channels {
   std::map<int, std::unique_ptr<Sink>> outputs;
   bool error_to_output = false;  // as 2>&1, which keeps the order of the two
 
+  // The inputs that the program gets as read-only files, which it can seek and map, and roughly their sizes.
+  // They count against none of its limits.
+  std::map<int, Bytes> file_sizes;
+
   std::vector<Listener> listeners;
 
   // An archive to unpack in the workspace before the start.
@@ -33,6 +37,11 @@ struct Channels {
   std::vector<Fetch> fetches;
   std::unique_ptr<Sink> files_out;
 };
+
+inline void give_file(Channels& channels, int descriptor, std::unique_ptr<Source> content, Bytes rough_size) {
+  channels.inputs[descriptor] = std::move(content);
+  channels.file_sizes[descriptor] = rough_size;
+}
 
 // Joins an output of one run to an input of another.
 inline Result<void> connect(Channels& from, int output, Channels& to, int input) {

@@ -62,8 +62,10 @@ Result<void> Conversation::open(Start start, Channels channels) {
     channels.outputs[STDERR_FILENO] = text_sink(outcome_.standard_error.emplace(), limits_.output);
   }
   std::vector<int> passed;
-  for (auto& [number, source] : channels.inputs)
+  for (auto& [number, source] : channels.inputs) {
     add_stream(start, passed, {number}, std::move(source), nullptr);
+    if (channels.file_sizes.contains(number)) start.streams.back().file_size = channels.file_sizes[number];
+  }
   for (auto& [number, sink] : channels.outputs) {
     const bool both = number == STDOUT_FILENO && channels.error_to_output;
     add_stream(start, passed, both ? std::vector{number, STDERR_FILENO} : std::vector{number}, nullptr,

@@ -1,6 +1,9 @@
 #include "config/config.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
+#include "base/path.h"
 #include "config/document.h"
 
 namespace stockade {
@@ -28,16 +31,24 @@ Result<void> set(Config& config, std::string_view key, const std::string& value)
     native.ids.count = TRY(parse_id(value, 1));
   } else {
     if (!value.starts_with('/')) return invalid("'{}' is not an absolute path", value);
-    (key == "cgroup_root" ? native.cgroup_root : native.state_folder) = value;
+    if (key == "cgroup_root") native.cgroup_root = value;
+    if (key == "state_folder") native.state_folder = value;
+    if (key == "cache_folder") config.cache_folder = value;
   }
   return {};
 }
 
 Result<void> read(const Document& document, Config& config) {
-  constexpr auto keys = names("first_id", "id_count", "cgroup_root", "state_folder", "waive", "ceilings");
+  constexpr auto keys = names("first_id", "id_count", "cgroup_root", "state_folder", "cache_folder", "waive",
+                              "ceilings", "languages");
   for (const auto& entry : document) {
     const std::string_view key = entry.key();
     if (std::ranges::count(keys, key) == 0) return unknown("key", key, keys);
+    if (key == "languages") {
+      if (!entry.value().is_object()) return invalid("languages: expected a table for each language");
+      config.languages = entry.value().get_object();
+      continue;
+    }
     if (key == "ceilings") {
       config.ceilings = TRY(about(key, read_limits(entry.value()))).over(config.ceilings);
       continue;
@@ -68,14 +79,25 @@ Result<StatedLimits> default_ceilings() {
   return ceilings;
 }
 
+std::string default_cache_folder() {
+  if (geteuid() == 0) return "/var/cache/stockade";
+  for (const auto& [variable, beneath] :
+       {std::pair("XDG_CACHE_HOME", "stockade"), {"HOME", ".cache/stockade"}}) {
+    const char* folder = secure_getenv(variable);
+    if (folder != nullptr && *folder == '/') return path_from(folder, beneath);
+  }
+  return "";
+}
+
 }  // namespace
 
 Result<Config> load_config(const std::optional<std::string>& path) {
-  Config config{.ceilings = TRY(default_ceilings())};
+  Config config{.ceilings = TRY(default_ceilings()),
+                .cache_folder = default_cache_folder(),
+                .path = path.value_or(default_file)};
   // A file that is there but cannot be read is an error: the operator's settings never lapse in silence.
   if (!path && !look_at(default_file) && errno == ENOENT) return config;
-  const std::string file = path.value_or(default_file);
-  TRY(about(file, read(TRY(about("config", load_document(file))), config)));
+  TRY(about(config.path, read(TRY(about("config", load_document(config.path))), config)));
   return config;
 }
 

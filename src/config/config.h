@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/native/native.h"
+#include "config/document.h"
 #include "policy/limits.h"
 
 namespace stockade {
@@ -9,7 +10,12 @@ namespace stockade {
 struct Config {
   NativeSettings native;
   std::vector<Limit> waived;
-  StatedLimits ceilings;  // for requests that are not the operator's own
+  StatedLimits ceilings;     // for requests that are not the operator's own
+  std::string cache_folder;  // none, if empty
+
+  // The [languages] table, which only the commands that need it read, and the file that it is from.
+  Document languages;
+  std::string path;
 };
 
 // From `path`, or else from /etc/stockade/config.toml if there is one.

@@ -3,6 +3,8 @@
 #include <boost/json/serialize.hpp>
 #include <charconv>
 
+#include "json/exact.h"
+
 namespace stockade {
 namespace {
 
@@ -39,6 +41,8 @@ void append(std::string& line, const json::value& value) {
     line += '[';
     for (const json::value& item : *array) append(line.append(std::exchange(before, ", ")), item);
     line += ']';
+  } else if (const auto digits = big_integer(value)) {
+    line += *digits;
   } else if (const auto* real = value.if_double()) {
     std::array<char, 400> digits{};  // room for any double
     const char* end = std::to_chars(digits.begin(), digits.end(), *real, std::chars_format::fixed).ptr;
@@ -81,6 +85,20 @@ json::object to_json(const Outcome& outcome) {
   json::array& not_copied = object["not_copied"].emplace_array();
   for (const std::string& path : outcome.not_copied) not_copied.push_back(json_text(path));
   return object;
+}
+
+json::object to_json(const Limits& limits) {
+  return {{"cpu_time", to_the_microsecond(limits.cpu_time)},
+          {"wall_time", to_the_microsecond(limits.wall_time)},
+          {"memory", limits.memory},
+          {"stack", limits.stack},
+          {"processes", limits.processes},
+          {"cpus", static_cast<double>(limits.millicpus) / 1000},
+          {"output", limits.output},
+          {"file_size", limits.file_size},
+          {"disk", limits.disk},
+          {"open_files", limits.open_files},
+          {"core", limits.core}};
 }
 
 std::string to_line(const json::value& value) {

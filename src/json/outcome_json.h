@@ -14,6 +14,9 @@ boost::json::value json_text(std::string_view bytes);
 boost::json::value to_json(const std::optional<Error>& error);
 boost::json::object to_json(const Outcome& outcome);
 
+// In seconds and bytes, under the keys of a policy.
+boost::json::object to_json(const Limits& limits);
+
 // One line, with its newline. Fractions are plain decimals.
 std::string to_line(const boost::json::value& value);
 

@@ -17,6 +17,9 @@ class Estate {
   // Settles the estates of dead launchers. Makes nothing until it is needed.
   void open(const std::string& state_folder);
 
+  // The state folder itself, if there is one.
+  Fd parent() const { return parent_ ? duplicate(parent_->get()).value_or(Fd()) : Fd(); }
+
   // A new, empty folder.
   Result<Fd> make_scratch();
 

@@ -94,6 +94,7 @@ class Launcher {
     if (!groups_) return Failure(groups_.error());
     TRY(cgroups_.begin_run(*groups_, limits, post));
     post.gates.host_proc = TRY(duplicate(host_proc_.get()));
+    post.gates.spool_folder = estate_.parent();
     if (plan_->network == Network::none && !has_network_) {
       post.gates.network_made = TRY(make_event());
       post.gates.launcher = TRY(own(syscall(SYS_pidfd_open, getpid(), 0), "refer to the launcher"));

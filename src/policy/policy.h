@@ -28,6 +28,7 @@ struct Policy {
   Network network = Network::none;
   std::vector<std::string> environment;  // NAME=VALUE, over the defaults; the last of a name wins
   std::vector<Mount> mounts;
+  std::vector<std::string> hidden;     // real host paths to leave out, even from a folder that the box sees
   std::string rootfs;                  // instead of the host's /usr
   std::optional<std::string> seccomp;  // the text of a profile, instead of the built-in one
 

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "base/result.h"
+
 namespace stockade {
 
 struct ArchiveHeader {
@@ -10,5 +12,15 @@ struct ArchiveHeader {
   uint32_t name_size = 0;
   uint64_t size = 0;
 };
+
+// A file that is small enough to hold.
+struct File {
+  std::string name;
+  std::string content;
+  bool executable = false;
+};
+
+// The regular files of a whole archive, which is not trusted.
+Result<std::vector<File>> files_in_archive(std::string_view archive);
 
 }  // namespace stockade

@@ -49,6 +49,9 @@ struct Stream {
   std::vector<int> descriptors;  // several, as in 2>&1
   bool input = false;
   bool passed = false;  // the owner's end comes with Start as a descriptor, and no Data is sent
+
+  // Not a pipe but a read-only file, of roughly this size, that is whole before the program starts.
+  std::optional<Bytes> file_size;
 };
 
 // Where the warden listens inside the box: a Unix socket in scratch, or else a TCP port on loopback.
@@ -57,7 +60,7 @@ struct Address {
   uint16_t port = 0;
 };
 
-// A file or folder of the workspace to copy out, and its name in the archive.
+// A file or folder of the workspace to copy out, and its name in the archive. "." is the whole of either.
 struct Fetch {
   std::string path;
   std::string name;
@@ -121,6 +124,6 @@ struct Refuse {
 // A message's type on the wire is its place here. Any change to this file needs a new `protocol_version`.
 using Message = std::variant<Fault, Plan, Ready, Launch, Start, Cancel, Started, Accepted, Ended, Report,
                              Data, Credit, End, Refuse>;
-constexpr uint16_t protocol_version = 1;
+constexpr uint16_t protocol_version = 2;
 
 }  // namespace stockade

@@ -20,7 +20,18 @@ void Packer::add_path(std::string name, std::string path) {
 }
 
 void Packer::add_text(std::string name, std::string text, bool executable) {
-  items_.push_back({.name = std::move(name), .text = std::move(text), .executable = executable});
+  const Bytes size = text.size();
+  add_source(std::move(name), size, text_source(std::move(text)));
+  if (executable) items_.back().mode |= 0111;
+}
+
+void Packer::add_folder(std::string name) {
+  items_.push_back({.name = std::move(name), .mode = S_IFDIR | 0755});
+}
+
+void Packer::add_source(std::string name, Bytes size, std::unique_ptr<Source> source) {
+  items_.push_back(
+      {.name = std::move(name), .mode = S_IFREG | 0644, .size = size, .content = std::move(source)});
 }
 
 void Packer::queue_header(const std::string& name, mode_t mode, Bytes size) {
@@ -52,7 +63,7 @@ Result<void> Packer::begin_entry(const std::string& name, int folder, const std:
   budget_ -= size;
   if (!contents_only || S_ISREG(status.st_mode)) queue_header(name, status.st_mode, size);
   if (S_ISREG(status.st_mode)) {
-    file_ = std::move(opened);
+    file_ = fd_source(std::move(opened));
     file_left_ = size;
   } else if (top) {
     tree_ = std::move(opened);
@@ -62,9 +73,10 @@ Result<void> Packer::begin_entry(const std::string& name, int folder, const std:
 }
 
 Result<void> Packer::begin_item() {
-  if (item_.text) {
-    queue_header(item_.name, S_IFREG | (item_.executable ? 0755 : 0644), item_.text->size());
-    queued_ += *item_.text;
+  if (item_.mode != 0) {
+    queue_header(item_.name, item_.mode, item_.size);
+    file_ = std::move(item_.content);
+    file_left_ = item_.size;
     return {};
   }
   if (!workspace_) return begin_entry(item_.name, AT_FDCWD, item_.path, true);
@@ -108,11 +120,12 @@ Result<Moved> Packer::read(std::span<char> into) {
       queued_sent_ += size;
       filled += size;
     } else if (file_left_ > 0) {
-      const ssize_t size = ::read(file_.get(), room.data(), std::min<Bytes>(room.size(), file_left_));
-      if (size < 0) return Failure(system_error(errno, str("copy {}", item_.path), ErrorKind::io_failed));
-      if (size == 0) return fail(ErrorKind::io_failed, "cannot copy {}: it shrank meanwhile", item_.path);
-      file_left_ -= static_cast<Bytes>(size);
-      filled += static_cast<size_t>(size);
+      const Moved moved =
+          TRY(about(item_.name, file_->read(room.first(std::min<Bytes>(room.size(), file_left_)))));
+      file_left_ -= moved.size;
+      filled += moved.size;
+      if (moved.closed && file_left_ > 0)
+        return fail(ErrorKind::io_failed, "cannot copy {}: it shrank meanwhile", item_.name);
     } else if (!TRY(advance())) {
       return Moved{filled, true};
     }

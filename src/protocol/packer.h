@@ -23,15 +23,20 @@ class Packer : public Source {
   // A folder named "." gives its contents alone.
   void add_path(std::string name, std::string path);
   void add_text(std::string name, std::string text, bool executable = false);
+  void add_folder(std::string name);
+
+  // `source` must always be ready, and have exactly `size` bytes.
+  void add_source(std::string name, Bytes size, std::unique_ptr<Source> source);
 
   Result<Moved> read(std::span<char> into) override;
 
  private:
   struct Item {
     std::string name;
-    std::string path;
-    std::optional<std::string> text;
-    bool executable = false;
+    std::string path;  // or else, all of the rest
+    mode_t mode = 0;
+    Bytes size = 0;
+    std::unique_ptr<Source> content;
   };
 
   Result<bool> advance();
@@ -51,7 +56,7 @@ class Packer : public Source {
 
   std::string queued_;  // sent first; then `file_left_` bytes of `file_`
   size_t queued_sent_ = 0;
-  Fd file_;
+  std::unique_ptr<Source> file_;
   Bytes file_left_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/unnamed_file.h"
 #include "protocol/packer.h"
 #include "protocol/unpacker.h"
 
@@ -35,6 +36,25 @@ Result<Fd> listen_at(const Address& address) {
   return listen_on(AF_UNIX, local, address.path);
 }
 
+class InputFile : public Sink {
+ public:
+  InputFile(Fd file, bool in_memory) : file_(std::move(file)), in_memory_(in_memory) {}
+
+  Result<Moved> write(std::string_view bytes) override {
+    if (auto written = write_at(file_.get(), bytes, size_); !written)
+      return fail(written.error().kind, "{}", written.error().message);  // without the code of a full scratch
+    size_ += bytes.size();
+    return Moved{bytes.size()};
+  }
+
+  Result<void> finish() override { return in_memory_ ? seal(file_.get()) : Result<void>(); }
+
+ private:
+  Fd file_;
+  bool in_memory_;
+  Bytes size_ = 0;
+};
+
 }  // namespace
 
 // Lets through an allowance of bytes, and notes if there were more.
@@ -61,18 +81,37 @@ class Ports::Output : public Source {
   Bytes* allowance_;
 };
 
-Result<std::vector<Wire>> Ports::open_streams(const Identity& owner) {
+Result<Fd> Ports::open_input_file(Bytes size, const Fd& spool_folder, FlowId flow, Fd passed) {
+  const bool in_memory = size <= largest_memory_file || !spool_folder;
+  UnnamedFile file = TRY(in_memory ? make_memory_file() : make_disk_file(spool_folder.get()));
+  needed_first_.push_back(flow);
+  relay_.add(flow, passed ? fd_source(std::move(passed)) : nullptr,
+             std::make_unique<InputFile>(std::move(file.writer), in_memory));
+  return std::move(file.reader);
+}
+
+bool Ports::copying_in() const {
+  return std::ranges::any_of(needed_first_, [&](FlowId flow) { return relay_.has(flow); });
+}
+
+Result<std::vector<Wire>> Ports::open_streams(const Post& post) {
   std::vector<Wire> wires;
   Bytes& standard_allowance = allowances_.emplace_back(start_->limits.output);
   for (const Stream& stream : start_->streams) {
+    Fd passed = stream.passed ? TRY(link_->take_descriptor()) : Fd();
+    const FlowId flow = next_flow_++;
+    if (stream.file_size) {
+      Fd file = TRY(open_input_file(*stream.file_size, post.gates.spool_folder, flow, std::move(passed)));
+      wires.push_back({std::move(file), stream.descriptors});
+      continue;
+    }
+
     Pipe pipe = TRY(make_pipe());
-    TRY(sys(fchown(pipe.read.get(), owner.uid, owner.gid), "give a pipe to the program"));
+    TRY(sys(fchown(pipe.read.get(), post.identity.uid, post.identity.gid), "give a pipe to the program"));
     Fd ours = std::move(stream.input ? pipe.write : pipe.read);
     wires.push_back({std::move(stream.input ? pipe.read : pipe.write), stream.descriptors});
     TRY(make_nonblocking(ours.get()));
 
-    Fd passed = stream.passed ? TRY(link_->take_descriptor()) : Fd();
-    const FlowId flow = next_flow_++;
     if (stream.input) {
       inputs_.push_back(flow);
       relay_.add(flow, passed ? fd_source(std::move(passed)) : nullptr, fd_sink(std::move(ours)));

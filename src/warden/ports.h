@@ -10,13 +10,13 @@ class Ports {
  public:
   Ports(Link& link, const Start& start) : link_(&link), start_(&start), relay_(link) {}
 
-  // Makes the pipes, and returns the program's ends. They belong to `owner`, or /dev/stdin would not open.
-  Result<std::vector<Wire>> open_streams(const Identity& owner);
+  // Makes the pipes, and returns the program's ends. They belong to its user, or /dev/stdin would not open.
+  Result<std::vector<Wire>> open_streams(const Post& post);
 
   // These two act inside scratch, so they come after the warden has given up its privileges.
   Result<void> open_listeners();
   Result<void> begin_copy_in();
-  bool copying_in() const { return relay_.has(files_in_flow); }
+  bool copying_in() const;  // the files for the workspace, or those that are inputs
 
   // With every process gone: input is dropped, and output is drained to its end.
   void close_program_side();
@@ -38,6 +38,7 @@ class Ports {
   };
   class Output;
 
+  Result<Fd> open_input_file(Bytes size, const Fd& spool_folder, FlowId flow, Fd passed);
   Result<void> accept(uint32_t listener);
 
   Link* link_;
@@ -46,6 +47,7 @@ class Ports {
   std::list<Bytes> allowances_;
   std::vector<Fd> listeners_;
   std::vector<FlowId> inputs_;
+  std::vector<FlowId> needed_first_{files_in_flow};
   std::vector<FlowId> connections_;
   FlowId next_flow_ = first_stream_flow;
   Relay relay_;

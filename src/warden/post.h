@@ -41,6 +41,7 @@ struct Gates {
   Fd unified;             // the group's folder
   std::vector<Fd> tasks;  // one for each v1 hierarchy
   Fd host_proc;           // the box's own /proc is read-only
+  Fd spool_folder;        // on a disk, for input files that are too large for memory
 
   // If the box's network namespace is still being made: an event for when `launcher`, a pidfd, is in it.
   Fd network_made;

@@ -46,7 +46,7 @@ class Warden {
   Evidence& evidence() { return report_.evidence; }
 
   Result<Program> prepare_program() {
-    auto program = Program::prepare(*start_, post_, TRY(ports_.open_streams(post_.identity)));
+    auto program = Program::prepare(*start_, post_, TRY(ports_.open_streams(post_)));
     TRY(join_network(post_.gates));
     post_.gates = {};
     return program;

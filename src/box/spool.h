@@ -1,0 +1,28 @@
+// Bytes kept for later, in flat memory: a little in a string, and more in an unnamed file.
+#pragma once
+
+#include "base/unnamed_file.h"
+#include "protocol/endpoint.h"
+
+namespace stockade {
+
+// It must outlive its ends. Once written, it may be read any number of times, from any thread.
+class Spool {
+ public:
+  explicit Spool(std::string folder) : folder_(std::move(folder)) {}
+
+  std::unique_ptr<Sink> sink();
+  std::unique_ptr<Source> source() const;
+  Bytes size() const { return size_; }
+
+  Result<void> append(std::string_view bytes);
+  Result<Moved> read(Bytes offset, std::span<char> into) const;
+
+ private:
+  std::string folder_;
+  std::string start_;  // all of it, until there is a file
+  UnnamedFile file_;
+  Bytes size_ = 0;
+};
+
+}  // namespace stockade

@@ -1,0 +1,83 @@
+#include "json/exact.h"
+
+#include <boost/json/basic_parser_impl.hpp>
+#include <boost/json/value_stack.hpp>
+#include <cmath>
+
+namespace stockade {
+namespace {
+
+namespace json = boost::json;
+
+constexpr char big_mark = '\xff';
+constexpr size_t deepest_nesting = 256;
+
+class Builder {
+ public:
+  static constexpr size_t max_object_size = json::object::max_size();
+  static constexpr size_t max_array_size = json::array::max_size();
+  static constexpr size_t max_key_size = json::string::max_size();
+  static constexpr size_t max_string_size = json::string::max_size();
+  using Code = json::error_code;
+  using Text = json::string_view;
+
+  json::value release() { return stack_.release(); }
+
+  bool on_document_begin(Code&) { return stack_.reset(), true; }
+  static bool on_document_end(Code&) { return true; }
+  static bool on_object_begin(Code&) { return true; }
+  bool on_object_end(size_t size, Code&) { return stack_.push_object(size), true; }
+  static bool on_array_begin(Code&) { return true; }
+  bool on_array_end(size_t size, Code&) { return stack_.push_array(size), true; }
+  bool on_key_part(Text part, size_t, Code&) { return stack_.push_chars(part), true; }
+  bool on_key(Text last, size_t, Code&) { return stack_.push_key(last), true; }
+  bool on_string_part(Text part, size_t, Code&) { return stack_.push_chars(part), true; }
+  bool on_string(Text last, size_t, Code&) { return stack_.push_string(last), true; }
+  static bool on_number_part(Text, Code&) { return true; }  // the text comes whole, so numbers do
+  bool on_int64(int64_t number, Text, Code&) { return stack_.push_int64(number), true; }
+  bool on_uint64(uint64_t number, Text, Code&) { return stack_.push_uint64(number), true; }
+  bool on_bool(bool truth, Code&) { return stack_.push_bool(truth), true; }
+  bool on_null(Code&) { return stack_.push_null(), true; }
+  static bool on_comment_part(Text, Code&) { return true; }
+  static bool on_comment(Text, Code&) { return true; }
+
+  bool on_double(double, Text written, Code& code) {
+    const std::string digits(written);
+    if (digits.find_first_of(".eE") == std::string::npos) return stack_.push_string(big_mark + digits), true;
+    const double real = std::strtod(digits.c_str(), nullptr);
+    if (!std::isfinite(real)) return code = json::error::exponent_overflow, false;
+    return stack_.push_double(real), true;
+  }
+
+ private:
+  json::value_stack stack_;
+};
+
+}  // namespace
+
+Result<json::value> parse_exact(std::string_view text) {
+  json::parse_options options;
+  options.max_depth = deepest_nesting;
+  json::basic_parser<Builder> parser(options);
+  const std::string padded = std::string(text) + ' ';  // a number at the very end would come in two parts
+  json::error_code error;
+  const size_t taken = parser.write_some(false, padded.data(), padded.size(), error);
+  if (!error && taken < padded.size()) error = json::error::extra_data;
+  if (!error) return parser.handler().release();
+  return invalid("line {} is not valid JSON: {}", std::ranges::count(text.substr(0, taken), '\n') + 1,
+                 error.message());
+}
+
+std::optional<std::string_view> big_integer(const json::value& value) {
+  const json::string* text = value.if_string();
+  if (text == nullptr || !text->starts_with(big_mark)) return std::nullopt;
+  return std::string_view(*text).substr(1);
+}
+
+std::optional<double> real_of(const json::value& value) {
+  if (const auto digits = big_integer(value)) return std::strtod(std::string(*digits).c_str(), nullptr);
+  if (value.is_number()) return value.to_number<double>();
+  return std::nullopt;
+}
+
+}  // namespace stockade
