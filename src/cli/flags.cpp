@@ -55,7 +55,9 @@ Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs) {
     const int found = getopt_long(count, arguments.data(), "+:h", options.data(), &index);
     if (found == -1) break;
     // getopt takes abbreviations, which a later flag could make ambiguous.
-    if (found == 0 && word.substr(0, word.find('=')) == flags[static_cast<size_t>(index)]) {
+    const bool lacks_value =
+        optarg != nullptr && std::string_view(optarg) == "--" && word.find('=') == std::string_view::npos;
+    if (found == 0 && !lacks_value && word.substr(0, word.find('=')) == flags[static_cast<size_t>(index)]) {
       parsed.given.push_back({specs[static_cast<size_t>(index)].key, optarg != nullptr ? optarg : ""});
     } else if (word == "-h") {
       parsed.given.push_back({help_flag.key});

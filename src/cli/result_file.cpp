@@ -34,13 +34,27 @@ Result<ResultFile> ResultFile::prepare(const std::optional<std::string>& path) {
       file.name_ = base_name(*path);
       file.folder_ = TRY(open_file(parent_of(*path), O_PATH | O_DIRECTORY));
       TRY(sys(faccessat(file.folder_.get(), ".", W_OK, AT_EACCESS), "write in {}", parent_of(*path)));
-      unlinkat(file.folder_.get(), file.name_.c_str(),
-               0);  // if we are killed, an old result must not pass for ours
     }
     return {};
   };
   TRY(about("--result", as(ErrorKind::invalid_request, open())));
   return file;
+}
+
+Result<void> ResultFile::make_way(const Options& options) {
+  const auto old = folder_ ? look_at(name_, folder_.get()) : std::nullopt;
+  if (!old) return {};
+  const auto is_it = [&](const std::string& path) {
+    const auto input = look_at(path);
+    return input && input->st_dev == old->st_dev && input->st_ino == old->st_ino;
+  };
+  if (std::ranges::any_of(options.copy_in, is_it, &Copy::host_path) ||
+      std::ranges::any_of(options.policy.mounts, is_it, &Mount::source)) {
+    folder_.close();
+    return invalid("--result: {} is an input of the run too", name_);
+  }
+  unlinkat(folder_.get(), name_.c_str(), 0);
+  return {};
 }
 
 Result<void> ResultFile::write(const Outcome& outcome) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/fd.h"
+#include "config/options.h"
 #include "policy/outcome.h"
 
 namespace stockade {
@@ -10,6 +11,10 @@ class ResultFile {
  public:
   // Checks that the file can be written. With no path, nothing will be.
   static Result<ResultFile> prepare(const std::optional<std::string>& path);
+
+  // Removes an old result, which must not pass for this one if we are killed. If the file is also an input of
+  // the run, that is an error, and it is never written.
+  Result<void> make_way(const Options& options);
 
   Result<void> write(const Outcome& outcome);
 

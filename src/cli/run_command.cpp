@@ -47,12 +47,15 @@ Result<Channels> own_streams() {
   return channels;
 }
 
-Result<Outcome> run_in_box(std::vector<std::string> command, Options& options, const Config& config) {
+Result<Outcome> run_in_box(std::vector<std::string> command, Options& options, const Config& config,
+                           ResultFile& result_file) {
   if (command.empty())
     return Failure({ErrorKind::invalid_request, "there is no command to run", "Put one after `--`."});
   TRY(bring_command(command.front(), options));
+  TRY(result_file.make_way(options));
+  std::vector<std::string> refused;
   Channels channels = TRY(own_streams());
-  TRY(add_copies(options, channels));
+  TRY(add_copies(options, channels, refused));
 
   const Interruption interruption = TRY(Interruption::hold());
   const auto backend = TRY(make_backend(options.backend, config));
@@ -60,15 +63,16 @@ Result<Outcome> run_in_box(std::vector<std::string> command, Options& options, c
   Box box(*backend, options.policy);
   Outcome outcome =
       box.run(std::move(command), options.limits.resolve(), std::move(channels), interruption.fd());
+  outcome.not_copied.insert(outcome.not_copied.end(), refused.begin(), refused.end());
   if (auto closed = box.leave(); !closed && !outcome.error) outcome.fail_with(std::move(closed.error()));
   return outcome;
 }
 
-Result<Outcome> attempt(const Flags& flags, Options& options) {
+Result<Outcome> attempt(const Flags& flags, Options& options, ResultFile& result_file) {
   if (flags.error) return Failure(*flags.error);
   const Config config = TRY(load_config(flags["config"]));
   options = TRY(gather_options(flags, config));
-  return run_in_box(flags.operands, options, config);
+  return run_in_box(flags.operands, options, config, result_file);
 }
 
 void explain(const Outcome& outcome, const Limits& limits) {
@@ -78,8 +82,8 @@ void explain(const Outcome& outcome, const Limits& limits) {
                  format_limit(limits, *limit)));
   }
   if (!outcome.not_copied.empty()) {
-    complain(
-        str("not copied out (missing, too large, or not a plain file): {}", join(outcome.not_copied, ", ")));
+    complain(str("not copied out (missing, too large, not a plain file, or something is in its way): {}",
+                 join(outcome.not_copied, ", ")));
   }
 }
 
@@ -104,7 +108,7 @@ int run_command(Arguments arguments) {
 
   auto result_file = ResultFile::prepare(flags["result"]);
   Options options;
-  auto attempted = result_file ? attempt(flags, options) : Failure(result_file.error());
+  auto attempted = result_file ? attempt(flags, options, *result_file) : Failure(result_file.error());
   Outcome outcome = attempted.value_or(Outcome{.backend = options.backend, .waived = options.policy.waived});
   if (!attempted) outcome.fail_with(std::move(attempted.error()));
   if (result_file) {

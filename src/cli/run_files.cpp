@@ -33,9 +33,30 @@ bool box_sees(const std::string& path, const Options& options) {
 }
 
 // As with cp, a copy lands inside a destination that is a folder.
-Result<Unpacker::Destination> destination_for(const Copy& copy, std::string name) {
+std::string landing_of(const Copy& copy) {
   const bool into = is_folder(copy.host_path) || copy.host_path.ends_with('/');
-  const std::string path = into ? path_from(copy.host_path, base_name(copy.name)) : copy.host_path;
+  return into ? path_from(copy.host_path, base_name(copy.name)) : copy.host_path;
+}
+
+// Folders may merge, but one file would replace another.
+Result<void> check_copies_differ(const Options& options) {
+  std::map<std::string, std::string> sources;
+  for (const Copy& copy : options.copy_in) {
+    const std::string& first = sources.emplace(copy.name, copy.host_path).first->second;
+    if (first != copy.host_path && !is_folder(copy.host_path))
+      return invalid("--copy-in: both {} and {} would be {}", first, copy.host_path, copy.name);
+  }
+  sources.clear();
+  for (const Copy& copy : options.copy_out) {
+    const auto& [landing, first] = *sources.emplace(normal_path(landing_of(copy)), copy.name).first;
+    if (first != copy.name)
+      return invalid("--copy-out: both {} and {} would be {}", first, copy.name, landing);
+  }
+  return {};
+}
+
+Result<Unpacker::Destination> destination_for(const Copy& copy, std::string name) {
+  const std::string path = landing_of(copy);
   if (const auto there = look_at(path); there && !S_ISREG(there->st_mode) && !S_ISDIR(there->st_mode)) {
     return invalid("{} is there already, and is not a plain file or a folder", path);
   }
@@ -72,7 +93,8 @@ Result<void> bring_command(std::string& command, Options& options) {
   return {};
 }
 
-Result<void> add_copies(const Options& options, Channels& channels) {
+Result<void> add_copies(const Options& options, Channels& channels, std::vector<std::string>& refused) {
+  TRY(check_copies_differ(options));
   if (!options.copy_in.empty()) {
     auto packer = std::make_unique<Packer>();
     for (const Copy& copy : options.copy_in) packer->add_path(copy.name, copy.host_path);
@@ -86,8 +108,8 @@ Result<void> add_copies(const Options& options, Channels& channels) {
         TRY(about("--copy-out", as(ErrorKind::invalid_request, destination_for(copy, name)))));
     channels.fetches.push_back({copy.name, name});
   }
-  channels.files_out = std::make_unique<Unpacker>(std::move(destinations),
-                                                  Unpacker::Rules{.budget = options.limits.resolve().disk});
+  channels.files_out = std::make_unique<Unpacker>(
+      std::move(destinations), Unpacker::Rules{.budget = options.limits.resolve().disk, .refused = &refused});
   return {};
 }
 

@@ -11,7 +11,7 @@ namespace {
 constexpr auto specs = std::to_array<OptionSpec>({
     {"cpu_time", "TIME", "CPU time of all processes together (10s)"},
     {"wall_time", "TIME", "time on the clock (twice the CPU time, plus 1s)"},
-    {"memory", "SIZE", "memory of the whole box, files in scratch included (512M)"},
+    {"memory", "SIZE", "memory of the whole box, what it writes to scratch included (512M)"},
     {"stack", "SIZE", "stack of a process (the memory limit)"},
     {"processes", "N", "processes and threads (128)"},
     {"cpus", "N", "processors' worth of time in each second (1)"},

@@ -41,8 +41,8 @@ void append(std::string& line, const json::value& value) {
     line += '[';
     for (const json::value& item : *array) append(line.append(std::exchange(before, ", ")), item);
     line += ']';
-  } else if (const auto digits = big_integer(value)) {
-    line += *digits;
+  } else if (const auto whole = big_integer(value)) {
+    line += *whole;
   } else if (const auto* real = value.if_double()) {
     std::array<char, 400> digits{};  // room for any double
     const char* end = std::to_chars(digits.begin(), digits.end(), *real, std::chars_format::fixed).ptr;

@@ -50,8 +50,10 @@ Result<void> limit_cpus(const Hierarchy& uses, int group, uint64_t millicpus) {
   return written;
 }
 
-Result<void> limit_memory(const Hierarchy& uses, int group, Bytes limit) {
+Result<void> limit_memory(const Hierarchy& uses, int group, Bytes limit, Network network) {
   if (uses.unified) return set(group, "memory.max", limit);
+  // v1 counts TCP buffers apart, and only when asked, which is slow.
+  if (network != Network::none) TRY(if_present(set(group, "memory.kmem.tcp.limit_in_bytes", limit)));
   TRY(set(group, "memory.limit_in_bytes", limit));
   return if_present(set(group, "memory.memsw.limit_in_bytes", limit));
 }
@@ -162,7 +164,8 @@ Result<void> Cgroups::begin_run(Run& run, const Limits& limits, Post& post) cons
   for (size_t i = 0; i < branches_.size(); ++i) {
     const auto& [uses, parent, box] = branches_[i];
     if (uses.cpu) TRY(enforcing(Limit::cpus, limit_cpus(uses, box.fd(), limits.millicpus)));
-    if (uses.memory) TRY(enforcing(Limit::memory, limit_memory(uses, run.groups[i], limits.memory)));
+    if (uses.memory)
+      TRY(enforcing(Limit::memory, limit_memory(uses, run.groups[i], limits.memory, plan_->network)));
     if (uses.pids) TRY(enforcing(Limit::processes, set(run.groups[i], "pids.max", limits.processes)));
     post.has_cpu_quota |= uses.cpu;
   }

@@ -56,8 +56,8 @@ Result<void> seal_root() {
   return {};
 }
 
-Result<void> attach(const Fd& tree, int root, std::string_view path) {
-  const Fd parent = TRY(descend(root, parent_of(path), 0755));
+Result<Fd> make_mount_point(const Fd& tree, int root, std::string_view path) {
+  Fd parent = TRY(descend(root, parent_of(path), 0755));
   const std::string leaf = base_name(path);
   if (const auto there = look_at(leaf, parent.get()); !there) {
     const auto status = look_at("", tree.get());
@@ -68,7 +68,12 @@ Result<void> attach(const Fd& tree, int root, std::string_view path) {
   } else if (S_ISLNK(there->st_mode)) {
     return invalid("cannot mount on {}: it is a link", path);
   }
-  TRY(sys(move_to(tree, parent.get(), leaf.c_str()), "mount on {}", path));
+  return parent;
+}
+
+Result<void> attach(const Fd& tree, int root, std::string_view path) {
+  const Fd parent = TRY(make_mount_point(tree, root, path));
+  TRY(sys(move_to(tree, parent.get(), base_name(path).c_str()), "mount on {}", path));
   return {};
 }
 

@@ -23,6 +23,9 @@ Result<void> seal_root();  // makes that one mount read-only
 // Attaches `tree` at `path` in `root`, making the mount point if need be and following no link.
 Result<void> attach(const Fd& tree, int root, std::string_view path);
 
+// The first half of that. Returns the folder that holds it.
+Result<Fd> make_mount_point(const Fd& tree, int root, std::string_view path);
+
 // Stacks `tree` on the root. Paths go on meaning what they did until `pivot_to`, which drops the old root.
 Result<void> stage_root(const Fd& tree);
 Result<void> pivot_to(const Fd& tree);

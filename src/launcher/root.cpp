@@ -1,6 +1,7 @@
 #include "launcher/root.h"
 
 #include <sched.h>
+#include <sys/fsuid.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -18,6 +19,23 @@ std::string backstage_mount(size_t index) { return str("/proc/{}", index); }
 
 constexpr uint64_t sealed = inert | MOUNT_ATTR_RDONLY;
 
+// In scratch or a shared folder, the way to a mount is the program's like the rest, so it is made under the
+// box's ID. Where owners are mapped, root could not make it at all.
+Result<void> attach_for(const Identity& box, const Fd& tree, int root, const std::string& path) {
+  std::string nearest = path;
+  while (nearest != "/" && !descend(root, nearest = parent_of(nearest))) {
+  }
+  const auto status = look_at("", TRY(descend(root, nearest)).get());
+  if (status && status->st_uid == box.uid) {
+    const auto group = static_cast<gid_t>(setfsgid(box.gid));
+    const auto user = static_cast<uid_t>(setfsuid(box.uid));
+    best_effort(make_mount_point(tree, root, path));
+    setfsuid(user);
+    setfsgid(group);
+  }
+  return attach(tree, root, path);
+}
+
 class RootBuilder {
  public:
   RootBuilder(const Plan& plan, const Identity& box, Estate& estate, int root)
@@ -31,11 +49,14 @@ class RootBuilder {
   }
 
   Result<void> place(const Node& node, const std::string& path) {
+    shares_ |= node.kind == NodeKind::writable;
     switch (node.kind) {
       case NodeKind::folder: TRY(descend(root_, path, 0755)); return {};
       case NodeKind::link: return make_link(node.source, root_, path);
       case NodeKind::text: return place_text(path, with_id(node.source));
-      default: return attach(TRY(mount_for(node)), root_, path);
+      default:
+        return !shares_ ? attach(TRY(mount_for(node)), root_, path)
+                        : attach_for(box_, TRY(mount_for(node)), root_, path);
     }
   }
 
@@ -94,6 +115,7 @@ class RootBuilder {
   int root_;
   IdMaps id_maps_;
   int texts_ = 0;
+  bool shares_ = false;  // until then, every mount point is in our own root
 };
 
 // Outside the first user namespace, a new /proc is allowed only while a whole one is mounted.
@@ -141,15 +163,6 @@ Result<Fd> scratch_folder(int scratch, size_t index, const Identity& box) {
   return copy_tree(scratch, name);
 }
 
-// The folders that lead to a mount in scratch are the program's to write in, like the rest of it.
-Result<void> make_way(int root, const std::string& path, const Identity& box) {
-  if (descend(root, path)) return {};
-  TRY(make_way(root, parent_of(path), box));
-  const Fd made = TRY(as(ErrorKind::invalid_request, descend(root, path, 0755)));
-  TRY(sys(fchownat(made.get(), "", box.uid, box.gid, AT_EMPTY_PATH), "give {} to the box", path));
-  return {};
-}
-
 }  // namespace
 
 Result<void> build_root(const Plan& plan, const Identity& box, Estate& estate, const Fd& disk_scratch) {
@@ -183,11 +196,10 @@ Result<Fd> finish_root(const Plan& plan, const Identity& box, Bytes scratch_size
   }
   for (size_t i = 0; i < plan.over_scratch.size(); ++i) {
     const Node& node = plan.over_scratch[i];
-    TRY(make_way(root.get(), parent_of(node.path), box));
     TRY(as(ErrorKind::invalid_request,
            node.kind == NodeKind::link
                ? make_link(node.source, root.get(), node.path)
-               : attach(TRY(open_file(backstage_mount(i), O_PATH)), root.get(), node.path)));
+               : attach_for(box, TRY(open_file(backstage_mount(i), O_PATH)), root.get(), node.path)));
   }
   TRY(mount_proc(root.get()));
   TRY(seal_root());

@@ -13,6 +13,8 @@ struct ArchiveHeader {
   uint64_t size = 0;
 };
 
+constexpr size_t most_skipped_names = 100;
+
 // A file that is small enough to hold.
 struct File {
   std::string name;

@@ -9,11 +9,6 @@
 #include "protocol/archive.h"
 
 namespace stockade {
-namespace {
-
-constexpr size_t most_skipped_names = 100;
-
-}  // namespace
 
 void Packer::add_path(std::string name, std::string path) {
   items_.push_back({.name = std::move(name), .path = std::move(path)});

@@ -31,8 +31,10 @@ Result<void> Unpacker::create(const std::string& path, int root, const std::stri
     TRY(make_link(link_target, root, path));
   } else {
     Fd folder = TRY(descend(root, parent_of(path), 0777));
-    file_.emplace(TRY(NewFile::create(std::move(folder), base_name(path), (header_.mode & 0777) | 0400)));
-    file_left_ = header_.size;
+    const auto old = look_at(base_name(path), folder.get());
+    const mode_t allowed =
+        old && S_ISREG(old->st_mode) ? (old->st_mode & 0777) | 0700 : 0777;  // private stays so
+    file_.emplace(TRY(NewFile::create(std::move(folder), base_name(path), (header_.mode & allowed) | 0400)));
     if (file_left_ == 0) TRY(end_file());
   }
   return {};
@@ -50,8 +52,9 @@ Result<void> Unpacker::begin_entry() {
 
   for (const Destination& destination : destinations_) {
     if (!destination.name.empty() && !is_within(name, destination.name)) continue;
-    const std::string path = destination.path + name.substr(destination.name.size());
-    return as(ErrorKind::io_failed, create(path, destination.folder.get(), link_target));
+    path_ = destination.path + name.substr(destination.name.size());
+    file_left_ = S_ISREG(header_.mode) ? header_.size : 0;
+    return pass_over(as(ErrorKind::io_failed, create(path_, destination.folder.get(), link_target)));
   }
   return malformed();
 }
@@ -59,18 +62,26 @@ Result<void> Unpacker::begin_entry() {
 Result<void> Unpacker::end_file() {
   auto file = std::move(file_);
   file_.reset();
-  return file ? file->commit() : malformed();
+  return file ? file->commit() : Result<void>();
+}
+
+Result<void> Unpacker::pass_over(Result<void> attempt) {
+  if (attempt || rules_.refused == nullptr || attempt.error().retryable() || attempt.error().code == EIO)
+    return attempt;
+  if (rules_.refused->size() < most_skipped_names) rules_.refused->push_back(path_);
+  return {};
 }
 
 Result<Moved> Unpacker::write(std::string_view bytes) {
   const size_t size = bytes.size();
   while (!bytes.empty()) {
-    const std::string_view piece = bytes.substr(0, file_ ? file_left_ : preamble_size() - preamble_.size());
+    const std::string_view piece =
+        bytes.substr(0, file_left_ > 0 ? file_left_ : preamble_size() - preamble_.size());
     bytes.remove_prefix(piece.size());
-    if (file_) {
-      TRY(file_->write(piece));
+    if (file_left_ > 0) {
+      if (file_) TRY(file_->write(piece));
       file_left_ -= piece.size();
-      if (file_left_ == 0) TRY(end_file());
+      if (file_left_ == 0) TRY(pass_over(end_file()));
       continue;
     }
     preamble_ += piece;
@@ -85,7 +96,7 @@ Result<Moved> Unpacker::write(std::string_view bytes) {
 }
 
 Result<void> Unpacker::finish() {
-  if (file_ || !preamble_.empty()) return malformed();
+  if (file_left_ > 0 || !preamble_.empty()) return malformed();
   return {};
 }
 

@@ -22,6 +22,10 @@ class Unpacker : public Sink {
   struct Rules {
     Bytes budget = UINT64_MAX;
     bool links = false;  // otherwise a link is an error
+
+    // If given, an entry that cannot be put in its place is named here and passed over. Its maker chose its
+    // name and kind, and must not be able to cause an error by them.
+    std::vector<std::string>* refused = nullptr;
   };
 
   Unpacker(std::vector<Destination> destinations, Rules rules)
@@ -36,13 +40,15 @@ class Unpacker : public Sink {
   Result<void> begin_entry();
   Result<void> create(const std::string& path, int root, const std::string& link_target);
   Result<void> end_file();
+  Result<void> pass_over(Result<void> attempt);
 
   std::vector<Destination> destinations_;
   Rules rules_;
 
   std::string preamble_;  // the header, the name and a link's target, as far as they have come
   ArchiveHeader header_;
-  std::optional<NewFile> file_;
+  std::string path_;
+  std::optional<NewFile> file_;  // none for one that is passed over
   Bytes file_left_ = 0;
 };
 

@@ -3,8 +3,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "warden/census.h"
-
 namespace stockade {
 namespace {
 
@@ -87,7 +85,8 @@ Shortage Meter::process_shortage() const {
 
 void Meter::sample(Evidence& evidence, Bytes in_scratch) {
   const auto accounted = accounted_cpu_time();
-  const Census census = accounted && gauges_.memory_stat && gauges_.pids_events ? Census() : take_census();
+  const Census census =
+      accounted && gauges_.memory_stat && gauges_.pids_events ? Census() : census_taker_.take();
   evidence.cpu_time = std::max(evidence.cpu_time, accounted ? *accounted - zero_.cpu_time : census.cpu_time);
 
   if (gauges_.memory_stat) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/evidence.h"
+#include "warden/census.h"
 #include "warden/post.h"
 
 namespace stockade {
@@ -45,6 +46,7 @@ class Meter {
   Gauges gauges_;
   Limits limits_;
   Counters zero_;
+  CensusTaker census_taker_;
   uint64_t ooms_in_box_ = 0;
   uint64_t ooms_above_ = 0;
 };

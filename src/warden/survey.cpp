@@ -2,6 +2,8 @@
 
 #include <sys/statfs.h>
 
+#include <thread>
+
 #include "base/file.h"
 #include "base/tree.h"
 
@@ -45,6 +47,9 @@ Survey survey(int folder, Bytes file_size_cap, timespec since) {
 }
 
 void ScratchWatch::zero() {
+  // A file that was copied in at the cap must be stamped a tick earlier than the start.
+  if (start_->copies_in && survey(scratch_.get(), start_->limits.file_size).file_at_cap)
+    std::this_thread::sleep_for(11ms);
   std::ignore = clock_gettime(CLOCK_REALTIME_COARSE, &since_);  // the clock that stamps files
   if (kind_ == Scratch::memory) given_ = space_of(scratch_.get()).used;
 }

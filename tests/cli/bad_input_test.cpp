@@ -18,6 +18,7 @@ class BadInput : public testing::Test, protected Folder {
 TEST_F(BadInput, InFlags) {
   expect_refused("--memory lots", "--memory");
   expect_refused("--memroy 64M", "--memory");
+  expect_refused("--memory", "--memory needs a value");
   expect_refused("--cpu-time -1", "--cpu-time");
   expect_refused("--wall-time 0", "--wall-time");
   expect_refused("--processes 1.5", "--processes");
@@ -34,6 +35,20 @@ TEST_F(BadInput, MissingFiles) {
     expect_refused(str("--{} absent", flag), "absent");
     expect_refused(str("--{} absent", flag), flag);
   }
+}
+
+TEST_F(BadInput, ThatWouldLoseData) {
+  write("a/file", "a");
+  write("b/file", "b");
+  expect_refused("--copy-in a/file --copy-in b/file", "both");
+  expect_refused("--copy-out a/file --copy-out b/file", "both");
+  EXPECT_THAT(sh("stockade run --result a/file --copy-in a/file -- true"), Fails(125, "input"));
+  EXPECT_EQ(read("a/file"), "a");
+}
+
+TEST_F(BadInput, SharedFolderWithASetuidFile) {
+  ASSERT_THAT(sh("mkdir -p shared/bin; touch shared/bin/tool; chmod u+s shared/bin/tool"), Prints(""));
+  expect_refused("--rw shared", "shared/bin/tool");
 }
 
 TEST_F(BadInput, InFiles) {

@@ -64,6 +64,33 @@ TEST_F(RunCommand, CopiesFilesInAndOut) {
   EXPECT_THAT(sh("stockade run --copy-out absent -- true"), Fails(0, "absent"));
 }
 
+TEST_F(RunCommand, ProgramCannotMakeACopyFail) {
+  write("file", "old\n");
+  write("folder/inner/kept", "old\n");
+  write("private", "old\n", 0600);
+  EXPECT_THAT(
+      sh(R"(stockade run --result - --copy-out file --copy-out folder --copy-out private -- \
+    sh -c 'mkdir file folder; echo new | tee file/a folder/inner private; exit 1')"),
+      AllOf(HasStatus("nonzero_exit"), Reports("/not_copied", R"(["file","file/a","folder/inner"])")));
+  EXPECT_THAT(sh("cat file folder/inner/kept private; stat -c %a private"), Prints("old\nold\nnew\n600\n"));
+}
+
+TEST_F(RunCommand, FileCopiedInAtTheCapIsNoEvidence) {
+  EXPECT_THAT(
+      sh("head -c 64K /dev/zero >full; stockade run --result - --file-size 64K --copy-in full -- false"),
+      HasStatus("nonzero_exit"));
+}
+
+TEST_F(RunCommand, MountsNestInASharedFolder) {
+  write("given", "text\n");
+  for (const char* place : {"/box", "/work"}) {
+    EXPECT_THAT(sh(str("mkdir .{0}; stockade run --rw .{0}:{0} --ro given:{0}/deep/in -- cat {0}/deep/in && "
+                       "find .{0} ! -uid $UID",
+                       place)),
+                Prints("text\n"));
+  }
+}
+
 TEST_F(RunCommand, SharedFolderCanBeTheWorkspace) {
   write("project/source", "text\n");
   EXPECT_THAT(

@@ -63,6 +63,17 @@ TEST(Streams, CanBeReopenedByName) {
   EXPECT_EQ(outcome.standard_error, "err\n");
 }
 
+TEST(Streams, InputGivenAsAFileIsWholeAndReadOnly) {
+  ProbeBox box;
+  for (const Bytes size : {Bytes{0}, 100_KiB, 20_MiB}) {
+    Channels channels;
+    give_file(channels, 0, text_source(varied_bytes(size)), size);
+    const Command look = shell("stat -Lc %s /dev/stdin; wc -c </dev/stdin; $PROBE flood 0 1 || echo sealed");
+    EXPECT_THAT(box.run(look, unhurried({.memory = 16_MiB, .disk = 1_MiB}), std::move(channels)),
+                Says(str("{0}\n{0}\nsealed\n", size)));
+  }
+}
+
 TEST(Streams, MergedStreamsKeepTheirOrder) {
   EXPECT_THAT(run(shell("echo 1; echo 2 >&2; echo 3"), {}, {.error_to_output = true}), Says("1\n2\n3\n"));
 }

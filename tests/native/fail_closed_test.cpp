@@ -87,6 +87,8 @@ TEST_F(FailClosedAsRoot, WaivedLimitsAreNamedAndStillKept) {
   EXPECT_THAT(waived("--memory 32M -- $PROBE touch 128M + sleep 15s"), HasStatus("memory_limit"));
   EXPECT_THAT(waived("--cpu-time 300ms --wall-time 60s -- $PROBE spin-children 2 10s"),
               HasStatus("cpu_time_limit"));
+  EXPECT_THAT(waived("--cpu-time 500ms --wall-time 60s -- $PROBE spin-unseen 10 200ms"),
+              HasStatus("cpu_time_limit"));
   EXPECT_THAT(waived("--processes 8 -- $PROBE fork 40"), Reports("/exit_code", "1"));
 }
 

@@ -61,6 +61,19 @@ TEST_F(Mounts, SingleFilesAndPlacesInsideScratch) {
   EXPECT_EQ(folder_.read("result"), "in\nin\n");
 }
 
+TEST_F(Mounts, HiddenPathIsLeftOutOfWhatHoldsIt) {
+  folder_.write("data/problems/notes", "");
+  const std::string key = folder_.write("data/problems/key", "");
+  const Command look =
+      probe("open /data/problems/notes + open /data/problems/key + open /usr/share + open /usr/bin/env");
+  Policy policy{.mounts = {{folder_ / "data", "/data"}}};
+  ASSERT_THAT(ProbeBox(policy).run(look), Says("done\ndone\ndone\ndone\n"));
+  policy.hidden = {key, "/usr/share"};
+  EXPECT_THAT(ProbeBox(policy).run(look), Says("done\nENOENT\nENOENT\ndone\n"));
+  policy.mounts.push_back({key, "/key"});
+  EXPECT_THAT(ProbeBox(policy).run(look), IsRefused(ErrorKind::invalid_request, key));
+}
+
 TEST_F(Mounts, RootFileSystemReplacesTheHosts) {
   folder_.write("root/etc/motd", "another system\n");
   ProbeBox box({.rootfs = folder_ / "root"});

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/tree.h"
 
 namespace stockade {
 namespace {
@@ -151,12 +152,32 @@ Result<void> add_own_files(Layout& layout, const Policy& policy) {
   return {};
 }
 
+// Writing through a mapping leaves these bits set, so the program could make such a file its own.
+Result<void> check_no_setuid(const std::string& source) {
+  const auto check = [](const struct stat& status, const std::string& path) -> Result<void> {
+    const bool raises = (status.st_mode & S_ISUID) != 0 || (~status.st_mode & (S_ISGID | S_IXGRP)) == 0;
+    if (!S_ISREG(status.st_mode) || !raises) return {};
+    return Failure({ErrorKind::invalid_request,
+                    str("rw: the program could rewrite {}, which is setuid or setgid", path),
+                    "Clear the bit, or share a folder without that file."});
+  };
+  if (const auto top = look_at(source)) TRY(check(*top, source));
+  const Fd folder = open_folder(source).value_or(Fd());
+  TreeWalk walk(folder.get());
+  while (const auto entry = walk.next())
+    TRY(check(entry->status, path_from(source, walk.prefix() + entry->name)));
+  return {};
+}
+
 Result<Node> node_for(const Mount& mount) {
   const std::string source = TRY(as(ErrorKind::invalid_request, real_path(mount.source)));
   if (!mount.target.starts_with('/') || mount.target != normal_path(mount.target)) {
     return invalid("the mount point '{}' is not a plain absolute path", mount.target);
   }
-  if (mount.writable) return Node{NodeKind::writable, mount.target, source};
+  if (mount.writable) {
+    TRY(check_no_setuid(source));
+    return Node{NodeKind::writable, mount.target, source};
+  }
   // Naming a private folder can only mean that the box is to read it. In a public one, such as /etc, what is
   // private stays so.
   const auto status = look_at(source);
