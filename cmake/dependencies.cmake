@@ -10,6 +10,8 @@ find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 if(STOCKADE_STATIC)
   find_library(SECCOMP_LIBRARY libseccomp.a REQUIRED)
+  find_library(YAML_LIBRARY libyaml-cpp.a REQUIRED)
 else()
   find_library(SECCOMP_LIBRARY seccomp REQUIRED)
+  find_library(YAML_LIBRARY yaml-cpp REQUIRED)
 endif()

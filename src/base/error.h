@@ -54,6 +54,10 @@ struct Error {
   }
   bool retryable() const { return kind >= ErrorKind::host_out_of_memory; }
 
+  bool is_about_the_command() const {
+    return kind == ErrorKind::command_not_found || kind == ErrorKind::command_not_executable;
+  }
+
   // "message. remedy", with the kind's usual remedy if this error has none of its own.
   std::string describe() const;
   std::string advice() const;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 
@@ -127,8 +128,25 @@ std::string valid_utf8(std::string_view bytes) {
   return text;
 }
 
+std::optional<double> parse_decimal(std::string_view text) {
+  if (text.empty() || text.find_first_not_of("0123456789+-.eE") != std::string_view::npos)
+    return std::nullopt;
+  const std::string terminated(text);
+  char* end = nullptr;
+  const double value = std::strtod(terminated.c_str(), &end);
+  return *end == '\0' && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+std::string without_returns(std::string_view text) {
+  std::string plain;
+  plain.reserve(text.size());
+  for (size_t at = 0; (at = text.find("\r\n")) != std::string_view::npos; text.remove_prefix(at + 2))
+    plain.append(text.substr(0, at)).push_back('\n');
+  return plain.append(text);
+}
+
 std::string decode_text(std::string_view file) {
-  if (file.starts_with("\xEF\xBB\xBF")) return std::string(file.substr(3));
+  if (file.starts_with(byte_order_mark)) return std::string(file.substr(byte_order_mark.size()));
   const bool little_endian = file.starts_with("\xFF\xFE");
   if (!little_endian && !file.starts_with("\xFE\xFF")) return std::string(file);
 

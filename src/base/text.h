@@ -39,11 +39,19 @@ std::string join(const Range& pieces, std::string_view separator) {
 // The whole text as a non-negative decimal number.
 std::optional<uint64_t> to_number(std::string_view text);
 
+// A finite decimal, perhaps with an exponent: not "nan", "inf" or hexadecimal.
+std::optional<double> parse_decimal(std::string_view text);
+
 // The number after `key` in a kernel table of "key value" or "key: value unit" lines.
 std::optional<uint64_t> keyed_number(std::string_view table, std::string_view key);
 
 // Valid UTF-8, with U+FFFD for each byte that was not.
 std::string valid_utf8(std::string_view bytes);
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+// With LF for each CRLF.
+std::string without_returns(std::string_view text);
 
 // A text file as UTF-8: a byte order mark is dropped, and UTF-16 that has one is converted.
 std::string decode_text(std::string_view file);

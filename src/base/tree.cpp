@@ -84,6 +84,16 @@ std::optional<TreeWalk::Entry> TreeWalk::next() {
   return std::nullopt;
 }
 
+Result<void> open_to_all(int folder) {
+  TreeWalk walk(folder);
+  while (const auto entry = walk.next()) {
+    if (entry->leaving || S_ISLNK(entry->status.st_mode)) continue;
+    const mode_t mode = (entry->status.st_mode & S_IXUSR) != 0 ? 0755 : 0644;
+    TRY(sys(fchmodat(entry->folder, entry->name.c_str(), mode, 0), "let the box read {}", entry->name));
+  }
+  return {};
+}
+
 Result<void> empty_folder(int folder) {
   TreeWalk walk(folder);
   while (const auto entry = walk.next()) {

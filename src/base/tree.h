@@ -52,6 +52,9 @@ class TreeWalk {
   bool complete_ = true;
 };
 
+// Lets a box, which may be another user, read what was written under the owner's umask.
+Result<void> open_to_all(int folder);
+
 // Removes everything in a folder. Modes are not changed: the caller must be able to override them.
 Result<void> empty_folder(int folder);
 

@@ -6,6 +6,9 @@
 namespace stockade {
 
 int run_command(Arguments arguments);
+int judge_command(Arguments arguments);
+int verify_command(Arguments arguments);
+int languages_command(Arguments arguments);
 int doctor_command(Arguments arguments);
 
 }  // namespace stockade

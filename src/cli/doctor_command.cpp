@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::array doctor_flags{OptionSpec{"backend", "NAME", "the backend to examine (native)"},
                                   OptionSpec{"waive", "LIMIT", "accept that this limit cannot be enforced"},
-                                  OptionSpec{"json", "", "print one JSON document"}, config_flag, help_flag};
+                                  json_flag, config_flag, help_flag};
 
 struct Examination {
   std::string backend = "native";

@@ -34,7 +34,13 @@ std::string flag_name(std::string_view key) {
   return flag;
 }
 
-Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs) {
+std::vector<OptionSpec> with_policy_flags(std::span<const OptionSpec> own) {
+  std::vector<OptionSpec> specs(own.begin(), own.end());
+  specs.insert(specs.end(), option_specs().begin(), option_specs().end());
+  return specs;
+}
+
+Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs, Operands operands) {
   std::vector<std::string> flags;
   std::vector<option> options;
   flags.reserve(specs.size());
@@ -49,7 +55,11 @@ Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs) {
   for (optind = 1; optind < count;) {
     const std::string_view word = arguments[static_cast<size_t>(optind)];
     // After a mistake, a word may be the value of the unknown flag.
-    if (parsed.error && !word.starts_with('-') && ++optind > 0) continue;
+    if ((parsed.error || operands == Operands::paths) && (!word.starts_with('-') || word == "-")) {
+      parsed.operands.emplace_back(word);
+      ++optind;
+      continue;
+    }
     int index = 0;
     // NOLINTNEXTLINE(concurrency-mt-unsafe): flags are parsed before any thread starts
     const int found = getopt_long(count, arguments.data(), "+:h", options.data(), &index);
@@ -65,7 +75,7 @@ Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs) {
       parsed.error = bad_flag(word, specs, flags);
     }
   }
-  parsed.operands.assign(arguments.begin() + optind, arguments.end());
+  parsed.operands.insert(parsed.operands.end(), arguments.begin() + optind, arguments.end());
   return parsed;
 }
 

@@ -25,8 +25,15 @@ struct Flags {
   std::optional<std::string> operator[](std::string_view key) const;
 };
 
-// `arguments` starts with the command's name. Flags end at "--" or at the first operand.
-Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs);
+// Flags always end at "--". Where the operands are a command, they also end at the first of those.
+enum class Operands : uint8_t { command, paths };
+
+// `arguments` starts with the command's name.
+Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs,
+                  Operands operands = Operands::paths);
+
+// A command's own flags, and the policy's.
+std::vector<OptionSpec> with_policy_flags(std::span<const OptionSpec> own);
 
 // "--cpu-time" for "cpu_time".
 std::string flag_name(std::string_view key);
@@ -35,6 +42,7 @@ std::string flag_name(std::string_view key);
 std::string describe_flags(std::span<const OptionSpec> specs);
 
 constexpr OptionSpec help_flag{"help", "", "show this help"};
+constexpr OptionSpec json_flag{"json", "", "print one JSON document"};
 constexpr OptionSpec config_flag{"config", "FILE", "the operator's settings (/etc/stockade/config.toml)"};
 constexpr OptionSpec policy_flag{"policy", "FILE", "a policy in TOML or JSON; flags beat it"};
 

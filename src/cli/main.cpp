@@ -15,6 +15,10 @@ constexpr std::string_view usage =
 
 Usage:
   stockade run [FLAG...] -- COMMAND [ARG...]   run a program in a box
+  stockade judge [FLAG...] PROBLEM SUBMISSION  judge a source against a folder of cases or a package
+  stockade judge [FLAG...] --request FILE      judge a source and cases that are given as JSON
+  stockade verify [FLAG...] PROBLEM            check a package's own submissions
+  stockade languages [--json]                  show which languages are installed
   stockade doctor [--json]                     prove each limit on this host
   stockade --version
 
@@ -37,6 +41,9 @@ int dispatch(Arguments arguments) {
   if (command == probe_command) return run_probe(arguments.back());
   prepare_process();
   if (command == "run") return run_command(arguments);
+  if (command == "judge") return judge_command(arguments);
+  if (command == "verify") return verify_command(arguments);
+  if (command == "languages") return languages_command(arguments);
   if (command == "doctor") return doctor_command(arguments);
   if (command == "--version" || command == "--help" || command == "-h" || command == "help") {
     print(command == "--version" ? "stockade " STOCKADE_VERSION "\n" : usage);
@@ -44,7 +51,9 @@ int dispatch(Arguments arguments) {
   }
   if (command.empty())
     return refuse({ErrorKind::invalid_request, "there is no command", "See `stockade --help`."});
-  return refuse(unknown("command", command, names("run", "doctor", "--help", "--version")).value());
+  return refuse(unknown("command", command,
+                        names("run", "judge", "verify", "languages", "doctor", "--help", "--version"))
+                    .value());
 }
 
 }  // namespace

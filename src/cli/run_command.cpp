@@ -98,9 +98,7 @@ int exit_code(const Outcome& outcome) {
 }  // namespace
 
 int run_command(Arguments arguments) {
-  std::vector<OptionSpec> specs(own_flags.begin(), own_flags.end());
-  specs.insert(specs.end(), option_specs().begin(), option_specs().end());
-  const Flags flags = parse_flags(arguments, specs);
+  const Flags flags = parse_flags(arguments, with_policy_flags(own_flags), Operands::command);
   if (flags["help"]) {
     print(help());
     return 0;

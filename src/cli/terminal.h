@@ -8,6 +8,7 @@
 namespace stockade {
 
 // The exit codes of every command but `run`.
+constexpr int exit_program_failed = 1;
 constexpr int exit_bad_request = 2;
 constexpr int exit_infrastructure = 3;
 

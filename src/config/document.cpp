@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "config/toml.h"
+#include "json/exact.h"
 
 namespace stockade {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 namespace json = boost::json;
 
 Result<std::string> text_of(const json::value& value) {
+  if (const auto digits = big_integer(value)) return std::string(*digits);
   if (value.is_string()) {
     const std::string_view text = value.get_string();
     if (text.find('\0') != std::string_view::npos) return invalid("'{}' has a NUL byte", text);
@@ -48,6 +50,23 @@ Result<std::vector<std::string>> texts_of(const json::value& value, bool several
   std::vector<std::string> texts;
   for (const json::value& item : value.get_array()) texts.push_back(TRY(text_of(item)));
   return texts;
+}
+
+Result<std::vector<std::string>> variables_of(const json::value& value) {
+  if (!value.is_object()) return texts_of(value, true);
+  std::vector<std::string> variables;
+  for (const auto& entry : value.get_object()) {
+    const std::string_view name = entry.key();
+    variables.push_back(str("{}={}", name, TRY(about(name, texts_of(entry.value(), false))).front()));
+  }
+  return variables;
+}
+
+Result<bool> parse_switch(std::string_view value) {
+  const std::string word = lowercase(value);
+  if (word == "on" || word == "true" || word == "yes") return true;
+  if (word == "off" || word == "false" || word == "no") return false;
+  return invalid("'{}' is neither on nor off", value);
 }
 
 Result<StatedLimits> read_limits(const json::value& table) {

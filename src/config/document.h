@@ -20,6 +20,11 @@ Result<Document> load_document(const std::string& path);
 // A string, number or boolean as it would be typed after a flag; with `several`, a list of them too.
 Result<std::vector<std::string>> texts_of(const boost::json::value& value, bool several);
 
+// NAME=VALUE for each entry of a table, or else as `texts_of` has them.
+Result<std::vector<std::string>> variables_of(const boost::json::value& value);
+
+Result<bool> parse_switch(std::string_view value);
+
 Result<StatedLimits> read_limits(const boost::json::value& table);
 
 // As a key or as a flag has it: cpu_time or cpu-time.

@@ -107,13 +107,6 @@ Result<void> add_variable(Policy& policy, std::string_view value) {
   return {};
 }
 
-Result<bool> parse_switch(std::string_view value) {
-  const std::string word = lowercase(value);
-  if (word == "on" || word == "true") return true;
-  if (word == "off" || word == "false") return false;
-  return invalid("'{}' is neither on nor off", value);
-}
-
 Result<void> set_policy(Policy& policy, std::string_view key, std::string_view value,
                         std::string_view folder) {
   if (key == "env") return add_variable(policy, value);
@@ -135,13 +128,7 @@ Result<void> set_policy(Policy& policy, std::string_view key, std::string_view v
 // `env` may also be a table, and `pin` a list.
 Result<std::vector<std::string>> values_for(const OptionSpec& spec, const boost::json::value& value) {
   if (spec.key == "pin") return std::vector{join(TRY(texts_of(value, true)), ",")};
-  if (spec.key != "env" || !value.is_object()) return texts_of(value, spec.repeats);
-  std::vector<std::string> variables;
-  for (const auto& entry : value.get_object()) {
-    const std::string_view name = entry.key();
-    variables.push_back(str("{}={}", name, TRY(about(name, texts_of(entry.value(), false))).front()));
-  }
-  return variables;
+  return spec.key == "env" ? variables_of(value) : texts_of(value, spec.repeats);
 }
 
 }  // namespace

@@ -55,6 +55,8 @@ class StatedLimits {
  public:
   Result<void> set(Limit limit, std::string_view text);
 
+  bool states(Limit limit) const { return (*this)[limit].has_value(); }
+
   // These limits, and for the rest those of `lower`.
   StatedLimits over(const StatedLimits& lower) const;
 

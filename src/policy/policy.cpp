@@ -10,7 +10,7 @@ std::vector<std::string> scratch_folders(const Policy& policy) {
 
 std::vector<std::string> environment_for(const Policy& policy, const Limits& limits) {
   std::vector<std::string> environment{
-      "PATH=/usr/local/bin:/usr/bin:/bin",
+      str("PATH={}", default_path),
       "HOME=" + policy.workspace,
       "LANG=C.UTF-8",
       // OpenBLAS, MKL and OpenMP would start a thread for each processor of the host, past the process limit.

@@ -18,6 +18,8 @@ constexpr auto names_of(Scratch) { return names("memory", "disk"); }
 // What a box sees of the host's programs and libraries, unless it has a root file system of its own.
 constexpr auto system_folders = names("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32");
 
+constexpr std::string_view default_path = "/usr/local/bin:/usr/bin:/bin";
+
 struct Mount {
   std::string source;  // on the host
   std::string target;  // in the box: absolute and normal

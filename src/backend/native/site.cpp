@@ -5,20 +5,6 @@
 #include "protocol/unpacker.h"
 
 namespace stockade {
-namespace {
-
-// The files are the owner's, with the owner's umask, and the box may be another user.
-Result<void> open_to_all(const Fd& folder) {
-  TreeWalk walk(folder.get());
-  while (const auto entry = walk.next()) {
-    if (entry->leaving || S_ISLNK(entry->status.st_mode)) continue;
-    const mode_t mode = (entry->status.st_mode & S_IXUSR) != 0 ? 0755 : 0644;
-    TRY(sys(fchmodat(entry->folder, entry->name.c_str(), mode, 0), "let the box read {}", entry->name));
-  }
-  return {};
-}
-
-}  // namespace
 
 Result<std::unique_ptr<NativeSite>> NativeSite::launch(const std::string& warden, bool pass_descriptors) {
   auto [ours, theirs] = TRY(make_socket_pair());
@@ -36,7 +22,7 @@ Result<void> NativeSite::build(Plan plan, Source* inputs) {
   const Fd folder = TRY(link_.take_descriptor());
   Unpacker unpacker(TRY(duplicate(folder.get())), {.links = true});
   TRY(transfer(*inputs, unpacker));
-  return open_to_all(folder);
+  return open_to_all(folder.get());
 }
 
 Result<Fd> NativeSite::connect(const Limits& limits) {

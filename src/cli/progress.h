@@ -1,0 +1,35 @@
+// Output for a person: lines on standard output, under which a terminal also shows what is going on.
+#pragma once
+
+#include "base/units.h"
+
+namespace stockade {
+
+enum class Colour : uint8_t { green = 32, red = 31, yellow = 33, faint = 2 };
+
+class Progress {
+ public:
+  Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { clear(); }
+
+  void show(std::string_view doing);
+  void clear();
+
+  void print_line(std::string_view line);
+
+  // Only on a terminal, and unless NO_COLOR is set.
+  std::string coloured(Colour colour, std::string_view text) const;
+
+ private:
+  bool live_;
+  bool colours_;
+  bool showing_ = false;
+};
+
+// Somebody else's lines, indented, with their control characters as text. Of many, the `most` at one end.
+enum class Keep : uint8_t { first, last };
+std::string quoted_lines(std::string_view text, size_t most, Keep keep);
+
+}  // namespace stockade

@@ -1,0 +1,67 @@
+#include "config/fields.h"
+
+#include "config/document.h"
+#include "json/exact.h"
+
+namespace stockade {
+
+namespace json = boost::json;
+
+Result<Fields> Fields::of(const json::value* object, std::span<const std::string_view> known) {
+  Fields fields;
+  if (object == nullptr || object->is_null()) return fields;
+  fields.object_ = object->if_object();
+  if (fields.object_ == nullptr) return invalid("expected an object with keys such as {}", known.front());
+  for (const auto& entry : *fields.object_) {
+    if (std::ranges::count(known, std::string_view(entry.key())) == 0) return unknown("key", entry.key(), known);
+  }
+  return fields;
+}
+
+const json::value* Fields::operator[](std::string_view key) const {
+  const json::value* value = object_ != nullptr ? object_->if_contains(key) : nullptr;
+  return value != nullptr && !value->is_null() ? value : nullptr;
+}
+
+Result<std::optional<std::string>> Fields::text(std::string_view key) const {
+  const json::value* value = (*this)[key];
+  if (value == nullptr) return std::nullopt;
+  if (!is_text(*value)) return invalid("{}: expected a string", key);
+  return std::string(value->get_string());
+}
+
+Result<std::string> Fields::needed_text(std::string_view key) const {
+  auto given = TRY(text(key));
+  if (!given) return invalid("{}: it is missing", key);
+  return std::move(*given);
+}
+
+Result<std::optional<std::vector<std::string>>> Fields::list(std::string_view key) const {
+  const json::value* value = (*this)[key];
+  if (value == nullptr) return std::nullopt;
+  return TRY(about(key, texts_of(*value, true)));
+}
+
+Result<std::optional<bool>> Fields::flag(std::string_view key) const {
+  const json::value* value = (*this)[key];
+  if (value == nullptr) return std::nullopt;
+  const auto truth = parse_switch(TRY(about(key, texts_of(*value, false))).front());
+  if (!truth) return invalid("{}: expected true or false", key);
+  return *truth;
+}
+
+Result<std::optional<double>> Fields::number(std::string_view key) const {
+  const json::value* value = (*this)[key];
+  if (value == nullptr) return std::nullopt;
+  const auto number = is_text(*value) ? parse_decimal(value->get_string()) : real_of(*value);
+  if (!number) return invalid("{}: expected a number", key);
+  return number;
+}
+
+Result<std::optional<double>> Fields::amount(std::string_view key) const {
+  const auto given = TRY(number(key));
+  if (given && *given < 0) return invalid("{}: {} is negative", key, *given);
+  return given;
+}
+
+}  // namespace stockade

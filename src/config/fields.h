@@ -1,0 +1,34 @@
+// Reading the fields of an object, with errors that name them. A null field is an absent one.
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <optional>
+#include <vector>
+
+#include "base/result.h"
+
+namespace stockade {
+
+class Fields {
+ public:
+  // Any key that is not `known` is an error. `object` may be null, and must outlive the result.
+  static Result<Fields> of(const boost::json::value* object, std::span<const std::string_view> known);
+
+  const boost::json::value* operator[](std::string_view key) const;
+
+  Result<std::optional<std::string>> text(std::string_view key) const;
+  Result<std::string> needed_text(std::string_view key) const;
+
+  // A single text stands for a list of one.
+  Result<std::optional<std::vector<std::string>>> list(std::string_view key) const;
+
+  // These may be written as text too, since in YAML everything is.
+  Result<std::optional<bool>> flag(std::string_view key) const;
+  Result<std::optional<double>> number(std::string_view key) const;
+  Result<std::optional<double>> amount(std::string_view key) const;  // not negative
+
+ private:
+  const boost::json::object* object_ = nullptr;
+};
+
+}  // namespace stockade

@@ -1,0 +1,148 @@
+"""Calls one function of a submission. harness.h describes the descriptors.
+
+Arguments: SOURCE FUNCTION value|void [TYPE...]
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+
+# What a solution may use without importing it. Each is imported only if the source mentions it.
+MODULES = "bisect collections functools heapq itertools math operator random re string sys typing"
+MEMBERS = {
+    "typing": "Any Callable Deque Dict Iterable Iterator List Optional Sequence Set Tuple Union",
+    "collections": "Counter OrderedDict defaultdict deque",
+    "functools": "cache cmp_to_key lru_cache reduce",
+    "heapq": "heapify heappop heappush heappushpop heapreplace nlargest nsmallest",
+    "bisect": "bisect_left bisect_right insort",
+    "itertools": "accumulate chain combinations groupby pairwise permutations product zip_longest",
+    "math": "ceil comb factorial floor gcd inf isqrt lcm sqrt",
+}
+
+TYPE_CHECKING = False  # importing typing would cost every case several milliseconds
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class ListNode:
+    def __init__(self, val: Any = 0, next: Any = None) -> None:
+        self.val = val
+        self.next = next
+
+
+class TreeNode:
+    def __init__(self, val: Any = 0, left: Any = None, right: Any = None) -> None:
+        self.val = val
+        self.left = left
+        self.right = right
+
+
+class NotData(Exception):
+    """Says what was returned instead."""
+
+
+def load(path: str) -> dict[str, Any]:
+    with open(path, "rb") as file:
+        source = file.read()
+    module = sys.modules["solution"] = type(sys)("solution")
+    names = vars(module)
+    names.update(__file__=path, ListNode=ListNode, TreeNode=TreeNode)
+    for name in MODULES.split():
+        if name.encode() + b"." in source:
+            names[name] = __import__(name)
+    for home, members in MEMBERS.items():
+        for name in members.split():
+            if name.encode() in source and hasattr(__import__(home), name):
+                names[name] = getattr(__import__(home), name)
+    exec(compile(source, path, "exec", dont_inherit=True), names)
+    return names
+
+
+def build(value: Any, kind: str, names: dict[str, Any]) -> Any:
+    if kind.endswith("[]"):
+        return [build(item, kind[:-2], names) for item in value] if "Node" in kind else value
+    if kind not in ("ListNode", "TreeNode"):
+        return value
+    nodes = [None if item is None else names[kind](item) for item in value]
+    rest = iter(nodes[1:])
+    for node in nodes:
+        if node is not None:
+            for link in ("next",) if kind == "ListNode" else ("left", "right"):
+                setattr(node, link, next(rest, None))
+    return nodes[0] if nodes else None
+
+
+def flatten(root: Any, links: tuple[str, ...]) -> list[Any]:
+    queue = [root]
+    seen = set()
+    for node in queue:
+        if node is not None:
+            if id(node) in seen:
+                raise NotData("nodes that form a cycle")
+            seen.add(id(node))
+            queue += [getattr(node, link, None) for link in links]
+    while queue[-1] is None:
+        queue.pop()
+    return [None if node is None else getattr(node, "val", node) for node in queue]
+
+
+def as_data(value: Any) -> Any:
+    """For what json does not know."""
+    kind = type(value)
+    if kind.__name__ in ("ListNode", "TreeNode"):
+        return flatten(value, ("next",) if kind.__name__ == "ListNode" else ("left", "right"))
+    if kind.__module__ in ("numpy", "array"):
+        return value.tolist()
+    if kind.__name__ == "deque":
+        return list(value)
+    raise NotData(f"an object of type {kind.__name__}, which is not plain data")
+
+
+def envelope_for(value: Any) -> str:
+    try:
+        return json.dumps({"value": value}, default=as_data, allow_nan=False)
+    except NotData as problem:
+        return json.dumps({"problem": str(problem)})
+    except (TypeError, ValueError, RecursionError):
+        return json.dumps({"problem": "a cycle, an odd key, or a number that is not finite"})
+
+
+def call(path: str, name: str, result: str, *kinds: str) -> Any:
+    with open(3, "rb") as file:
+        arguments = json.load(file)
+    sys.argv[:] = [path]
+    names = load(path)
+    if hasattr(names.get("Solution"), name):
+        function = getattr(names["Solution"](), name)
+    elif name in names:
+        function = names[name]
+    else:
+        sys.exit(f"There is no function {name}, and no such method in a class Solution.")
+    if kinds:
+        arguments = [build(value, kind, names) for value, kind in zip(arguments, kinds)]
+    returned = function(*arguments)
+    return arguments[0] if result == "void" else returned
+
+
+def main() -> None:
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(0)
+    usual_depth = sys.getrecursionlimit()
+    sys.setrecursionlimit(100_000)
+    try:
+        value = call(*sys.argv[1:])
+    except Exception as error:
+        import traceback
+
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_globals is globals():
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
+        sys.exit(1)
+    sys.setrecursionlimit(usual_depth)
+    with open(4, "w") as file:
+        file.write(envelope_for(value))
+
+
+main()

@@ -1,0 +1,100 @@
+#include "judge/case_data.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "protocol/chunk_buffer.h"
+
+namespace stockade {
+namespace {
+
+class TidySource : public Source {
+ public:
+  TidySource(std::unique_ptr<Source> saved, CaseData::Ending ending)
+      : saved_(std::move(saved)), ending_(ending) {}
+
+  Result<Moved> read(std::span<char> into) override {
+    while (sent_ == ready_.size() && !ended_) TRY(refill());
+    const size_t size = ready_.copy(into.data(), into.size(), sent_);
+    sent_ += size;
+    return Moved{size, ended_ && sent_ == ready_.size()};
+  }
+
+ private:
+  Result<void> refill() {
+    const Moved moved = TRY(saved_->read(buffer_.span()));
+    std::string_view bytes(buffer_.span().data(), moved.size);
+    if (std::exchange(at_start_, false)) {
+      is_text_ = bytes.find('\0') == std::string_view::npos;
+      if (is_text_ && bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
+    }
+    sent_ = 0;
+    ended_ = moved.closed;
+    ready_.assign(std::exchange(held_return_, false) ? "\r" : "").append(bytes);
+    if (!is_text_) return {};
+
+    if (!ready_.empty()) in_line_ = ready_.back() != '\n';
+    if (ended_ && in_line_ && ending_ == CaseData::Ending::newline) ready_ += '\n';
+    held_return_ = !ended_ && ready_.ends_with('\r');  // its LF may come with the next read
+    if (held_return_) ready_.pop_back();
+    if (ready_.find('\r') != std::string::npos) ready_ = without_returns(ready_);
+    return {};
+  }
+
+  std::unique_ptr<Source> saved_;
+  CaseData::Ending ending_;
+  ChunkBuffer buffer_;
+  std::string ready_;
+  size_t sent_ = 0;
+  bool at_start_ = true;
+  bool is_text_ = true;
+  bool in_line_ = false;
+  bool held_return_ = false;
+  bool ended_ = false;
+};
+
+// As PowerShell's > saves it. Binary data can start like this too, but does not come out as text.
+Result<std::optional<std::string>> from_utf16(const Fd& file, Bytes size) {
+  std::array<char, 2> mark{};
+  const bool marked = pread(file.get(), mark.data(), mark.size(), 0) == 2 &&
+                      (mark == std::array{'\xff', '\xfe'} || mark == std::array{'\xfe', '\xff'});
+  if (!marked || size % 2 != 0 || size > largest_text_file) return std::nullopt;
+  std::string text = decode_text(TRY(read_all(file.get())));
+  TRY(sys(lseek(file.get(), 0, SEEK_SET), "rewind a case"));
+  if (valid_utf8(text) != text || text.find('\0') != std::string::npos) return std::nullopt;
+  return text;
+}
+
+}  // namespace
+
+CaseData CaseData::of_text(std::string text) {
+  CaseData data;
+  data.size_ = text.size();
+  data.text_ = std::move(text);
+  return data;
+}
+
+CaseData CaseData::of_file(std::string path, Bytes size) {
+  CaseData data;
+  data.path_ = std::move(path);
+  data.size_ = size;
+  return data;
+}
+
+Result<std::unique_ptr<Source>> CaseData::open(Ending ending) const {
+  if (path_.empty()) return text_source(text_);
+  Fd file = TRY(as(ErrorKind::io_failed, open_file(path_, O_RDONLY)));
+  auto decoded = TRY(from_utf16(file, size_));
+  return std::make_unique<TidySource>(decoded ? text_source(std::move(*decoded)) : fd_source(std::move(file)),
+                                      ending);
+}
+
+Result<Bytes> CaseData::exact_size() const {
+  const auto source = TRY(open());
+  const ChunkBuffer buffer;
+  Bytes size = 0;
+  for (Moved moved; !moved.closed; size += moved.size) moved = TRY(source->read(buffer.span()));
+  return size;
+}
+
+}  // namespace stockade

@@ -1,0 +1,39 @@
+// Comparing what a program gave with what was expected. It is done outside every box.
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <functional>
+#include <optional>
+
+#include "protocol/endpoint.h"
+
+namespace stockade {
+
+struct Comparison {
+  bool exact_spacing = false;
+  bool case_sensitive = true;
+  std::optional<double> absolute_tolerance;  // meeting either is enough
+  std::optional<double> relative_tolerance;
+
+  bool has_tolerance() const { return absolute_tolerance || relative_tolerance; }
+  bool same_number(double expected, double got) const;
+  bool same_text(std::string_view expected, std::string_view got) const;
+};
+
+// Where the two first differ, in words, or nothing.
+using Difference = std::optional<std::string>;
+
+// Gives the bytes from their start, always ready, each time that it is called.
+using Opener = std::function<Result<std::unique_ptr<Source>>()>;
+
+// In flat memory, however long the texts or their tokens.
+Result<Difference> compare_texts(const Opener& expected, const Opener& got, const Comparison& comparison);
+
+// An integer equals a fraction of the same value, and is exact against another integer.
+Difference compare_values(const boost::json::value& expected, const boost::json::value& got,
+                          const Comparison& comparison);
+
+// Cut to what a message has room for.
+std::string brief(std::string_view text);
+
+}  // namespace stockade

@@ -1,0 +1,49 @@
+#include "judge/docket.h"
+
+namespace stockade {
+
+Docket::Docket(const Assignment& assignment, size_t jobs)
+    : assignment_(assignment), own_(assignment), lookahead_(16 * jobs) {
+  jobs = std::min(jobs, assignment.problem->cases.size());
+  try {
+    while (jobs > 1 && workers_.size() < jobs) workers_.emplace_back([this] { work(); });
+  } catch (const std::system_error&) {
+    return;  // a host that is short of threads gets fewer jobs
+  }
+}
+
+Docket::~Docket() {
+  const std::scoped_lock lock(mutex_);
+  closed_ = true;
+  changed_.notify_all();
+}
+
+void Docket::work() {
+  const std::vector<Case>& cases = assignment_.problem->cases;
+  Examiner examiner(assignment_);
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [&] { return closed_ || next_ < wanted_ + lookahead_; });
+    if (closed_ || next_ >= cases.size()) return;
+    const size_t number = next_++;
+    lock.unlock();
+    CaseResult result = examiner.examine(cases[number]);
+    lock.lock();
+    done_.emplace(number, std::move(result));
+    changed_.notify_all();
+  }
+}
+
+CaseResult Docket::take(size_t number) {
+  if (workers_.empty()) return own_.examine(assignment_.problem->cases.at(number));
+  std::unique_lock lock(mutex_);
+  wanted_ = number;
+  next_ = std::max(next_, number);
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return done_.contains(number); });
+  CaseResult result = std::move(done_.at(number));
+  done_.erase(done_.begin(), done_.upper_bound(number));
+  return result;
+}
+
+}  // namespace stockade

@@ -1,0 +1,237 @@
+#include "judge/examiner.h"
+
+#include <unistd.h>
+
+#include <cstring>
+
+#include "json/exact.h"
+#include "json/outcome_json.h"
+#include "judge/call/harness.h"
+#include "judge/dialogue.h"
+#include "protocol/packer.h"
+
+namespace stockade {
+namespace {
+
+constexpr size_t longest_message = 16_KiB;
+
+std::string how_it_ended(const Outcome& outcome, const Limits& limits) {
+  if (const auto limit = outcome.deciding_limit())
+    return str("reached the {} limit of {}", name(*limit), format_limit(limits, *limit));
+  if (!outcome.signal) return str("exited with code {}", outcome.exit_code.value_or(0));
+  const char* description = sigdescr_np(*outcome.signal);
+  return str("killed by signal {} ({})", *outcome.signal, description != nullptr ? description : "unnamed");
+}
+
+Result<Difference> compare_output(const Case& examined, const Spool& output) {
+  const auto against = [&](CaseData::Ending ending) {
+    return compare_texts([&] { return examined.answer.open(ending); },
+                         [&]() -> Result<std::unique_ptr<Source>> { return output.source(); },
+                         examined.comparison);
+  };
+  Difference difference = TRY(against(CaseData::Ending::newline));
+  // An answer that was saved without its final newline may have been meant so.
+  if (difference && examined.comparison.exact_spacing && !TRY(against(CaseData::Ending::as_saved)))
+    return std::nullopt;
+  return difference;
+}
+
+// A sandbox's relay and a slow interactor both use up the solution's wall time, through no fault of its own.
+bool was_kept_waiting(const Dialogue& dialogue) {
+  const Duration much = dialogue.solution.wall_time / 4;
+  return dialogue.solution.status == Status::wall_time_limit && !dialogue.interactor_ended_first &&
+         !dialogue.interactor.deciding_limit() &&
+         (dialogue.last_silence < much || dialogue.interactor.cpu_time > much);
+}
+
+}  // namespace
+
+struct Examiner::Pass {
+  const Assignment* assignment;
+  const Case* examined;
+  const CaseData* input;
+  const std::vector<File>* feedback;
+  CaseResult* result;
+  Transcript transcript;
+  std::optional<Ruling> ruling;  // none if the program did not end well
+
+  void rule(const Difference& difference) { ruling = {!difference, difference.value_or("")}; }
+};
+
+Examiner::Examiner(const Assignment& assignment) : assignment_(assignment) {
+  const Problem& problem = *assignment.problem;
+  const auto has_files = [](const Case& each) { return !each.files.empty(); };
+  works_in_scratch_ = !problem.read_only_workdir || std::ranges::any_of(problem.cases, has_files);
+  if (assignment.checker != nullptr)
+    checker_limits_ =
+        with_allowances(problem.checker_limits.resolve(), *assignment.checker->sources().language);
+}
+
+Result<void> Examiner::open_boxes() {
+  const Context& context = *assignment_.context;
+  Policy policy = context.policy;
+  if (!works_in_scratch_) policy.workdir = program_folder;
+  if (!box_)
+    box_ = TRY(assignment_.program->open_box(*context.backend, std::move(policy), assignment_.limits));
+  if (checker_box_ || assignment_.checker == nullptr) return {};
+
+  const auto is_large = [](const Case& each) {
+    return each.input.rough_size() + each.answer.rough_size() > largest_memory_file;
+  };
+  Policy checkers = context.tools_policy();
+  if (std::ranges::any_of(assignment_.problem->cases, is_large)) checkers.scratch = Scratch::disk;
+  checker_box_ = TRY(assignment_.checker->open_box(*context.backend, std::move(checkers), checker_limits_));
+  return {};
+}
+
+Run Examiner::start(Pass& pass, Channels channels, const Limits& limits) {
+  const Sources& sources = assignment_.program->sources();
+  const bool brings_files = works_in_scratch_ && sources.files.size() > 1 && !assignment_.problem->function;
+  if (brings_files || !pass.examined->files.empty()) {
+    auto files = std::make_unique<Packer>();
+    for (const File& file : sources.files) files->add_text(file.name, file.content, file.executable);
+    if (!pass.examined->files.empty()) files->add_path(".", pass.examined->files);
+    channels.files_in = std::move(files);
+  }
+  Words arguments = assignment_.arguments;
+  std::ranges::copy(pass.examined->arguments, std::back_inserter(arguments));
+  pass.transcript = {};
+  pass.transcript.attach(channels);
+  return box_->start(assignment_.program->command(limits, arguments), limits, std::move(channels));
+}
+
+Result<bool> Examiner::ended_well(Pass& pass, Outcome outcome) {
+  CaseResult& result = *pass.result;
+  result.outcome = outcome = pass.transcript.added_to(std::move(outcome));
+  result.outcome = outcome = TRY(pass.assignment->program->review(std::move(outcome)));
+  if (outcome.status == Status::ok) return true;
+  result.verdict = verdict_for(outcome.status);
+  result.message = how_it_ended(outcome, pass.assignment->limits);
+  return false;
+}
+
+Result<void> Examiner::run_checker(Pass& pass, std::unique_ptr<Source> output, Bytes size) {
+  const auto check =
+      TRY(Check::prepare(*assignment_.checker, checker_limits_, *pass.examined, *pass.input, *pass.feedback));
+  Channels streams;
+  give_file(streams, STDIN_FILENO, std::move(output), size);
+  pass.ruling = TRY(
+      check->ruling(check->start(*checker_box_, std::move(streams)).await(assignment_.context->cancel_fd)));
+  return {};
+}
+
+// The output is set aside and read afterwards, so that no slow reader holds the program up.
+Result<void> Examiner::run_program(Pass& pass) {
+  Spool output(assignment_.context->state_folder);
+  Channels channels;
+  give_file(channels, STDIN_FILENO, TRY(pass.input->open()), pass.input->rough_size());
+  channels.outputs[STDOUT_FILENO] = output.sink();
+  if (!TRY(ended_well(
+          pass, start(pass, std::move(channels), assignment_.limits).await(assignment_.context->cancel_fd))))
+    return {};
+  if (assignment_.checker != nullptr) return run_checker(pass, output.source(), output.size());
+  pass.rule(TRY(compare_output(*pass.examined, output)));
+  return {};
+}
+
+Result<void> Examiner::run_function(Pass& pass) {
+  // A right value is about the size of the expected one, and parsing takes many times its size in memory.
+  const Bytes room = 1_MiB + (32 * pass.examined->answer.rough_size());
+  Excerpt envelope(assignment_.checker != nullptr ? assignment_.limits.output : room);
+  Channels channels;
+  give_file(channels, arguments_descriptor, TRY(pass.input->open()), pass.input->rough_size());
+  channels.outputs[envelope_descriptor] = envelope.sink();
+  if (!TRY(ended_well(
+          pass, start(pass, std::move(channels), assignment_.limits).await(assignment_.context->cancel_fd))))
+    return {};
+
+  const auto value = open_envelope(envelope.text(), assignment_.problem->function.value_or(Signature()));
+  if (!value) {
+    pass.rule(envelope.is_cut() ? "the value is far larger than expected" : value.error());
+    return {};
+  }
+  const std::string text = to_line(*value);
+  if (text.size() <= longest_message) pass.result->returned = *value;
+  if (assignment_.checker != nullptr) return run_checker(pass, text_source(text), text.size());
+  pass.rule(
+      compare_values(TRY(parse_exact(pass.examined->answer.text())), *value, pass.examined->comparison));
+  return {};
+}
+
+Result<void> Examiner::run_dialogue(Pass& pass) {
+  std::unique_ptr<Check> check;
+  const auto hold = [&](Duration extra) -> Result<Dialogue> {
+    Limits own = assignment_.limits;
+    own.wall_time += extra;
+    Limits checkers = checker_limits_;
+    checkers.wall_time = std::max(checkers.wall_time, (patience * own.wall_time) + checkers.cpu_time);
+    check = TRY(Check::prepare(*assignment_.checker, checkers, *pass.examined, *pass.input, *pass.feedback));
+    return hold_dialogue([&](Channels streams) { return start(pass, std::move(streams), own); },
+                         [&](Channels streams) { return check->start(*checker_box_, std::move(streams)); },
+                         assignment_.context->cancel_fd);
+  };
+  Dialogue dialogue = TRY(hold(0s));
+  if (was_kept_waiting(dialogue)) dialogue = TRY(hold(checker_limits_.cpu_time));
+
+  auto ruling = check->ruling(dialogue.interactor);
+  if (!ruling && ruling.error().kind != ErrorKind::checker_failed) return Failure(ruling.error());
+  const bool both_hung = dialogue.solution.status == Status::wall_time_limit &&
+                         verdict_for(dialogue.interactor.status) == Verdict::time_limit;
+  // What a solution does after it has been given up on is not held against it, nor the reverse.
+  if (both_hung || (dialogue.interactor_ended_first && !(ruling && ruling->accepted))) {
+    pass.result->outcome = pass.transcript.added_to(dialogue.solution);
+    if (dialogue.solution.error) TRY(ended_well(pass, dialogue.solution));
+  } else if (!TRY(ended_well(pass, dialogue.solution))) {
+    return {};
+  } else if (!ruling && !dialogue.solution_spoke) {
+    ruling = Ruling{.message = "the program ended without writing anything"};
+  }
+  pass.ruling = TRY(std::move(ruling));
+  return {};
+}
+
+Result<void> Examiner::examine_passes(const Case& examined, CaseResult& result) {
+  const Problem& problem = *assignment_.problem;
+  TRY(open_boxes());
+  std::optional<CaseData> later_input;
+  std::vector<File> feedback;
+  Outcome peak;
+  for (size_t count = 1;; ++count) {
+    Pass pass{&assignment_, &examined, later_input ? &*later_input : &examined.input, &feedback, &result};
+    auto step = problem.function ? &Examiner::run_function : &Examiner::run_program;
+    TRY((this->*(problem.interactive ? &Examiner::run_dialogue : step))(pass));
+    if (result.outcome) {
+      peak.cpu_time = result.outcome->cpu_time = std::max(peak.cpu_time, result.outcome->cpu_time);
+      peak.memory = result.outcome->memory = std::max(peak.memory, result.outcome->memory);
+    }
+    if (!pass.ruling) return {};
+
+    Ruling& ruling = *pass.ruling;
+    auto next = ruling.take("nextpass.in");
+    if (!next) {
+      result.verdict = ruling.accepted ? Verdict::accepted : Verdict::wrong_answer;
+      result.message = ruling.message.substr(0, longest_message);
+      result.team_message = trim(ruling.take("teammessage.txt").value_or("")).substr(0, longest_message);
+      result.points = TRY(points_for(examined, ruling));
+      return {};
+    }
+    if (!ruling.accepted)
+      return checker_failure("the checker wrote nextpass.in for an answer that it refused");
+    if (count == problem.passes)
+      return checker_failure("the checker asked for more than {} passes", problem.passes);
+    later_input = CaseData::of_text(std::move(*next));
+    feedback = std::move(ruling.feedback);
+  }
+}
+
+CaseResult Examiner::examine(const Case& examined) {
+  CaseResult result{.name = examined.name, .points = examined.points_if_failed};
+  if (auto done = examine_passes(examined, result); !done) {
+    result.verdict = verdict_for(done.error());
+    result.message = done.error().message;
+    result.error = std::move(done.error());
+  }
+  return result;
+}
+
+}  // namespace stockade

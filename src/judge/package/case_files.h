@@ -1,0 +1,20 @@
+// The cases in one folder, as pairs of files.
+#pragma once
+
+#include "judge/package/package.h"
+
+namespace stockade {
+
+struct FolderEntry {
+  std::string name;
+  std::optional<Case> found;  // or else it is a folder
+};
+
+// Each NAME.in with its NAME.ans, and the subfolders, by name. In a plain folder NAME.out will do, and 2
+// comes before 10. `prefix` goes before the cases' names. What lies outside the package becomes a secret too.
+Result<std::vector<FolderEntry>> entries_of_data(Package& package, const std::string& folder,
+                                                 const std::string& prefix);
+
+Result<void> read_plain_folder(Package& package);
+
+}  // namespace stockade

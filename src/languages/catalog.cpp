@@ -1,0 +1,165 @@
+#include "languages/catalog.h"
+
+#include <map>
+
+#include "base/path.h"
+#include "embedded/languages.h"
+
+namespace stockade {
+namespace {
+
+namespace json = boost::json;
+
+constexpr auto keys =
+    names("like", "title", "aliases", "package_code", "extensions", "detect", "dialect", "source", "entries",
+          "compile", "run", "version", "sample", "header", "precompile", "toolchain", "ro", "env",
+          "compile_limits", "time_factor", "extra_time", "extra_memory");
+
+const std::map<std::string_view, std::string Language::*>& text_keys() {
+  static const std::map<std::string_view, std::string Language::*> members{
+      {"title", &Language::title},   {"package_code", &Language::package_code},
+      {"source", &Language::source}, {"sample", &Language::sample},
+      {"header", &Language::header}, {"toolchain", &Language::toolchain}};
+  return members;
+}
+
+const std::map<std::string_view, Words Language::*>& list_keys() {
+  static const std::map<std::string_view, Words Language::*> members{{"aliases", &Language::aliases},
+                                                                     {"extensions", &Language::extensions},
+                                                                     {"entries", &Language::entries},
+                                                                     {"compile", &Language::compile},
+                                                                     {"run", &Language::run},
+                                                                     {"version", &Language::version},
+                                                                     {"precompile", &Language::precompile}};
+  return members;
+}
+
+Result<std::string> absolute(std::string_view path) {
+  if (!path.starts_with('/')) return invalid("'{}' is not an absolute path", path);
+  return normal_path(path);
+}
+
+Result<void> set_single(Language& language, std::string_view key, const std::string& text) {
+  if (text_keys().contains(key))
+    language.*text_keys().at(key) = key == "toolchain" ? TRY(absolute(text)) : text;
+  if (key == "detect") language.detect = TRY(parse_switch(text));
+  if (key == "dialect") language.dialect = TRY(parse_name<Dialect>("dialect", text));
+  if (key == "time_factor") language.time_per_mille = TRY(parse_thousandths(text));
+  if (key == "extra_time") language.extra_time = TRY(parse_time(text));
+  if (key == "extra_memory") language.extra_memory = TRY(parse_size(text));
+  return {};
+}
+
+Result<void> set_key(Language& language, std::string_view key, const json::value& value) {
+  if (list_keys().contains(key)) {
+    if (!value.is_array()) return invalid(R"(expected a list, such as ["one", "two"])");
+    language.*list_keys().at(key) = TRY(texts_of(value, true));
+  } else if (key == "compile_limits") {
+    language.compile_limits = TRY(read_limits(value)).over(language.compile_limits);
+  } else if (key == "env") {
+    for (const std::string& variable : TRY(variables_of(value))) {
+      if (variable.find('=', 1) == std::string::npos) return invalid("'{}' is not NAME=VALUE", variable);
+      language.environment.push_back(variable);
+    }
+  } else if (key == "ro") {
+    for (const std::string& path : TRY(texts_of(value, true)))
+      language.mounts.push_back({path, TRY(absolute(path))});
+  } else {
+    return set_single(language, key, TRY(texts_of(value, false)).front());
+  }
+  return {};
+}
+
+Result<void> check_whole(Language& language) {
+  if (language.run.empty()) return invalid("run: a language needs a command to run");
+  if (language.extensions.empty()) return invalid("extensions: a language needs at least one");
+  for (const std::string& extension : language.extensions) {
+    if (!extension.starts_with('.')) return invalid("extensions: '{}' does not start with a dot", extension);
+  }
+  if (language.source.empty()) language.source = "main" + language.extensions.front();
+  if (!is_plain_name(language.source)) return invalid("source: '{}' is not a file name", language.source);
+  if (!language.header.empty() && !is_plain_name(language.header))
+    return invalid("header: '{}' is not a relative path", language.header);
+  if (language.time_per_mille == 0 || language.time_per_mille > 100'000)
+    return invalid("time_factor: it must be above 0, and at most 100");
+  return {};
+}
+
+Result<void> define(std::vector<Language>& languages, const std::string& name, const json::value& value) {
+  const json::object* table = value.if_object();
+  if (table == nullptr) return invalid("expected a table");
+  const auto known = std::ranges::find(languages, name, &Language::name);
+  Language language =
+      known != languages.end() ? *known : Language{.name = name, .title = name, .package_code = name};
+  if (const json::value* like = table->if_contains("like")) {
+    const std::string model = TRY(about("like", texts_of(*like, false))).front();
+    const auto found = std::ranges::find(languages, model, &Language::name);
+    if (found == languages.end()) return invalid("like: there is no language '{}'", model);
+    language = *found;
+    language.name = language.title = name;
+    language.aliases.clear();
+    language.detect = false;
+  }
+  for (const auto& entry : *table) {
+    if (std::ranges::count(keys, std::string_view(entry.key())) == 0) return unknown("key", entry.key(), keys);
+    TRY(about(entry.key(), set_key(language, entry.key(), entry.value())));
+  }
+  TRY(check_whole(language));
+  if (known != languages.end()) {
+    *known = std::move(language);
+  } else {
+    languages.push_back(std::move(language));
+  }
+  return {};
+}
+
+// Those that are like another come after it.
+Result<void> define_all(std::vector<Language>& languages, const Document& tables) {
+  for (const bool derived : {false, true}) {
+    for (const auto& entry : tables) {
+      if (derived != (entry.value().is_object() && entry.value().get_object().contains("like"))) continue;
+      const std::string name = lowercase(entry.key());
+      TRY(about("languages." + name, define(languages, name, entry.value())));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Catalog> Catalog::load(const Document& operators_own) {
+  Catalog catalog;
+  std::vector<Language>& languages = catalog.languages_;
+  TRY(define_all(languages, TRY(parse_document(embedded::builtin_toml))));
+  const auto built_in = static_cast<ptrdiff_t>(languages.size());
+  TRY(define_all(languages, operators_own));
+  std::ranges::rotate(languages, languages.begin() + built_in);
+  return catalog;
+}
+
+Result<const Language*> Catalog::named(std::string_view word) const {
+  const std::string wanted = lowercase(word);
+  std::vector<std::string_view> choices;
+  for (const Language& language : languages_) {
+    if (language.name == wanted || std::ranges::count(language.aliases, wanted) > 0) return &language;
+    choices.push_back(language.name);
+  }
+  return unknown("language", word, choices);
+}
+
+const Language* Catalog::of_file(std::string_view name) const {
+  // As it is written first, since .C is C++.
+  for (const std::string& extension : {std::string(extension_of(name)), lowercase(extension_of(name))}) {
+    for (const Language& language : languages_) {
+      if (language.detect && std::ranges::count(language.extensions, extension) > 0) return &language;
+    }
+  }
+  return nullptr;
+}
+
+std::string_view extension_of(std::string_view name) {
+  const size_t dot = name.find_last_of("./");
+  return dot != std::string_view::npos && name[dot] == '.' ? name.substr(dot) : "";
+}
+
+}  // namespace stockade

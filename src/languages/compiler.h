@@ -1,0 +1,35 @@
+// Runs a language's own commands, each in a box that sees nothing but the files that it is given.
+#pragma once
+
+#include "box/box.h"
+#include "languages/context.h"
+#include "languages/sources.h"
+
+namespace stockade {
+
+// `stated`, then the profile's, then what suits most compilers.
+Limits compile_limits(const Language& language, const StatedLimits& stated = {});
+
+struct Errand {
+  Words command;  // with its blanks
+  const Sources* sources = nullptr;
+  Limits limits;
+  std::vector<Mount> mounts;
+  std::unique_ptr<Sink> product;  // for an archive of the folder afterwards
+};
+
+// Fails unless the command ran, to whatever end.
+Result<Outcome> run_tool(const Context& context, Errand errand);
+
+// The first line that the toolchain prints about itself.
+Result<std::string> version_of(const Context& context, const Language& language);
+
+std::unique_ptr<Source> archive_of(const std::vector<File>& files);
+
+// For an outcome that is not the program's doing.
+Result<void> check_ran(const Outcome& outcome);
+
+// The first line of standard error, or else of standard output, or else the status.
+std::string first_words(const Outcome& outcome);
+
+}  // namespace stockade

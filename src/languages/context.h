@@ -1,0 +1,25 @@
+// What a job needs in order to make boxes.
+#pragma once
+
+#include "box/backend.h"
+
+namespace stockade {
+
+struct Context {
+  const Backend* backend = nullptr;
+  Policy policy;             // for the programs that are under test
+  std::string state_folder;  // for spools
+  std::string cache_folder;  // none, if empty
+  int cancel_fd = -1;
+
+  // For compilers and checkers, which share only the system that they run on.
+  Policy tools_policy() const {
+    return {.environment = policy.environment,
+            .mounts = policy.mounts,
+            .hidden = policy.hidden,
+            .rootfs = policy.rootfs,
+            .waived = policy.waived};
+  }
+};
+
+}  // namespace stockade

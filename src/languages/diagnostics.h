@@ -1,0 +1,15 @@
+// What compilers and runtimes say, in terms of the source that the user wrote.
+#pragma once
+
+#include "languages/sources.h"
+
+namespace stockade {
+
+// Every file that Stockade adds to a program has this in its name.
+constexpr std::string_view harness_mark = "StockadeCall";
+
+// Counts the source's lines from the end of its prelude, and drops the trail of includes that leads to it
+// from a harness.
+std::string users_own_lines(std::string_view text, const Sources& sources);
+
+}  // namespace stockade

@@ -1,0 +1,82 @@
+#include "languages/language.h"
+
+#include "base/file.h"
+
+namespace stockade {
+namespace {
+
+std::optional<std::string> value_of(std::string_view blank, const Blanks& blanks) {
+  if (blank == "program") return std::string(program_folder);
+  if (blank == "headers") return std::string(headers_folder);
+  if (blank == "entry") return blanks.entry;
+  if (blank == "cpus") return str("{}", (blanks.limits.millicpus + 999) / 1000);
+  constexpr std::string_view share_of_memory = "memory*";
+  if (blank != "memory" && !blank.starts_with(share_of_memory)) return std::nullopt;
+  const auto share = parse_thousandths(blank == "memory" ? "1" : blank.substr(share_of_memory.size()));
+  if (!share) return std::nullopt;
+  return str("{}", std::max<uint64_t>(blanks.limits.memory / 1_MiB * *share / 1000, 1));
+}
+
+// Other braces stay, for the sake of shell commands.
+std::string fill_in_word(std::string_view word, const Blanks& blanks) {
+  std::string filled;
+  while (!word.empty()) {
+    const size_t end = word.starts_with('{') ? word.find('}') : std::string_view::npos;
+    const auto value =
+        end != std::string_view::npos ? value_of(word.substr(1, end - 1), blanks) : std::nullopt;
+    filled += value.value_or(std::string(1, word.front()));
+    word.remove_prefix(value ? end + 1 : 1);
+  }
+  return filled;
+}
+
+}  // namespace
+
+Words fill_in(const Words& words, const Blanks& blanks) {
+  Words filled;
+  for (const std::string& word : words) {
+    if (word != "{sources}") {
+      filled.push_back(fill_in_word(word, blanks));
+      continue;
+    }
+    // With a folder before it, no name can pass for a flag.
+    for (const std::string& source : blanks.sources) filled.push_back("./" + source);
+  }
+  return filled;
+}
+
+Result<Policy> with_toolchain(Policy policy, const Language& language, const Limits& limits) {
+  Words environment = fill_in(language.environment, {.limits = limits});
+  std::vector<Mount> mounts = language.mounts;
+  if (!language.toolchain.empty()) {
+    mounts.push_back({language.toolchain, language.toolchain});
+    environment.push_back(str("PATH={}/bin:{}", language.toolchain, default_path));
+  }
+  for (const Mount& mount : mounts) {
+    if (!real_path(mount.source)) return missing_toolchain(language, str("there is no {}", mount.source));
+  }
+  policy.mounts.insert(policy.mounts.begin(), mounts.begin(), mounts.end());
+  policy.environment.insert(policy.environment.begin(), environment.begin(), environment.end());
+  return policy;
+}
+
+Limits with_allowances(Limits limits, const Language& language) {
+  const auto stretched = [&](Duration time) {
+    return std::chrono::duration_cast<Duration>(time * (static_cast<double>(language.time_per_mille) / 1000));
+  };
+  limits.cpu_time = stretched(limits.cpu_time) + language.extra_time;
+  limits.wall_time = stretched(limits.wall_time) + 2 * language.extra_time;
+  if (limits.stack == limits.memory) limits.stack += language.extra_memory;
+  limits.memory += language.extra_memory;
+  return limits;
+}
+
+Failure missing_toolchain(const Language& language, std::string_view cause) {
+  return Failure(
+      {ErrorKind::toolchain_missing,
+       str("the toolchain for {} is missing or broken: {}", language.title, cause),
+       str("Install it under /usr, or name its folder as languages.{}.toolchain in the configuration.",
+           language.name)});
+}
+
+}  // namespace stockade

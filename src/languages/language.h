@@ -1,0 +1,64 @@
+// A language profile: how its sources are named, compiled and run. Nothing in it can weaken a box.
+#pragma once
+
+#include "policy/policy.h"
+
+namespace stockade {
+
+// Whose rules name the files, and which harness calls a function.
+enum class Dialect : uint8_t { none, cpp, java, python };
+constexpr auto names_of(Dialect) { return names("none", "cpp", "java", "python"); }
+
+using Words = std::vector<std::string>;
+
+struct Language {
+  std::string name;
+  std::string title;
+  Words aliases;
+  std::string package_code;  // its name in a problem package
+  Words extensions;
+  bool detect = true;  // whether those extensions choose it
+  Dialect dialect = Dialect::none;
+
+  std::string source;  // the name of a source that has none
+  Words entries;       // where a folder starts; the first that it has
+
+  Words compile;
+  Words run;
+  Words version;
+  std::string sample;  // compiles wherever the toolchain is whole
+
+  std::string header;  // worth precompiling
+  Words precompile;
+
+  std::string toolchain;  // a folder outside /usr, with the commands in its bin
+  std::vector<Mount> mounts;
+  Words environment;
+
+  StatedLimits compile_limits;
+  uint64_t time_per_mille = 1000;
+  Duration extra_time{};
+  Bytes extra_memory = 0;
+};
+
+// Where a program is in its boxes, both to be compiled and to run; and where precompiled headers are.
+constexpr std::string_view program_folder = "/program";
+constexpr std::string_view headers_folder = "/precompiled";
+
+// What the placeholders of a profile stand for.
+struct Blanks {
+  Limits limits;
+  std::string entry;
+  Words sources;
+};
+
+Words fill_in(const Words& words, const Blanks& blanks);
+
+// `policy` with the toolchain in sight. Its own variables beat the profile's.
+Result<Policy> with_toolchain(Policy policy, const Language& language, const Limits& limits);
+
+Limits with_allowances(Limits limits, const Language& language);
+
+Failure missing_toolchain(const Language& language, std::string_view cause);
+
+}  // namespace stockade

@@ -1,0 +1,193 @@
+#include "languages/sources.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "languages/outline.h"
+
+namespace stockade {
+namespace {
+
+constexpr Bytes largest_program = 16_MiB;
+constexpr size_t most_files = 4096;
+
+class FileReader {
+ public:
+  FileReader(Links links, const Words& hidden) : links_(links), hidden_(&hidden) {}
+
+  Result<void> add(const std::string& path, const std::string& name) {
+    const std::string real = TRY(real_path(path));
+    if (!name.empty() && std::ranges::count(*hidden_, real) > 0) return {};
+    if (++entries_ > most_files) return invalid("it has more than {} files", most_files);
+    const auto status = look_at(real);
+    if (status && S_ISDIR(status->st_mode)) return add_folder(real, name);
+    if (!status || !S_ISREG(status->st_mode)) return invalid("{} is not a file or a folder", path);
+    size_ += static_cast<Bytes>(status->st_size);
+    if (size_ > largest_program) return invalid("it is larger than {}", format_size(largest_program));
+    files_.push_back(
+        {name.empty() ? base_name(path) : name, TRY(read_file(real)), (status->st_mode & S_IXUSR) != 0});
+    return {};
+  }
+
+  std::vector<File> take() { return std::move(files_); }
+
+ private:
+  Result<void> add_folder(const std::string& folder, const std::string& name) {
+    Words entries = TRY(list_folder(TRY(open_folder(folder)).get()));
+    std::ranges::sort(entries);
+    for (const std::string& entry : entries) {
+      if (entry.starts_with('.') || entry == "__pycache__" || entry == "__MACOSX") continue;
+      const std::string path = path_from(folder, entry);
+      if (links_ == Links::refuse && read_link(path)) return invalid("{} is a link", path_from(name, entry));
+      TRY(add(path, path_from(name, entry)));
+    }
+    return {};
+  }
+
+  Links links_;
+  const Words* hidden_;
+  std::vector<File> files_;
+  size_t entries_ = 0;
+  Bytes size_ = 0;
+};
+
+bool is_source(const Language& language, std::string_view name) {
+  return std::ranges::count(language.extensions, extension_of(name)) > 0;
+}
+
+std::string with_extension(std::string_view name, std::string_view extension) {
+  return std::string(name.substr(0, name.size() - extension_of(name).size())).append(extension);
+}
+
+// javac wants a public class in a file of its name.
+std::string java_name(const File& file) {
+  for (const Outline::Type& type : outline_of(file.content).types) {
+    if (type.is_public && type.name.find('$') == std::string::npos && type.name.size() < 200)
+      return path_from(parent_of(file.name), type.name + ".java");
+  }
+  return file.name;
+}
+
+Result<std::string> java_entry(const Sources& sources, std::string_view asked) {
+  if (!asked.empty() && !asked.ends_with(".java")) return std::string(asked);
+  Words mains;
+  for (const File& file : sources.files) {
+    if (!is_source(*sources.language, file.name) || (!asked.empty() && file.name != asked)) continue;
+    const Outline outline = outline_of(file.content);
+    for (const std::string& owner : outline.owners_of("main")) {
+      // Of several in one file, its own class's is meant.
+      const bool files_own = base_name(file.name) == owner + ".java";
+      if (owner == "Main" || (files_own && sources.units.size() == 1)) return outline.qualified(owner);
+      mains.push_back(outline.qualified(owner));
+    }
+  }
+  if (mains.empty()) return "Main";  // the JVM will say that there is none
+  if (sources.units.size() == 1 || mains.front() == mains.back()) return mains.front();
+  return Failure({ErrorKind::invalid_request,
+                  str("several classes have a main method: {}", join(mains, ", ")),
+                  "Name one with --entry."});
+}
+
+Result<std::string> file_entry(const Sources& sources, std::string_view asked, std::string_view likely) {
+  const Language& language = *sources.language;
+  const auto has = [&](std::string_view name) { return std::ranges::count(sources.units, name) > 0; };
+  if (has(normal_path(asked))) return normal_path(asked);
+  if (!asked.empty()) return invalid("entry: there is no source named {}", asked);
+  if (const auto usual = std::ranges::find_if(language.entries, has); usual != language.entries.end())
+    return *usual;
+  if (has(likely)) return std::string(likely);
+  const auto mentions_entry = [](const std::string& word) {
+    return word.find("{entry}") != std::string::npos;
+  };
+  const bool needed = std::ranges::any_of(language.run, mentions_entry) ||
+                      std::ranges::any_of(language.compile, mentions_entry);
+  if (sources.units.size() == 1 || !needed) return sources.units.front();
+  return Failure({ErrorKind::invalid_request,
+                  str("it is not clear which file to start: {}", join(sources.units, ", ")),
+                  str("Call it {}, or name it with --entry.", language.source)});
+}
+
+}  // namespace
+
+void Sources::put(File file) {
+  std::erase_if(files, [&](const File& other) { return other.name == file.name; });
+  files.push_back(std::move(file));
+}
+
+Result<std::vector<File>> read_files(const std::string& path, Links links, const Words& hidden) {
+  FileReader reader(links, hidden);
+  TRY(about(path, as(ErrorKind::invalid_request, reader.add(normal_path(path), ""))));
+  std::vector<File> files = reader.take();
+  if (files.empty()) return invalid("{} has no files", path);
+  return files;
+}
+
+Result<const Language*> detect_language(const std::vector<File>& files, const Catalog& catalog) {
+  const Language* found = nullptr;
+  for (const File& file : files) {
+    const Language* language = catalog.of_file(file.name);
+    if (language == nullptr) continue;
+    const std::string_view first_line = std::string_view(file.content).substr(0, file.content.find('\n'));
+    if (first_line.starts_with("#!") && first_line.find("python2") != std::string_view::npos) {
+      if (const auto old = catalog.named("python2")) return *old;
+      return fail(ErrorKind::unsupported, "language: {} is Python 2, which has no profile", file.name);
+    }
+    if (found != nullptr && found != language) {
+      return Failure({ErrorKind::invalid_request,
+                      str("language: there are files in both {} and {}", found->title, language->title),
+                      "Name one with --language."});
+    }
+    found = language;
+  }
+  if (found != nullptr) return found;
+  return Failure({ErrorKind::unsupported,
+                  str("language: no profile has the extension of {}", files.front().name),
+                  "Name one with --language; `stockade languages` lists them."});
+}
+
+void name_as_source(std::vector<File>& files, const Language& language) {
+  if (files.size() != 1) return;
+  std::string& name = files.front().name;
+  if (name.empty()) name = language.source;
+  if (!is_source(language, name)) name = with_extension(name, language.extensions.front());
+}
+
+Sources tidy_sources(const Language& language, std::vector<File> files) {
+  Sources sources{.language = &language};
+  for (File& file : files) {
+    if (!is_source(language, file.name)) {
+      const std::string lowered = with_extension(file.name, lowercase(extension_of(file.name)));
+      if (is_source(language, lowered)) file.name = lowered;
+    }
+    if (is_source(language, file.name)) file.content = tidy_text(file.content);
+    if (language.dialect == Dialect::java && is_source(language, file.name)) file.name = java_name(file);
+    sources.put(std::move(file));
+  }
+  return sources;
+}
+
+void add_prelude(Sources& sources, std::string_view prelude) {
+  const std::string lines = tidy_text(prelude);
+  File& file = sources.files.front();
+  file.content.insert(0, lines);
+  if (sources.language->dialect == Dialect::java) file.name = java_name(file);
+  sources.shifted_file = file.name;
+  sources.shift = static_cast<size_t>(std::ranges::count(lines, '\n'));
+}
+
+Result<void> choose_entry(Sources& sources, std::string_view asked, std::string_view likely) {
+  for (const File& file : sources.files) {
+    if (is_source(*sources.language, file.name)) sources.units.push_back(file.name);
+  }
+  if (sources.units.empty()) return invalid("there is no {} source among the files", sources.language->title);
+  sources.entry = TRY(sources.language->dialect == Dialect::java ? java_entry(sources, asked)
+                                                                 : file_entry(sources, asked, likely));
+  return {};
+}
+
+std::string tidy_text(std::string_view saved) {
+  std::string tidy = without_returns(decode_text(saved));
+  if (tidy.find('\n') == std::string::npos) std::ranges::replace(tidy, '\r', '\n');
+  return tidy.empty() || tidy.ends_with('\n') ? tidy : tidy + '\n';
+}
+
+}  // namespace stockade

@@ -1,0 +1,46 @@
+// The files of one program, as its toolchain wants them.
+#pragma once
+
+#include "languages/catalog.h"
+#include "protocol/archive.h"
+
+namespace stockade {
+
+struct Sources {
+  const Language* language = nullptr;
+  std::vector<File> files;
+  std::string entry;  // a file or, in Java, a class
+  Words units;        // the files to name to the compiler
+
+  // Where a prelude has moved a file's lines down.
+  std::string shifted_file;
+  size_t shift = 0;
+
+  // In place of any of that name.
+  void put(File file);
+};
+
+// A link in a folder of somebody's making could lead to the answers.
+enum class Links : uint8_t { refuse, follow };
+
+// One file, or all that is in a folder but for the `hidden` real paths and names that start with a dot.
+Result<std::vector<File>> read_files(const std::string& path, Links links, const Words& hidden = {});
+
+Result<const Language*> detect_language(const std::vector<File>& files, const Catalog& catalog);
+
+// A program of one file is a source, whatever it is called.
+void name_as_source(std::vector<File>& files, const Language& language);
+
+// Mends how the sources were saved: their encoding, line ends and names.
+Sources tidy_sources(const Language& language, std::vector<File> files);
+
+// For a program of one source.
+void add_prelude(Sources& sources, std::string_view prelude);
+
+// Chooses the units, and the entry: the one `asked` for, else the language's usual one, else `likely`.
+Result<void> choose_entry(Sources& sources, std::string_view asked = "", std::string_view likely = "");
+
+// With no byte order mark, and LF at the end of every line.
+std::string tidy_text(std::string_view saved);
+
+}  // namespace stockade
