@@ -24,11 +24,14 @@ stockade_tests(stockade-unit-tests unit)
 target_link_libraries(stockade-unit-tests PRIVATE rapidcheck)
 stockade_tests(stockade-tests guarantees box native cli)
 add_dependencies(stockade-tests stockade stockade-probe)
+stockade_tests(stockade-judge-tests judge)
+add_dependencies(stockade-judge-tests stockade)
 stockade_tests(stockade-host-tests hosts)
 
 set(discovery DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 gtest_discover_tests(stockade-unit-tests ${discovery})
 gtest_discover_tests(stockade-tests ${discovery})
+gtest_discover_tests(stockade-judge-tests ${discovery})
 
 # The suites of guarantees/ and box/, which every backend must pass.
 set(portable Blame.*:Containment.*:*/Files.*:Memory.*:Processes.*:Runtimes.*:Streams.*:Time.*)

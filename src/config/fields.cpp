@@ -13,7 +13,8 @@ Result<Fields> Fields::of(const json::value* object, std::span<const std::string
   fields.object_ = object->if_object();
   if (fields.object_ == nullptr) return invalid("expected an object with keys such as {}", known.front());
   for (const auto& entry : *fields.object_) {
-    if (std::ranges::count(known, std::string_view(entry.key())) == 0) return unknown("key", entry.key(), known);
+    if (std::ranges::count(known, std::string_view(entry.key())) == 0)
+      return unknown("key", entry.key(), known);
   }
   return fields;
 }

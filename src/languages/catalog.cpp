@@ -101,7 +101,8 @@ Result<void> define(std::vector<Language>& languages, const std::string& name, c
     language.detect = false;
   }
   for (const auto& entry : *table) {
-    if (std::ranges::count(keys, std::string_view(entry.key())) == 0) return unknown("key", entry.key(), keys);
+    if (std::ranges::count(keys, std::string_view(entry.key())) == 0)
+      return unknown("key", entry.key(), keys);
     TRY(about(entry.key(), set_key(language, entry.key(), entry.value())));
   }
   TRY(check_whole(language));

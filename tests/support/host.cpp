@@ -5,19 +5,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <boost/json/parse.hpp>
 #include <filesystem>
 
 #include "base/path.h"
 #include "base/poll.h"
 #include "base/tree.h"
+#include "json/exact.h"
 
 namespace stockade::test {
 
 boost::json::value Printed::json() const {
   const auto lines = split(out, '\n');
   if (lines.empty()) throw std::runtime_error("nothing was printed, but for this: " + err);
-  return boost::json::parse(lines.back());
+  return must(parse_exact(lines.back()));
 }
 
 std::ostream& operator<<(std::ostream& stream, const Printed& printed) {
