@@ -1,2 +1,3 @@
-stockade_executable(stockade-bench SOURCES main.cpp LIBRARIES native)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+stockade_executable(stockade-bench SOURCES ${sources} LIBRARIES native)
 add_dependencies(stockade-bench stockade stockade-probe)

@@ -63,6 +63,12 @@ Result<void> Box::check(const std::vector<std::string>& command, const Limits& l
   return check_channels(channels);
 }
 
+void Box::get_ready(const Limits& limits) {
+  if (!site_ || busy_ || ready_warden_ || policy_.single_run || !validate(limits)) return;
+  ready_warden_ = (*site_)->connect(limits).value_or(Fd());
+  ready_for_ = limits;
+}
+
 Run Box::start(std::vector<std::string> command, const Limits& limits, Channels channels) {
   auto conversation = std::make_unique<Conversation>(limits, backend_, policy_.waived);
   if (auto checked = check(command, limits, channels); !checked) {
@@ -83,7 +89,8 @@ Run Box::start(std::vector<std::string> command, const Limits& limits, Channels 
     if (mount.writable) start.shared_folders.push_back(mount.target);
   }
   used_ = true;
-  conversation->begin(**site_, busy_, std::move(start), std::move(channels));
+  if (ready_for_ != limits) ready_warden_.close();
+  conversation->begin(**site_, busy_, std::move(ready_warden_), std::move(start), std::move(channels));
   return Run(std::move(conversation));
 }
 

@@ -15,6 +15,9 @@ class Box {
   Box(const Box&) = delete;
   Box& operator=(const Box&) = delete;
 
+  // Lets the box get on, between runs, with what the next one needs if it has these limits.
+  void get_ready(const Limits& limits);
+
   // One run at a time.
   Run start(std::vector<std::string> command, const Limits& limits, Channels channels = {});
 
@@ -39,6 +42,8 @@ class Box {
   std::string_view backend_;
   std::string filter_;
   Result<std::unique_ptr<Site>> site_;
+  Fd ready_warden_;
+  Limits ready_for_;
   bool busy_ = false;
   bool used_ = false;
 };

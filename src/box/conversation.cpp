@@ -29,11 +29,12 @@ Conversation::~Conversation() {
 
 void Conversation::refuse(Error error) { finish({.evidence = {.fault = std::move(error)}}); }
 
-void Conversation::begin(Site& site, bool& busy, Start start, Channels channels) {
+void Conversation::begin(Site& site, bool& busy, Fd ready_warden, Start start, Channels channels) {
   site_ = &site;
   busy_ = &busy;
   busy = true;
-  if (auto opened = open(std::move(start), std::move(channels)); !opened) give_up(std::move(opened.error()));
+  if (auto opened = open(std::move(ready_warden), std::move(start), std::move(channels)); !opened)
+    give_up(std::move(opened.error()));
 }
 
 void Conversation::add_stream(Start& start, std::vector<int>& passed, std::vector<int> descriptors,
@@ -51,8 +52,9 @@ void Conversation::add_stream(Start& start, std::vector<int>& passed, std::vecto
   }
 }
 
-Result<void> Conversation::open(Start start, Channels channels) {
-  wire_ = std::make_unique<Wire>(Link(TRY(site_->connect(limits_)), Link::Peer::hostile));
+Result<void> Conversation::open(Fd ready_warden, Start start, Channels channels) {
+  Fd warden = ready_warden ? std::move(ready_warden) : TRY(site_->connect(limits_));
+  wire_ = std::make_unique<Wire>(Link(std::move(warden), Link::Peer::hostile));
 
   if (!channels.inputs.contains(STDIN_FILENO)) channels.inputs[STDIN_FILENO] = text_source("");
   if (!channels.outputs.contains(STDOUT_FILENO)) {

@@ -16,7 +16,7 @@ class Conversation {
   ~Conversation();
 
   // Exactly one of these two comes first. `busy` is true from `begin` until the run has finished.
-  void begin(Site& site, bool& busy, Start start, Channels channels);
+  void begin(Site& site, bool& busy, Fd ready_warden, Start start, Channels channels);
   void refuse(Error error);
 
   void watch(Poll& poll);
@@ -41,7 +41,7 @@ class Conversation {
     std::unique_ptr<Sink> passed_sink;
   };
 
-  Result<void> open(Start start, Channels channels);
+  Result<void> open(Fd ready_warden, Start start, Channels channels);
   void add_stream(Start& start, std::vector<int>& passed, std::vector<int> descriptors,
                   std::unique_ptr<Source> source, std::unique_ptr<Sink> sink);
   Result<void> listen(const Poll& poll);

@@ -14,6 +14,7 @@ namespace stockade {
 namespace {
 
 constexpr size_t longest_message = 16_KiB;
+constexpr size_t many_cases = 32;
 
 std::string how_it_ended(const Outcome& outcome, const Limits& limits) {
   if (const auto limit = outcome.deciding_limit())
@@ -71,6 +72,11 @@ Result<void> Examiner::open_boxes() {
   const Context& context = *assignment_.context;
   Policy policy = context.policy;
   if (!works_in_scratch_) policy.workdir = program_folder;
+  // Two boxes take turns, so that one is cleared and made ready while a case runs in the other.
+  if (box_ && assignment_.problem->cases.size() >= many_cases) {
+    box_->get_ready(assignment_.limits);
+    std::swap(box_, resting_box_);
+  }
   if (!box_)
     box_ = TRY(assignment_.program->open_box(*context.backend, std::move(policy), assignment_.limits));
   if (checker_box_ || assignment_.checker == nullptr) return {};

@@ -39,6 +39,7 @@ class Examiner {
   Limits checker_limits_;
   bool works_in_scratch_ = false;
   std::unique_ptr<Box> box_;
+  std::unique_ptr<Box> resting_box_;
   std::unique_ptr<Box> checker_box_;
 };
 

@@ -42,6 +42,8 @@ struct Limits {
   Bytes disk = 256_MiB;
   uint64_t open_files = 1024;
   Bytes core = 0;
+
+  bool operator==(const Limits&) const = default;
 };
 
 // A limit's value as a user would write it.

@@ -23,6 +23,17 @@ TEST(Box, ServesOneRunAtATime) {
   EXPECT_THAT(first.await(), Says("first\n"));
 }
 
+TEST(Box, GettingReadyBindsTheNextRunToNothing) {
+  ProbeBox box;
+  const Limits small = unhurried({.memory = 16_MiB});
+  box.get_ready(small);
+  EXPECT_THAT(box.run(probe("touch 32M"), small), Is(Status::memory_limit));
+  box.get_ready(small);
+  EXPECT_THAT(box.run(probe("touch 32M"), unhurried()), Is(Status::ok));
+  box.get_ready(small);
+  EXPECT_TRUE(box.close());
+}
+
 TEST(Box, BrokenProfileStopsEveryRun) {
   for (const char* profile : {"", "{}", "not json"}) {
     EXPECT_THAT(ProbeBox({.seccomp = profile}).run(probe("say ran")),

@@ -62,16 +62,18 @@ class Layout {
     return {};
   }
 
-  // Leaves a host path out of every mount that would show it.
-  Result<void> hide(const std::string& secret) {
+  // Leaves host paths out of every mount that would show them.
+  Result<void> hide(const std::vector<std::string>& secrets) {
     std::vector<std::string> places;
     for (const auto& [path, node] : nodes_) {
       if (!is_mount(node)) continue;
-      if (is_within(node.source, secret) ||
-          (node.kind == NodeKind::writable && is_within(secret, node.source)))
-        return invalid("mounting {} would show {}, which must stay out of the box", node.source, secret);
-      if (is_within(secret, node.source))
-        places.push_back(normal_path(str("{}/{}", path, secret.substr(node.source.size()))));
+      for (const std::string& secret : secrets) {
+        if (is_within(node.source, secret) ||
+            (node.kind == NodeKind::writable && is_within(secret, node.source)))
+          return invalid("mounting {} would show {}, which must stay out of the box", node.source, secret);
+        if (is_within(secret, node.source))
+          places.push_back(normal_path(str("{}/{}", path, secret.substr(node.source.size()))));
+      }
     }
     for (const std::string& place : places) {
       for (const Node* above = nearest_above(place); above != nullptr && is_mount(*above);
@@ -205,7 +207,7 @@ Result<Plan> lay_out(const Policy& policy, bool has_inputs) {
   std::map<std::string, Mount> mounts;  // each after those that it is inside
   for (const Mount& mount : policy.mounts) mounts[mount.target] = mount;
   for (const auto& [target, mount] : mounts) TRY(layout.add(TRY(node_for(mount))));
-  for (const std::string& secret : policy.hidden) TRY(layout.hide(secret));
+  TRY(layout.hide(policy.hidden));
 
   for (const auto& [path, node] : layout.nodes()) {
     const auto holds = [&place = path](const std::string& scratch) { return is_within(place, scratch); };

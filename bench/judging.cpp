@@ -1,0 +1,114 @@
+// What a whole `stockade judge` costs.
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/tree.h"
+#include "bench.h"
+
+namespace stockade::bench {
+namespace {
+
+class Judging {
+ public:
+  Judging(Goals& goals, const std::string& build) : goals_(&goals), stockade_(build + "/stockade") {}
+  Judging(const Judging&) = delete;
+  Judging& operator=(const Judging&) = delete;
+  ~Judging() {
+    if (const auto folder = open_folder(folder_)) best_effort(empty_folder(folder->get()));
+    rmdir(folder_.c_str());
+  }
+
+  Result<void> measure() {
+    TRY(sys(mkdir(folder_.c_str(), 0755), "make {}", folder_));
+    TRY(create_file(at("config.toml"), str("cache_folder = '{}'", at("cache"))));
+    TRY(race_cases());
+    TRY(race_compilers());
+    return weigh_large_case();
+  }
+
+ private:
+  std::string at(std::string_view name) const { return str("{}/{}", folder_, name); }
+
+  Process::Command shell(std::string_view script) const {
+    return {{"sh", "-ec", str("cd {}; {}", folder_, script)}, {str("PATH={}", default_path)}};
+  }
+
+  Process::Command judge(std::string_view arguments) const {
+    return shell(str("exec {} judge --json --config config.toml {}", stockade_, arguments));
+  }
+
+  // Bubblewrap is given the binary, and compares nothing.
+  Result<void> race_cases() {
+    constexpr int cases = 1000;
+    TRY(create_file(at("sum.c"), R"(#include <stdio.h>
+int main(void) { int a, b; return scanf("%d %d", &a, &b) != 2 || printf("%d\n", a + b) < 0; })"));
+    TRY(
+        spawn(shell(str("gcc -O2 -static -o sum sum.c; mkdir many; for n in $(seq {}); do echo $n 1 "
+                        ">many/$n.in; echo $((n + 1)) >many/$n.ans; done",
+                        cases))));
+    const auto loop = [&]() -> Result<void> {
+      const Fd output = TRY(open_file("/dev/null", O_WRONLY));
+      for (int n = 1; n <= cases; ++n) {
+        const Fd input = TRY(open_file(at(str("many/{}.in", n)), O_RDONLY));
+        TRY(spawn({in_bubblewrap({"--ro-bind", at("sum"), "/sum", "/sum"}), {}, input.get(), output.get()}));
+      }
+      return {};
+    };
+    print(str("\n{} cases of a trivial C program, one at a time", cases));
+    const auto times = TRY(race(std::array{Contender{"a loop of bubblewrap", loop},
+                                           Contender{"stockade judge, compiling included",
+                                                     [&] { return spawn(judge("many sum.c")); }}},
+                                {5}));
+    goals_->check("times as fast as bubblewrap", str("{:.2f}", times[0] / times[1]), "at least 2",
+                  times[0] >= 2 * times[1]);
+    return {};
+  }
+
+  Result<void> race_compilers() {
+    TRY(create_file(
+        at("sum.cpp"),
+        "#include <bits/stdc++.h>\nint main() { int a, b; std::cin >> a >> b; std::cout << a + b; }"));
+    TRY(spawn(shell("mkdir one; cp many/1.* one")));
+    TRY(spawn(judge("one sum.cpp")));  // fills the cache
+    print("\nA C++ source that includes <bits/stdc++.h>");
+    const auto times = TRY(race(
+        std::array{
+            Contender{"plain g++", [&] { return spawn(shell("exec g++ -std=gnu++20 -O2 -o sum sum.cpp")); }},
+            Contender{"stockade judge, one case included", [&] { return spawn(judge("one sum.cpp")); }}},
+        {5}));
+    goals_->check("times as fast as plain g++", str("{:.2f}", times[0] / times[1]), "at least 3",
+                  times[0] >= 3 * times[1]);
+    return {};
+  }
+
+  // The answer has other spacing than the output, so that every token is looked at.
+  Result<void> weigh_large_case() {
+    TRY(spawn(shell(
+        R"(mkdir large; yes 123456789 | head -c 500M >large/1.in; tr '\n' ' ' <large/1.in >large/1.ans; echo exec cat >cat.sh)")));
+    int status = 0;
+    rusage usage{};
+    const auto began = Clock::now();
+    TRY(sys(wait4(TRY(Process::spawn(judge("--output 1G large cat.sh"))).release(), &status, 0, &usage),
+            "wait"));
+    if (status != 0) return fail(ErrorKind::setup_failed, "the large case was not accepted");
+    const Bytes peak = static_cast<Bytes>(usage.ru_maxrss) * 1_KiB;
+    print(str("\nOne case with 500M of input and of output, in {:.1f} s", in_seconds(Clock::now() - began)));
+    goals_->check("the most resident memory of any process", str("{:.1f}M", in_mib(peak)), "under 64M",
+                  peak < 64_MiB);
+    return {};
+  }
+
+  Goals* goals_;
+  std::string stockade_;
+  std::string folder_ = "/var/tmp/bench-of-stockade-" + random_name();
+};
+
+}  // namespace
+
+Result<void> measure_judging(Goals& goals, const Backend& /*backend*/, const std::string& build) {
+  return Judging(goals, build).measure();
+}
+
+}  // namespace stockade::bench

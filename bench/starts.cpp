@@ -1,0 +1,28 @@
+// What it costs to start a program that does nothing.
+#include "bench.h"
+
+namespace stockade::bench {
+
+Result<void> measure_starts(Goals& goals, const Backend& backend, const std::string& build) {
+  Box box(backend, {});
+  const auto run_again = [&]() -> Result<void> {
+    const Outcome outcome = box.run({"/bin/true"});
+    return outcome.error ? Failure(*outcome.error) : Result<void>();
+  };
+  const std::array contenders{
+      Contender{"bare spawn", [] { return spawn({{"/bin/true"}}); }},
+      Contender{"bubblewrap, with no limits", [] { return spawn({in_bubblewrap({"/bin/true"})}); }},
+      Contender{"stockade run, with every default limit",
+                [&] { return spawn({{build + "/stockade", "run", "--", "/bin/true"}}); }},
+      Contender{"another run in an open box", run_again}};
+  for (const auto& [title, rounds] :
+       {std::pair("back to back", Rounds{40, 25}), {"with 100 ms pauses", Rounds{50, 1, 100ms}}}) {
+    print(str("\n/bin/true {}, {} runs each", title, rounds.count * rounds.burst));
+    const std::vector<double> times = TRY(race(contenders, rounds));
+    goals.check("stockade run over bubblewrap", str("{:.2f}", times[2] / times[1]), "at most 1",
+                times[2] <= times[1]);
+  }
+  return {};
+}
+
+}  // namespace stockade::bench
