@@ -6,18 +6,26 @@
 
 #include <csignal>
 
+#include "base/units.h"
+
 namespace stockade {
 namespace {
 
 // Leaves errno at ECHILD if no child remains.
-std::optional<int> wait_for_all(pid_t program, int flags) {
+std::optional<int> collect_ended(pid_t program) {
   std::optional<int> found;
   int status = 0;
   errno = 0;
-  for (pid_t ended = 0; (ended = waitpid(-1, &status, flags | __WALL)) > 0;) {
+  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
     if (ended == program) found = status;
   }
   return found;
+}
+
+sigset_t only_sigchld() {
+  sigset_t signals{};
+  sigaddset(&signals, SIGCHLD);
+  return signals;
 }
 
 }  // namespace
@@ -26,8 +34,7 @@ Result<Reaper> Reaper::open() {
   // kill(-1) anywhere else would end processes that are not ours.
   if (getpid() != 1) return fail(ErrorKind::isolation_unavailable, "the warden is not PID 1 of its box");
   // The kernel drops what is sent to PID 1 from inside, unless it is handled or blocked. Only SIGCHLD is.
-  sigset_t signals{};
-  sigaddset(&signals, SIGCHLD);
+  const sigset_t signals = only_sigchld();
   TRY(sys(sigprocmask(SIG_SETMASK, &signals, nullptr), "block SIGCHLD"));
   return Reaper(TRY(own(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch for SIGCHLD")));
 }
@@ -35,15 +42,21 @@ Result<Reaper> Reaper::open() {
 std::optional<int> Reaper::collect(pid_t program) const {
   signalfd_siginfo signal{};
   if (read(fd(), &signal, sizeof signal) < 0) return std::nullopt;
-  return wait_for_all(program, WNOHANG);
+  return collect_ended(program);
 }
 
 std::optional<int> Reaper::kill_all(pid_t program) {
-  const auto early = wait_for_all(program, WNOHANG);
-  if (errno == ECHILD) return early;  // the usual case, and kill(-1) walks every process of the host
-  kill(-1, SIGKILL);                  // atomic against fork
-  const auto late = wait_for_all(program, 0);
-  return early ? early : late;
+  std::optional<int> status = collect_ended(program);
+  // Usually nobody is left, and kill(-1) walks every process of the host. It is atomic against fork, but
+  // misses a first process that has yet to give up its privileges.
+  while (errno != ECHILD) {
+    kill(-1, SIGKILL);
+    const sigset_t signals = only_sigchld();
+    const timespec moment{.tv_nsec = Duration(5ms).count()};
+    sigtimedwait(&signals, nullptr, &moment);
+    if (const auto ended = collect_ended(program)) status = ended;
+  }
+  return status;
 }
 
 }  // namespace stockade

@@ -34,6 +34,16 @@ TEST(Box, GettingReadyBindsTheNextRunToNothing) {
   EXPECT_TRUE(box.close());
 }
 
+// The program's process may still be setting itself up.
+TEST(Box, RunThatEndsBeforeItsStartNeverHangs) {
+  for (int round = 0; round < 30; ++round) {
+    auto files = std::make_unique<Packer>();
+    files->add_text("big", std::string(8_KiB, 'x'));
+    EXPECT_THAT(run(probe("exit 0"), {.disk = 4_KiB}, {.files_in = std::move(files)}),
+                IsRefused(ErrorKind::invalid_request, "disk limit"));
+  }
+}
+
 TEST(Box, BrokenProfileStopsEveryRun) {
   for (const char* profile : {"", "{}", "not json"}) {
     EXPECT_THAT(ProbeBox({.seccomp = profile}).run(probe("say ran")),
