@@ -23,7 +23,7 @@ bool is_ours_alone(const std::string& path) {
 
 std::optional<std::string> cache_for(const Context& context, std::string_view purpose) {
   if (context.cache_folder.empty()) return std::nullopt;
-  const std::string folder = path_from(context.cache_folder, purpose);
+  std::string folder = path_from(context.cache_folder, purpose);
   make_folders(folder);
   if (!is_ours_alone(context.cache_folder) || !is_ours_alone(folder)) return std::nullopt;
   return folder;

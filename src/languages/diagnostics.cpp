@@ -59,6 +59,7 @@ std::string users_own_lines(std::string_view text, const Sources& sources) {
   while (!text.empty()) {
     const std::string line(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
     text.remove_prefix(line.size());
+    if (line.starts_with(str("./{}", harness_mark)) && rewritten.find(" error: ") != std::string::npos) break;
     if (!is_harness_trail(line)) rewritten += sources.shift > 0 ? renumberer.rewrite(line) : line;
   }
   return rewritten;

@@ -34,6 +34,8 @@ size_t past_quotes(std::string_view text, std::string_view quote) {
 // The size of the blank, comment, directive or literal that starts `text`, or 0.
 size_t ignored_size(std::string_view text) {
   if (std::isspace(static_cast<unsigned char>(text.front())) != 0) return 1;
+  if (text.starts_with("#if 0") || text.starts_with("#ifdef ") || text.starts_with("#ifndef ONLINE_JUDGE"))
+    return std::min(past(text, "#else", 1), past(text, "#endif", 1));  // for a test at home, most likely
   if (text.starts_with("//") || text.starts_with('#')) return past(text, "\n", 1);
   if (text.starts_with("/*")) return past(text, "*/", 2);
   if (text.starts_with("R\"")) return past(text, str("){}\"", text.substr(2, text.find('(') - 2)), 2);
@@ -69,17 +71,23 @@ class Reader {
   }
 
  private:
-  static constexpr size_t deepest_type = 32;
+  // Names end up in file names and commands, which the source must not be able to break.
+  static constexpr size_t longest_name = 200;
 
   // Of the type whose body this is, "" at the top, or nothing inside a function.
   std::optional<std::string> owner() const { return scopes_.empty() ? "" : scopes_.back(); }
 
   void end_statement(size_t offset) {
     if (!scopes_.empty() || statement_.empty()) return;
-    if (statement_.front() == "import") outline_.imports_end = offset;
+    if (statement_.front() == "import" || statement_.front() == "package") {
+      outline_.heading += join(statement_, " ") + "; ";
+      outline_.imports_end = offset;
+    }
     if (statement_.front() != "package") return;
     outline_.package = join(std::span(statement_).subspan(1), "");
-    outline_.package_end = outline_.imports_end = offset;
+    std::erase_if(outline_.package, [](char byte) { return byte != '.' && !is_word_byte(byte); });
+    if (outline_.package.size() > longest_name) outline_.package.clear();
+    outline_.package_end = offset;
   }
 
   void open_scope() {
@@ -95,7 +103,7 @@ class Reader {
       }
     }
     const auto outer = owner();
-    if (!outer || scopes_.size() > deepest_type) type.reset();
+    if (!outer || (type && outer->size() + type->size() > longest_name)) type.reset();
     if (type && outer) {
       if (!outer->empty()) type = str("{}${}", *outer, *type);
       outline_.types.push_back({*type, is_among("public", statement_)});
@@ -109,7 +117,7 @@ class Reader {
     if (!within || statement_.size() < 2 || !is_word(statement_.back())) return;
     const std::string_view before = statement_[statement_.size() - 2];
     if (before != "new" && (is_word(before) || is_among(before, names(">", "]", "*", "&"))))
-      outline_.functions.push_back({std::string(statement_.back()), *within});
+      outline_.functions.push_back({std::string(statement_.back()), *within, is_among("public", statement_)});
   }
 
   Outline outline_;
@@ -123,10 +131,10 @@ bool Outline::defines(std::string_view type) const {
   return std::ranges::count(types, type, &Type::name) > 0;
 }
 
-std::vector<std::string> Outline::owners_of(std::string_view function) const {
+std::vector<std::string> Outline::owners_of(std::string_view function, bool only_public) const {
   std::vector<std::string> owners;
   for (const Function& each : functions) {
-    if (each.name == function) owners.push_back(each.owner);
+    if (each.name == function && (each.is_public || !only_public)) owners.push_back(each.owner);
   }
   return owners;
 }

@@ -1,5 +1,7 @@
 #include "languages/sources.h"
 
+#include <map>
+
 #include "base/file.h"
 #include "base/path.h"
 #include "languages/outline.h"
@@ -61,29 +63,49 @@ std::string with_extension(std::string_view name, std::string_view extension) {
 // javac wants a public class in a file of its name.
 std::string java_name(const File& file) {
   for (const Outline::Type& type : outline_of(file.content).types) {
-    if (type.is_public && type.name.find('$') == std::string::npos && type.name.size() < 200)
+    if (type.is_public && type.name.find('$') == std::string::npos)
       return path_from(parent_of(file.name), type.name + ".java");
   }
   return file.name;
 }
 
-Result<std::string> java_entry(const Sources& sources, std::string_view asked) {
+// Imports that may have no code before them, as one line's worth. Their own lines stay, empty.
+std::string take_leading_statements(std::string& source, Dialect dialect) {
+  std::string taken;
+  if (dialect == Dialect::java) {
+    const Outline outline = outline_of(source);
+    taken = outline.heading;
+    std::replace_if(
+        source.begin(), source.begin() + static_cast<ptrdiff_t>(outline.imports_end),
+        [](char byte) { return byte != '\n'; }, ' ');
+  }
+  const size_t future = ('\n' + source).find("\nfrom __future__ import ");
+  if (dialect == Dialect::python && future != std::string::npos) {
+    const size_t size = source.find_first_of("#\n", future) - future;
+    taken = source.substr(future, size) + '\n';
+    source.erase(future, size);
+  }
+  return taken;
+}
+
+Result<std::string> java_entry(const Sources& sources, std::string_view asked, std::string_view own) {
   if (!asked.empty() && !asked.ends_with(".java")) return std::string(asked);
-  Words mains;
+  std::multimap<int, std::string, std::greater<>> mains;  // the likeliest first
   for (const File& file : sources.files) {
     if (!is_source(*sources.language, file.name) || (!asked.empty() && file.name != asked)) continue;
     const Outline outline = outline_of(file.content);
-    for (const std::string& owner : outline.owners_of("main")) {
-      // Of several in one file, its own class's is meant.
-      const bool files_own = base_name(file.name) == owner + ".java";
-      if (owner == "Main" || (files_own && sources.units.size() == 1)) return outline.qualified(owner);
-      mains.push_back(outline.qualified(owner));
+    for (const std::string& owner : outline.owners_of("main", true)) {
+      const bool is_driver = !own.empty() && file.name != own;
+      const bool names_its_file = base_name(file.name) == owner + ".java";
+      mains.emplace((is_driver ? 4 : 0) + (owner == "Main" ? 2 : 0) + (names_its_file ? 1 : 0),
+                    outline.qualified(owner));
     }
   }
-  if (mains.empty()) return "Main";  // the JVM will say that there is none
-  if (sources.units.size() == 1 || mains.front() == mains.back()) return mains.front();
+  if (mains.empty()) return "Main";  // the JVM will say so if there is none
+  const auto [first, last] = mains.equal_range(mains.begin()->first);
+  if (!own.empty() || first->second == std::prev(last)->second) return first->second;
   return Failure({ErrorKind::invalid_request,
-                  str("several classes have a main method: {}", join(mains, ", ")),
+                  str("both {} and {} have a main method", first->second, std::prev(last)->second),
                   "Name one with --entry."});
 }
 
@@ -147,7 +169,7 @@ Result<const Language*> detect_language(const std::vector<File>& files, const Ca
 void name_as_source(std::vector<File>& files, const Language& language) {
   if (files.size() != 1) return;
   std::string& name = files.front().name;
-  if (name.empty()) name = language.source;
+  if (name.ends_with(".go")) name = "main.go";  // Go passes over names such as _a.go and a_test.go
   if (!is_source(language, name)) name = with_extension(name, language.extensions.front());
 }
 
@@ -159,6 +181,11 @@ Sources tidy_sources(const Language& language, std::vector<File> files) {
       if (is_source(language, lowered)) file.name = lowered;
     }
     if (is_source(language, file.name)) file.content = tidy_text(file.content);
+    // These two read UTF-8 alone, and an older code page is mostly in comments.
+    const bool needs_utf8 = language.dialect == Dialect::java ||
+                            (language.dialect == Dialect::python &&
+                             file.content.substr(0, 200).find("coding") == std::string::npos);
+    if (needs_utf8 && is_source(language, file.name)) file.content = valid_utf8(file.content);
     if (language.dialect == Dialect::java && is_source(language, file.name)) file.name = java_name(file);
     sources.put(std::move(file));
   }
@@ -168,10 +195,11 @@ Sources tidy_sources(const Language& language, std::vector<File> files) {
 void add_prelude(Sources& sources, std::string_view prelude) {
   const std::string lines = tidy_text(prelude);
   File& file = sources.files.front();
-  file.content.insert(0, lines);
+  const std::string first = take_leading_statements(file.content, sources.language->dialect);
+  file.content.insert(0, first + lines);
   if (sources.language->dialect == Dialect::java) file.name = java_name(file);
   sources.shifted_file = file.name;
-  sources.shift = static_cast<size_t>(std::ranges::count(lines, '\n'));
+  sources.shift = static_cast<size_t>(std::ranges::count(first + lines, '\n'));
 }
 
 Result<void> choose_entry(Sources& sources, std::string_view asked, std::string_view likely) {
@@ -179,7 +207,7 @@ Result<void> choose_entry(Sources& sources, std::string_view asked, std::string_
     if (is_source(*sources.language, file.name)) sources.units.push_back(file.name);
   }
   if (sources.units.empty()) return invalid("there is no {} source among the files", sources.language->title);
-  sources.entry = TRY(sources.language->dialect == Dialect::java ? java_entry(sources, asked)
+  sources.entry = TRY(sources.language->dialect == Dialect::java ? java_entry(sources, asked, likely)
                                                                  : file_entry(sources, asked, likely));
   return {};
 }

@@ -37,7 +37,8 @@ Sources tidy_sources(const Language& language, std::vector<File> files);
 // For a program of one source.
 void add_prelude(Sources& sources, std::string_view prelude);
 
-// Chooses the units, and the entry: the one `asked` for, else the language's usual one, else `likely`.
+// Chooses the units, and the entry: the one `asked` for, else the language's usual one, else `likely`, which
+// is the submission's own file where it has only one.
 Result<void> choose_entry(Sources& sources, std::string_view asked = "", std::string_view likely = "");
 
 // With no byte order mark, and LF at the end of every line.

@@ -113,7 +113,8 @@ TEST_F(Cases, FilesAsPeopleSaveThemJudgeAsCleanOnes) {
         "\xef\xbb\xbf#include <iostream>\r\nint main() { for (std::string s; getline(std::cin, s);) "
         "std::cout << s.size() << '\\n'; }");
   write("answer (2).java",
-        "\xef\xbb\xbfpackage a.b;\r\n// public class Decoy { static void main(String[] a) {} }\r\nclass "
+        "\xef\xbb\xbfpackage a.b;\r\n// \xef\xf0\xe8 public class Decoy { static void main(String[] a) {} "
+        "}\r\nclass "
         "Helper {}\r\n"
         "public class Lengths { public static void main(String[] a) {\r\n"
         "  new java.util.Scanner(System.in).useDelimiter(\"\\n\").forEachRemaining(s -> "

@@ -103,6 +103,16 @@ TEST_F(Functions, VoidOneIsJudgedByItsFirstArgument) {
              "void flip(char[] s) { s[1] = 'a'; s[0] = 'b'; }");
 }
 
+TEST_F(Functions, HabitsOfContestantsDoNoHarm) {
+  expect_all("depth long ListNode -> long", R"({"args": [100000, []], "expected": 100000})",
+             HasVerdict("accepted"),
+             "@cache\ndef depth(n, node): return n and depth(n - 1, node) + prod([1])",
+             "#ifdef LOCAL\nstruct ListNode {};\n#endif\nlong depth(long n, ListNode* node) { return node ? "
+             "node->val : n; }\nmain() {}",
+             "class Solution { public int depth(int n, ListNode node) { return 0; } long depth(long n, "
+             "ListNode node) { return n; } }");
+}
+
 TEST_F(Functions, CycleIsAWrongAnswer) {
   expect_all("loop ListNode -> ListNode", R"({"args": [[1]], "expected": [1]})",
              AllOf(HasVerdict("wrong_answer"), Reports("/message", HasSubstr("cycle"))),
@@ -165,9 +175,8 @@ TEST_F(Functions, ErrorsShowTheUsersLinesAlone) {
               AllOf(HasVerdict("runtime_error"), Reports("/cases/0/outcome/stderr", clean(".java:2"))));
   EXPECT_THAT(call("cpp", "int f(int n) {\n  return missing;\n}", "f int -> int", cases),
               AllOf(HasVerdict("compile_error"), Reports("/compile/stderr", clean("main.cpp:2:"))));
-  EXPECT_THAT(
-      call("cpp", "class Solution {};", "f int -> int", cases),
-      AllOf(HasVerdict("compile_error"), Reports("/compile/stderr", HasSubstr("is not a member of"))));
+  EXPECT_THAT(call("cpp", "class Solution {};", "f int -> int", cases),
+              AllOf(HasVerdict("compile_error"), Reports("/compile/stderr", clean("is not a member of"))));
   EXPECT_THAT(call("python", "", "f", cases), Reports("/cases/0/outcome/stderr", HasSubstr("no function f")));
 }
 

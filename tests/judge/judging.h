@@ -62,7 +62,7 @@ class Judging : public testing::Test, protected Folder {
   bool is_installed(std::string_view language) const {
     const boost::json::value report = stockade("languages", "--json").json();
     return std::ranges::any_of(report.at("languages").as_array(), [&](const auto& each) {
-      return text_at(each, "/name") == language && each.at("installed") == true;
+      return text_at(each, "/name") == language && each.at("installed").as_bool();
     });
   }
 

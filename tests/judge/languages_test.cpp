@@ -124,6 +124,27 @@ TEST_F(Languages, HeaderCacheIsUsedBoundedAndOutOfReach) {
               HasVerdict("accepted"));
 }
 
+TEST_F(Languages, JavaSourceCannotBreakItsOwnCommand) {
+  const std::string long_name =
+      str("\\u002f* class {} {{ public void main() {{}} }} *\\u002f class B {{}}", std::string(200'000, 'A'));
+  EXPECT_THAT(request("java", long_name), HasVerdict("runtime_error"));
+  EXPECT_THAT(
+      request("java", str("package a{}b; class Helper {{ static void main(int a) {{}} }}"
+                          "class Own {{ public static void main(String[] a) {{ System.out.print(3); }} }}",
+                          '\0')),
+      HasVerdict("accepted"));
+}
+
+TEST_F(Languages, PreludeComesAfterWhatMustBeFirst) {
+  EXPECT_THAT(request("python", "from __future__ import annotations\nprint(n)", "", {{"prelude", "n = 3"}}),
+              HasVerdict("accepted"));
+  EXPECT_THAT(request("java",
+                      "import static java.lang.System.*;\nclass Helper { static void main(int a) {} }\n"
+                      "class Own { public static void main(String[] a) { out.print(Given.n); } }",
+                      "", {{"prelude", "class Given { static int n = 3; }"}}),
+              HasVerdict("accepted"));
+}
+
 TEST_F(Languages, PreludeDoesNotMoveTheUsersLines) {
   EXPECT_THAT(request("python", "print(three())", "", {{"prelude", "def three():\n  return 3"}}),
               HasVerdict("accepted"));

@@ -91,6 +91,15 @@ TEST_F(Packages, IncludedFilesAndCaseFilesAreInTheWorkingDirectory) {
   EXPECT_THAT(submit("", "--language c"), IsUnscored("rejected", "invalid_request", "allows only"));
 }
 
+TEST_F(Packages, IncludedDriverBeatsTheSubmissionsOwnMain) {
+  legacy("");
+  echo_cases("secret/a");
+  write("p/include/java/Grader.java",
+        "public class Grader { public static void main(String[] a) { System.out.print(Own.word); } }");
+  write("Own.java", "public class Own { static char word = 'a'; public static void main(String[] a) {} }");
+  EXPECT_THAT(judge("p Own.java"), HasVerdict("accepted"));
+}
+
 TEST_F(Packages, MultiPassCarriesOnlyWhatTheValidatorPassesOn) {
   echo_cases("secret/a");
   validator("output_validator/check.py", R"(word = input()

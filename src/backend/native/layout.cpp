@@ -53,11 +53,11 @@ class Layout {
   // A read-only folder cannot be given a mount point, so it becomes a folder of ours with a mount for each
   // entry.
   Result<void> open_up(const Node& node) {
-    const Node whole = node;  // which is about to be replaced
-    const Fd folder = TRY(as(ErrorKind::invalid_request, open_folder(whole.source)));
-    if (whole.path != "/") nodes_[whole.path] = {NodeKind::folder, whole.path};
+    const auto [kind, path, source] = node;  // which is about to be replaced
+    const Fd folder = TRY(as(ErrorKind::invalid_request, open_folder(source)));
+    if (path != "/") nodes_[path] = {NodeKind::folder, path};
     for (const std::string& entry : TRY(list_folder(folder.get()))) {
-      mirror(path_from(whole.path, entry), path_from(whole.source, entry), whole.kind);
+      mirror(path_from(path, entry), path_from(source, entry), kind);
     }
     return {};
   }

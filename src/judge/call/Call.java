@@ -1,7 +1,8 @@
 /**
  * Calls one method of a submission. harness.h describes the descriptors.
  *
- * Arguments: CLASS METHOD value|void. It imports nothing, since a submission may have its own List or Array.
+ * Arguments: CLASS METHOD value|void [TYPE...]. It imports nothing, since a submission may have its own List
+ * or Array.
  */
 class StockadeCall {
   private static final class Problem extends Exception {
@@ -22,9 +23,13 @@ class StockadeCall {
     StockadeCall call = new StockadeCall(new String(input, "UTF-8"));
     Object value = null;
     try {
-      value = call.invoke(Class.forName(arguments[0]), arguments[1], arguments[2].equals("void"));
+      value = call.invoke(Class.forName(arguments[0]), arguments[1], arguments[2].equals("void"),
+          java.util.Arrays.copyOfRange(arguments, 3, arguments.length));
     } catch (java.lang.reflect.InvocationTargetException thrown) {
       fail(thrown.getCause());
+    } catch (NoSuchMethodException | NoSuchFieldException | ClassNotFoundException
+        | InstantiationException missing) {
+      fail(missing);
     } catch (ExceptionInInitializerError thrown) {
       fail(thrown.getCause());
     }
@@ -57,10 +62,23 @@ class StockadeCall {
     System.exit(1);
   }
 
-  /** Of overloads, the first that the arguments fit, and a public one before the rest. */
-  private Object invoke(Class<?> owner, String name, boolean inPlace) throws Exception {
-    for (var methods : new java.lang.reflect.Method[][] {owner.getMethods(), owner.getDeclaredMethods()}) {
-      for (var method : methods) {
+  private static boolean hasTypes(java.lang.reflect.Method method, String[] stated) {
+    var own = method.getGenericParameterTypes();
+    for (int i = 0; i < own.length && i < stated.length; i++) {
+      if (!own[i].getTypeName().toLowerCase().contains(stated[i].replace("[]", "").toLowerCase()))
+        return false;
+    }
+    return true;
+  }
+
+  /**
+   * Of overloads, one with the stated types, or else any that the arguments fit. A public one comes first.
+   */
+  private Object invoke(Class<?> owner, String name, boolean inPlace, String[] stated) throws Exception {
+    for (int round = 0; round < 4; round++) {
+      for (var method : round % 2 == 0 ? owner.getMethods() : owner.getDeclaredMethods()) {
+        if (round < 2 && !hasTypes(method, stated))
+          continue;
         Object[] values =
             method.getName().equals(name) ? readArguments(method.getGenericParameterTypes()) : null;
         if (values == null)

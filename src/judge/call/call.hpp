@@ -233,10 +233,3 @@ int run(Arguments arguments, Function function) {
 }
 
 }  // namespace stockade_call
-
-#define STOCKADE_MAIN(address, callee, in_place)                                                        \
-  signed main() {                                                                                       \
-    return stockade_call::run<in_place>(stockade_call::arguments_for<StockadeParameters>(               \
-                                            [](auto types) -> decltype(types(address)) { return {}; }), \
-                                        [](auto&... arguments) { return callee(arguments...); });       \
-  }

@@ -5,20 +5,14 @@ Arguments: SOURCE FUNCTION value|void [TYPE...]
 
 from __future__ import annotations
 
+import builtins
 import json
 import sys
 
-# What a solution may use without importing it. Each is imported only if the source mentions it.
-MODULES = "bisect collections functools heapq itertools math operator random re string sys typing"
-MEMBERS = {
-    "typing": "Any Callable Deque Dict Iterable Iterator List Optional Sequence Set Tuple Union",
-    "collections": "Counter OrderedDict defaultdict deque",
-    "functools": "cache cmp_to_key lru_cache reduce",
-    "heapq": "heapify heappop heappush heappushpop heapreplace nlargest nsmallest",
-    "bisect": "bisect_left bisect_right insort",
-    "itertools": "accumulate chain combinations groupby pairwise permutations product zip_longest",
-    "math": "ceil comb factorial floor gcd inf isqrt lcm sqrt",
-}
+# What a solution may use without importing it: these modules, and what is in the first two groups.
+QUICK_MODULES = "string operator itertools functools collections bisect heapq math"
+TYPING_NAMES = "Any Callable Deque Dict Iterable Iterator List Optional Sequence Set Tuple Union"
+SLOW_MODULES = "copy random re sys typing"  # imported only if the source mentions them
 
 TYPE_CHECKING = False  # importing typing would cost every case several milliseconds
 if TYPE_CHECKING:
@@ -48,13 +42,16 @@ def load(path: str) -> dict[str, Any]:
     module = sys.modules["solution"] = type(sys)("solution")
     names = vars(module)
     names.update(__file__=path, ListNode=ListNode, TreeNode=TreeNode)
-    for name in MODULES.split():
-        if name.encode() + b"." in source:
+    for home in QUICK_MODULES.split():
+        for name, member in vars(__import__(home)).items():
+            if not name.startswith("_") and not hasattr(builtins, name):
+                names[name] = member
+    for name in TYPING_NAMES.split():
+        if name.encode() in source:
+            names[name] = getattr(__import__("typing"), name)
+    for name in QUICK_MODULES.split() + SLOW_MODULES.split():
+        if name.encode() in source:
             names[name] = __import__(name)
-    for home, members in MEMBERS.items():
-        for name in members.split():
-            if name.encode() in source and hasattr(__import__(home), name):
-                names[name] = getattr(__import__(home), name)
     exec(compile(source, path, "exec", dont_inherit=True), names)
     return names
 
@@ -129,7 +126,7 @@ def main() -> None:
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)
     usual_depth = sys.getrecursionlimit()
-    sys.setrecursionlimit(100_000)
+    sys.setrecursionlimit(550_000)
     try:
         value = call(*sys.argv[1:])
     except Exception as error:
@@ -138,7 +135,7 @@ def main() -> None:
         frames = error.__traceback__
         while frames and frames.tb_frame.f_globals is globals():
             frames = frames.tb_next
-        traceback.print_exception(type(error), error, frames)
+        traceback.print_exception(type(error), error, frames, limit=-100)
         sys.exit(1)
     sys.setrecursionlimit(usual_depth)
     with open(4, "w") as file:

@@ -21,11 +21,15 @@ std::string owner_of(const Outline& outline, const std::string& function) {
   return owners.empty() ? "" : owners.front();
 }
 
-Words add_python(Sources& sources, const Signature& signature) {
-  Words arguments{str("{}/{}", program_folder, sources.files.front().name), signature.name,
-                  signature.works_in_place() ? "void" : "value"};
+Words call_arguments(std::string home, const Signature& signature) {
+  Words arguments{std::move(home), signature.name, signature.works_in_place() ? "void" : "value"};
   for (const ValueType& type : signature.params.value_or(std::vector<ValueType>()))
     arguments.push_back(type.text());
+  return arguments;
+}
+
+Words add_python(Sources& sources, const Signature& signature) {
+  Words arguments = call_arguments(str("{}/{}", program_folder, sources.files.front().name), signature);
   sources.units = {sources.files.front().name};
   sources.entry = harness_file(".py");
   sources.put({sources.entry, std::string(embedded::call_py)});
@@ -56,10 +60,16 @@ using namespace std;
 #include "{2}"
 #undef main
 #line 1 "the call of {3}"
-STOCKADE_MAIN(&{4}::{3}, {5}{3}, {6})
+signed main() {{ return stockade_call::run<{6}>(stockade_call::arguments_for<StockadeParameters>(
+    [](auto types) -> decltype(types(&{4}::{3})) {{ return {{}}; }}), [](auto&... values) {{ return {5}{3}(values...); }}); }}
 )",
               harness_file(".hpp"), join(types, ", "), sources.files.front().name, signature.name, owner,
               owner.empty() ? "::" : str("(new {}())->", owner), signature.works_in_place());
+  // Only main may leave out its type, and it is about to lose that name.
+  std::string& source = sources.files.front().content;
+  if (const size_t bare = source.find("\nmain(");
+      bare != std::string::npos && outline.owners_of("main").empty())
+    source.insert(bare + 1, "int ");
   sources.entry = harness_file(".cpp");
   sources.units = {sources.entry};
   sources.put({sources.entry, std::move(main)});
@@ -90,7 +100,7 @@ Words add_java(Sources& sources, const Signature& signature) {
   sources.put({harness_file(".java"), std::string(embedded::Call_java)});
   for (const File& file : sources.files) sources.units.push_back(file.name);
   sources.entry = harness_mark;
-  return {outline.qualified(owner), signature.name, signature.works_in_place() ? "void" : "value"};
+  return call_arguments(outline.qualified(owner), signature);
 }
 
 }  // namespace

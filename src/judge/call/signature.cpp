@@ -1,5 +1,7 @@
 #include "judge/call/signature.h"
 
+#include <cmath>
+
 #include "json/exact.h"
 #include "json/outcome_json.h"
 #include "judge/compare/comparison.h"
@@ -66,6 +68,10 @@ json::value ValueType::canonical(json::value value) const {
     return value;
   }
   if (const auto real = real_of(value); real && element == Element::real) return *real;
+  if (const double* real = value.if_double();
+      real != nullptr && (element == Element::int32 || element == Element::int64)) {
+    if (std::abs(*real) < 0x1p53 && *real == std::trunc(*real)) return static_cast<int64_t>(*real);
+  }
   if (value.is_null() && (element == Element::list_node || element == Element::tree_node))
     return json::array();
   while (element == Element::tree_node && items != nullptr && !items->empty() && items->back().is_null())

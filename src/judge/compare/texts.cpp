@@ -40,7 +40,7 @@ class Scanner {
     for (bool more = true; more && piece.size() < most;) {
       const std::string_view next = window().substr(0, most - piece.size());
       const auto size = static_cast<size_t>(std::ranges::find_if_not(next, wanted) - next.begin());
-      piece.append(next.data(), size);
+      piece.append(next.substr(0, size));
       skip(size);
       more = size > 0 && size == next.size();
     }
@@ -123,7 +123,7 @@ class TokenComparer {
   Difference pass_token() {
     for (bool more = true, first = true; more; first = false) {
       more = take_both([](char byte) { return !is_space(byte); });
-      if (!rules_->same_text(left_, right_) && !(first && !more && are_close()))
+      if (!rules_->same_text(left_, right_) && (!first || more || !are_close()))
         return mismatch(position_, left_, right_, first ? "the end of the output" : "the end of the token");
     }
     return std::nullopt;
