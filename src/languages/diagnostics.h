@@ -8,8 +8,8 @@ namespace stockade {
 // Every file that Stockade adds to a program has this in its name.
 constexpr std::string_view harness_mark = "StockadeCall";
 
-// Counts the source's lines from the end of its prelude, and drops the trail of includes that leads to it
-// from a harness.
+// Counts the source's lines from the end of its prelude. Drops the trail of includes that leads to it from a
+// harness, and the errors in a harness that only follow from the source's own.
 std::string users_own_lines(std::string_view text, const Sources& sources);
 
 }  // namespace stockade
