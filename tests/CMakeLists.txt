@@ -53,6 +53,7 @@ set(strictly env STOCKADE_TEST_ALL=1)
 set(not_for_guest *Gigabyte*:*Traps*:BadInput.*:Hardening.*:*OfDescriptors)
 
 lab_test(user ${lab}/as-user.sh ${tests} --gtest_filter=-*AsRoot*)
+lab_test(user_judges ${lab}/as-user.sh $<TARGET_FILE:stockade-judge-tests> --gtest_filter=Cases.*:Packages.*)
 lab_test(container ${lab}/docker-lab.sh run ${host_tests} --gtest_filter=Container.*)
 lab_test(cgroup2_root ${lab}/cgroup2-vm.sh ${strictly} ${tests} --gtest_filter=-${not_for_guest})
 lab_test(cgroup2_user ${lab}/cgroup2-vm.sh ${strictly} ${lab}/as-user.sh ${tests}

@@ -7,14 +7,18 @@
 namespace stockade {
 namespace {
 
+struct Talk {
+  uint64_t count = 0;
+  Clock::time_point last = Clock::now();
+};
+
 // Writes to a pipe, and into the void once its reader has gone.
 class Speaker : public Sink {
  public:
-  Speaker(std::unique_ptr<Sink> pipe, std::optional<Clock::time_point>& last_word)
-      : pipe_(std::move(pipe)), last_word_(&last_word) {}
+  Speaker(std::unique_ptr<Sink> pipe, Talk& talk) : pipe_(std::move(pipe)), talk_(&talk) {}
 
   Result<Moved> write(std::string_view bytes) override {
-    *last_word_ = Clock::now();
+    *talk_ = {talk_->count + 1, Clock::now()};
     const Moved moved = TRY(pipe_->write(bytes));
     return moved.closed ? Moved{bytes.size()} : moved;
   }
@@ -23,25 +27,24 @@ class Speaker : public Sink {
 
  private:
   std::unique_ptr<Sink> pipe_;
-  std::optional<Clock::time_point>* last_word_;
+  Talk* talk_;
 };
 
-Result<void> join_streams(Channels& from, Channels& to, std::optional<Clock::time_point>& last_word) {
+Result<void> join_streams(Channels& from, Channels& to, Talk& talk) {
   TRY(connect(from, STDOUT_FILENO, to, STDIN_FILENO));
-  from.outputs[STDOUT_FILENO] = std::make_unique<Speaker>(std::move(from.outputs[STDOUT_FILENO]), last_word);
+  from.outputs[STDOUT_FILENO] = std::make_unique<Speaker>(std::move(from.outputs[STDOUT_FILENO]), talk);
   return {};
 }
 
 }  // namespace
 
 Result<Dialogue> hold_dialogue(const Starter& solution, const Starter& interactor, int cancel_fd) {
-  const auto began = Clock::now();
-  std::optional<Clock::time_point> solution_spoke;
-  std::optional<Clock::time_point> interactor_spoke;
+  Talk solution_talk;
+  Talk interactor_talk;
   Channels solutions;
   Channels interactors;
-  TRY(join_streams(solutions, interactors, solution_spoke));
-  TRY(join_streams(interactors, solutions, interactor_spoke));
+  TRY(join_streams(solutions, interactors, solution_talk));
+  TRY(join_streams(interactors, solutions, interactor_talk));
   Run interactor_run = interactor(std::move(interactors));
   Run solution_run = solution(std::move(solutions));
 
@@ -51,8 +54,8 @@ Result<Dialogue> hold_dialogue(const Starter& solution, const Starter& interacto
   if (dialogue.interactor_ended_first && dialogue.interactor.exit_code != right_answer_code)
     solution_run.cancel();
   dialogue.solution = solution_run.await(cancel_fd);
-  dialogue.solution_spoke = solution_spoke.has_value();
-  dialogue.last_silence = solution_run.hung_up_at() - solution_spoke.value_or(began);
+  dialogue.solution_spoke = solution_talk.count;
+  dialogue.last_silence = solution_run.hung_up_at() - solution_talk.last;
   return dialogue;
 }
 

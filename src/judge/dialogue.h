@@ -11,8 +11,8 @@ struct Dialogue {
   Outcome solution;
   Outcome interactor;
   bool interactor_ended_first = false;
-  bool solution_spoke = false;
-  Duration last_silence{};  // before the solution ended
+  uint64_t solution_spoke = 0;  // this many times
+  Duration last_silence{};      // before the solution ended
 };
 
 using Starter = std::function<Run(Channels streams)>;

@@ -48,7 +48,6 @@ bool was_kept_waiting(const Dialogue& dialogue) {
 }  // namespace
 
 struct Examiner::Pass {
-  const Assignment* assignment;
   const Case* examined;
   const CaseData* input;
   const std::vector<File>* feedback;
@@ -70,15 +69,16 @@ Examiner::Examiner(const Assignment& assignment) : assignment_(assignment) {
 
 Result<void> Examiner::open_boxes() {
   const Context& context = *assignment_.context;
-  Policy policy = context.policy;
-  if (!works_in_scratch_) policy.workdir = program_folder;
   // Two boxes take turns, so that one is cleared and made ready while a case runs in the other.
   if (box_ && assignment_.problem->cases.size() >= many_cases) {
     box_->get_ready(assignment_.limits);
     std::swap(box_, resting_box_);
   }
-  if (!box_)
+  if (!box_) {
+    Policy policy = context.policy;
+    if (!works_in_scratch_) policy.workdir = program_folder;
     box_ = TRY(assignment_.program->open_box(*context.backend, std::move(policy), assignment_.limits));
+  }
   if (checker_box_ || assignment_.checker == nullptr) return {};
 
   const auto is_large = [](const Case& each) {
@@ -106,14 +106,19 @@ Run Examiner::start(Pass& pass, Channels channels, const Limits& limits) {
   return box_->start(assignment_.program->command(limits, arguments), limits, std::move(channels));
 }
 
-Result<bool> Examiner::ended_well(Pass& pass, Outcome outcome) {
+Result<bool> Examiner::ended_well(Pass& pass, Outcome outcome) const {
   CaseResult& result = *pass.result;
   result.outcome = outcome = pass.transcript.added_to(std::move(outcome));
-  result.outcome = outcome = TRY(pass.assignment->program->review(std::move(outcome)));
+  result.outcome = outcome = TRY(assignment_.program->review(std::move(outcome)));
   if (outcome.status == Status::ok) return true;
   result.verdict = verdict_for(outcome.status);
-  result.message = how_it_ended(outcome, pass.assignment->limits);
+  result.message = how_it_ended(outcome, assignment_.limits);
   return false;
+}
+
+Result<bool> Examiner::runs_well(Pass& pass, Channels channels) {
+  Run run = start(pass, std::move(channels), assignment_.limits);
+  return ended_well(pass, run.await(assignment_.context->cancel_fd));
 }
 
 Result<void> Examiner::run_checker(Pass& pass, std::unique_ptr<Source> output, Bytes size) {
@@ -132,9 +137,7 @@ Result<void> Examiner::run_program(Pass& pass) {
   Channels channels;
   give_file(channels, STDIN_FILENO, TRY(pass.input->open()), pass.input->rough_size());
   channels.outputs[STDOUT_FILENO] = output.sink();
-  if (!TRY(ended_well(
-          pass, start(pass, std::move(channels), assignment_.limits).await(assignment_.context->cancel_fd))))
-    return {};
+  if (!TRY(runs_well(pass, std::move(channels)))) return {};
   if (assignment_.checker != nullptr) return run_checker(pass, output.source(), output.size());
   pass.rule(TRY(compare_output(*pass.examined, output)));
   return {};
@@ -147,9 +150,7 @@ Result<void> Examiner::run_function(Pass& pass) {
   Channels channels;
   give_file(channels, arguments_descriptor, TRY(pass.input->open()), pass.input->rough_size());
   channels.outputs[envelope_descriptor] = envelope.sink();
-  if (!TRY(ended_well(
-          pass, start(pass, std::move(channels), assignment_.limits).await(assignment_.context->cancel_fd))))
-    return {};
+  if (!TRY(runs_well(pass, std::move(channels)))) return {};
 
   const auto value = open_envelope(envelope.text(), assignment_.problem->function.value_or(Signature()));
   if (!value) {
@@ -177,7 +178,11 @@ Result<void> Examiner::run_dialogue(Pass& pass) {
                          assignment_.context->cancel_fd);
   };
   Dialogue dialogue = TRY(hold(0s));
-  if (was_kept_waiting(dialogue)) dialogue = TRY(hold(checker_limits_.cpu_time));
+  if (was_kept_waiting(dialogue)) {
+    // Relaying a short message takes many times the CPU time that it costs the solution.
+    const Duration relaying = dialogue.solution_spoke > 1000 ? 50 * assignment_.limits.cpu_time : 0s;
+    dialogue = TRY(hold(checker_limits_.cpu_time + relaying));
+  }
 
   auto ruling = check->ruling(dialogue.interactor);
   if (!ruling && ruling.error().kind != ErrorKind::checker_failed) return Failure(ruling.error());
@@ -189,7 +194,7 @@ Result<void> Examiner::run_dialogue(Pass& pass) {
     if (dialogue.solution.error) TRY(ended_well(pass, dialogue.solution));
   } else if (!TRY(ended_well(pass, dialogue.solution))) {
     return {};
-  } else if (!ruling && !dialogue.solution_spoke) {
+  } else if (!ruling && dialogue.solution_spoke == 0) {
     ruling = Ruling{.message = "the program ended without writing anything"};
   }
   pass.ruling = TRY(std::move(ruling));
@@ -203,7 +208,7 @@ Result<void> Examiner::examine_passes(const Case& examined, CaseResult& result) 
   std::vector<File> feedback;
   Outcome peak;
   for (size_t count = 1;; ++count) {
-    Pass pass{&assignment_, &examined, later_input ? &*later_input : &examined.input, &feedback, &result};
+    Pass pass{&examined, later_input ? &*later_input : &examined.input, &feedback, &result};
     auto step = problem.function ? &Examiner::run_function : &Examiner::run_program;
     TRY((this->*(problem.interactive ? &Examiner::run_dialogue : step))(pass));
     if (result.outcome) {

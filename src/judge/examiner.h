@@ -28,7 +28,10 @@ class Examiner {
   Result<void> examine_passes(const Case& examined, CaseResult& result);
   Result<void> open_boxes();
   Run start(Pass& pass, Channels channels, const Limits& limits);
-  static Result<bool> ended_well(Pass& pass, Outcome outcome);
+
+  // These two record the outcome and, if it is a failure, the verdict.
+  Result<bool> ended_well(Pass& pass, Outcome outcome) const;
+  Result<bool> runs_well(Pass& pass, Channels channels);
 
   Result<void> run_program(Pass& pass);
   Result<void> run_function(Pass& pass);

@@ -91,6 +91,13 @@ TEST_F(Checkers, BrokenInteractorIsAJudgeError) {
       IsUnscored("judge_error", "checker_failed", "exited with 0"));
 }
 
+TEST_F(Checkers, RelayingALongDialogueIsNotTheSolutionsTime) {
+  const Object talker =
+      helper("interactor", "for n in range(20000):\n  print(n, flush=True)\n  input()\nexit(42)");
+  EXPECT_THAT(request("bash", "exec cat", R"("limits": {"wall_time": "400ms"}, "cases": [{}])", talker),
+              HasVerdict("accepted"));
+}
+
 TEST_F(Checkers, SlowInteractorIsNotTheSolutionsTime) {
   const Object slow = helper(
       "interactor", "import time\nwhile time.process_time() < 3: pass\nprint(1, flush=True)\nexit(42)");
