@@ -53,8 +53,8 @@ TEST(Box, BrokenProfileStopsEveryRun) {
 
 TEST(Box, FoldersAreWhereThePolicyPutsThem) {
   ProbeBox box(
-      {.workspace = "/work/space", .other_scratch = {"/var/tmp"}, .inputs = "/data", .workdir = "/data"});
-  EXPECT_THAT(box.run(shell("pwd; ls; touch /work/space/a /var/tmp/b")), Says("/data\nprobe\n"));
+      {.workspace = "/home/space", .other_scratch = {"/var/tmp"}, .inputs = "/data", .workdir = "/data"});
+  EXPECT_THAT(box.run(shell("pwd; ls; touch /home/space/a /var/tmp/b")), Says("/data\nprobe\n"));
 }
 
 TEST(Box, ArgumentsArriveUntouched) {

@@ -46,7 +46,7 @@ TEST_F(Systemd, DelegatedServiceNeedsNoSession) {
               HasStatus("memory_limit"));
 }
 
-TEST_F(Systemd, UserWithNeitherIsToldWhatToDo) {
+TEST_F(Systemd, UserWithNeitherIsGivenTheRemedy) {
   EXPECT_THAT(sh("setpriv --reuid nobody --regid nogroup --clear-groups ./stockade run -- true"),
               Fails(125, "Delegate=yes"));
 }
