@@ -1,9 +1,16 @@
 #include "languages/language.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
 
 namespace stockade {
 namespace {
+
+// A runtime that is promised more than this asks for it at its start, is refused, and would be blamed.
+Bytes host_memory() {
+  return static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * static_cast<Bytes>(sysconf(_SC_PAGESIZE));
+}
 
 std::optional<std::string> value_of(std::string_view blank, const Blanks& blanks) {
   if (blank == "program") return std::string(program_folder);
@@ -14,7 +21,8 @@ std::optional<std::string> value_of(std::string_view blank, const Blanks& blanks
   if (blank != "memory" && !blank.starts_with(share_of_memory)) return std::nullopt;
   const auto share = parse_thousandths(blank == "memory" ? "1" : blank.substr(share_of_memory.size()));
   if (!share) return std::nullopt;
-  return str("{}", std::max<uint64_t>(blanks.limits.memory / 1_MiB * *share / 1000, 1));
+  return str("{}",
+             std::max<uint64_t>(std::min(blanks.limits.memory, host_memory()) / 1_MiB * *share / 1000, 1));
 }
 
 // Other braces stay, for the sake of shell commands.

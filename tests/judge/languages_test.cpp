@@ -55,6 +55,12 @@ TEST_F(Languages, GarbageIsCollectedInTimeButLiveDataCounts) {
               HasVerdicts("accepted memory_limit"));
 }
 
+TEST_F(Languages, JavaStartsUnderALimitAboveTheHostsMemory) {
+  EXPECT_THAT(request("java", "class M { public static void main(String[] a) { System.out.print(3); } }",
+                      R"("limits": {"memory": "4096G", "stack": "8M"})"),
+              HasVerdict("accepted"));
+}
+
 TEST_F(Languages, OperatorNamesAToolchainAndAllowances) {
   write("opt/bin/sum", "#!/bin/sh\nread a b; echo $((a + b + OFFSET))", 0755);
   configure(
