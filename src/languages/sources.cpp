@@ -69,6 +69,15 @@ std::string java_name(const File& file) {
   return file.name;
 }
 
+void tidy_source(File& file, Dialect dialect) {
+  file.content = tidy_text(file.content);
+  // These two read UTF-8 alone, and an older code page is mostly in comments.
+  const bool names_its_coding = file.content.substr(0, 200).find("coding") != std::string::npos;
+  if (dialect == Dialect::java || (dialect == Dialect::python && !names_its_coding))
+    file.content = valid_utf8(file.content);
+  if (dialect == Dialect::java) file.name = java_name(file);
+}
+
 // Imports that may have no code before them, as one line's worth. Their own lines stay, empty.
 std::string take_leading_statements(std::string& source, Dialect dialect) {
   std::string taken;
@@ -180,13 +189,7 @@ Sources tidy_sources(const Language& language, std::vector<File> files) {
       const std::string lowered = with_extension(file.name, lowercase(extension_of(file.name)));
       if (is_source(language, lowered)) file.name = lowered;
     }
-    if (is_source(language, file.name)) file.content = tidy_text(file.content);
-    // These two read UTF-8 alone, and an older code page is mostly in comments.
-    const bool needs_utf8 = language.dialect == Dialect::java ||
-                            (language.dialect == Dialect::python &&
-                             file.content.substr(0, 200).find("coding") == std::string::npos);
-    if (needs_utf8 && is_source(language, file.name)) file.content = valid_utf8(file.content);
-    if (language.dialect == Dialect::java && is_source(language, file.name)) file.name = java_name(file);
+    if (is_source(language, file.name)) tidy_source(file, language.dialect);
     sources.put(std::move(file));
   }
   return sources;
