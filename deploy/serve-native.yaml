@@ -41,7 +41,7 @@ spec:
             requests: {cpu: "2", memory: 1Gi}
             limits: {memory: 5Gi}
           securityContext:
-            capabilities: {add: [SYS_ADMIN]}
+            capabilities: {add: [SYS_ADMIN, NET_ADMIN]}
             seccompProfile: {type: Unconfined}
             appArmorProfile: {type: Unconfined}
           ports: [{name: http, containerPort: 8080}]

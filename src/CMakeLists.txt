@@ -1,4 +1,4 @@
-# One library for each folder. Links, like includes, point only down the list in docs/architecture.md.
+# One library for each folder. Links, like includes, point only down the list in scripts/layers.
 
 function(stockade_library folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -42,7 +42,7 @@ stockade_library(box protocol seccomp_compiler)
 target_sources(box PRIVATE box/seccomp/filter.cpp builtin_profiles.cpp)
 set_source_files_properties(builtin_profiles.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 stockade_library(backend/native box)
-stockade_embed(native roles/warm.py)
+stockade_embed(native roles/warm.py backend/native/system_files.txt)
 stockade_library(http base Boost::json OpenSSL::SSL)
 # The linker warns of OpenSSL's dlopen and of getaddrinfo. Neither loads a library here: see http/connection.cpp.
 check_linker_flag(CXX LINKER:--no-warnings STOCKADE_QUIETS_LINKER)
@@ -66,7 +66,7 @@ stockade_embed(call judge/call/call.py judge/call/call.hpp judge/call/Call.java 
                judge/call/TreeNode.java)
 stockade_library(judge call)
 stockade_embed(judge judge/proctor/stockade_values.py judge/proctor/stockade_tests.py
-               judge/proctor/stockade_candidate.py)
+               judge/proctor/stockade_candidate.py judge/proctor/stockade_start.py)
 stockade_library(judge/package judge)
 stockade_library(trial/mocks config)
 stockade_library(trial/task mocks judge ${PCRE2_LIBRARY})
@@ -85,4 +85,7 @@ set(name_the_version ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DVERSION=$
 execute_process(COMMAND ${name_the_version}) # for the lint, which builds nothing
 add_custom_target(version COMMAND ${name_the_version} BYPRODUCTS version.h COMMENT "Looking up the commit")
 target_include_directories(stockade PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-add_dependencies(stockade stockade-warden stockade-warm version)
+add_dependencies(stockade version)
+if(NOT STOCKADE_SANITIZE)
+  add_dependencies(stockade stockade-warden stockade-warm)
+endif()

@@ -53,15 +53,19 @@ std::string escaped(char byte) {
 
 }  // namespace
 
+size_t valid_utf8_prefix(std::string_view bytes) {
+  size_t at = 0;
+  for (size_t size = 1; at < bytes.size() && size > 0; at += size)
+    size = (bytes[at] & 0x80) == 0 ? 1 : first_character(bytes.substr(at)).size;
+  return at;
+}
+
 std::string valid_utf8(std::string_view bytes) {
   std::string text;
   text.reserve(bytes.size());
-  while (!bytes.empty()) {
-    const size_t size = first_character(bytes).size;
-    text += size > 0 ? bytes.substr(0, size) : "\uFFFD";
-    bytes.remove_prefix(std::max<size_t>(size, 1));
-  }
-  return text;
+  for (size_t valid = 0; (valid = valid_utf8_prefix(bytes)) < bytes.size(); bytes.remove_prefix(valid + 1))
+    text.append(bytes.substr(0, valid)).append("\uFFFD");
+  return text.append(bytes);
 }
 
 std::string without_returns(std::string_view text) {

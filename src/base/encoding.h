@@ -7,6 +7,9 @@
 
 namespace stockade {
 
+// The size of the longest start of `bytes` that is UTF-8.
+size_t valid_utf8_prefix(std::string_view bytes);
+
 // Valid UTF-8, with U+FFFD for each byte that was not.
 std::string valid_utf8(std::string_view bytes);
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <set>
 
 #include "base/file.h"
 #include "base/path.h"
@@ -101,10 +102,18 @@ Result<void> reset_signals() {
   return {};
 }
 
-void set_variable(std::vector<std::string>& environment, const std::string& variable) {
-  const std::string_view key = std::string_view(variable).substr(0, variable.find('=') + 1);
-  std::erase_if(environment, [&](const std::string& earlier) { return earlier.starts_with(key); });
-  environment.push_back(variable);
+void set_variables(std::vector<std::string>& environment, const std::vector<std::string>& variables) {
+  environment.insert(environment.end(), variables.begin(), variables.end());
+  std::set<std::string> seen;
+  const auto is_replaced = [&](const std::string& variable) {
+    return !seen.insert(variable.substr(0, variable.find('='))).second;
+  };
+  environment.erase(environment.begin(),
+                    std::remove_if(environment.rbegin(), environment.rend(), is_replaced).base());
+}
+
+Bytes host_memory() {
+  return static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * static_cast<Bytes>(sysconf(_SC_PAGESIZE));
 }
 
 std::vector<std::string> own_environment() {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/fd.h"
+#include "base/units.h"
 
 namespace stockade {
 
@@ -68,8 +69,8 @@ Result<void> reset_signals();
 // The null-terminated array that exec takes. It points into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
 
-// Puts NAME=VALUE in an environment, in place of any earlier value.
-void set_variable(std::vector<std::string>& environment, const std::string& variable);
+// Puts each NAME=VALUE in an environment, in place of any earlier value.
+void set_variables(std::vector<std::string>& environment, const std::vector<std::string>& variables);
 
 std::vector<std::string> own_environment();
 
@@ -81,6 +82,8 @@ std::vector<std::string_view> fields_of_stat(std::string_view stat);
 
 // Whether the warden of this container would die with a program that is killed for memory.
 bool oom_kills_whole_container();
+
+Bytes host_memory();
 
 // The folder that holds the running executable.
 Result<std::string> own_folder();

@@ -52,6 +52,12 @@ class Backend {
   // For a box whose programs are all its own inputs. Empty if the backend needs none.
   virtual Result<std::string> any_image() const { return std::string(); }
 
+  // Whether a box can have a loopback that is certain to lead nowhere else.
+  virtual bool has_private_loopback() const { return true; }
+
+  // Whether a program can be given a descriptor of the owner's.
+  virtual bool passes_descriptors() const { return false; }
+
   // `inputs` is an archive that is always ready, or null.
   virtual Result<std::unique_ptr<Site>> open(const Policy& policy, Source* inputs) const = 0;
 };

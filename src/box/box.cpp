@@ -89,11 +89,14 @@ Run Box::start(std::vector<std::string> command, const Limits& limits, Channels 
       .filter = filter_,
       .pinned_cpus = policy_.pinned_cpus,
       .aslr = policy_.aslr,
+      .fetch_limit = std::min(limits.disk, channels.fetch_limit),
       .files_root = channels.files_root.empty() ? policy_.workspace : channels.files_root,
       .fidelity = channels.fidelity,
       .first_in_path = policy_.first_in_path,
       .bare = policy_.bare,
-      .redirects = std::move(channels.redirects)};
+      .redirects = std::move(channels.redirects),
+      .pairing = channels.pairing,
+      .reports_progress = channels.on_progress != nullptr};
   for (const Mount& mount : policy_.mounts) {
     if (mount.writable) start.shared_folders.push_back(mount.target);
   }

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "protocol/endpoint.h"
 #include "protocol/messages.h"
@@ -33,7 +34,17 @@ struct Channels {
   std::vector<int> inherited;
   std::vector<Redirect> redirects;
 
+  // Descriptors that the program gets as they are, where the backend passes descriptors. No limit on output
+  // applies to them.
+  std::map<int, Fd> direct;
+
+  // The outputs that are cut at the output limit, each by itself, and do not end the run there.
+  std::set<int> cut_short;
+
   std::vector<Listener> listeners;
+
+  Pairing pairing;
+  std::function<void(const RunProgress&)> on_progress;  // and once more, with an empty one, at the end
 
   // An archive to unpack in the workspace before the start.
   std::unique_ptr<Source> files_in;
@@ -41,6 +52,7 @@ struct Channels {
   // What to pack from the workspace after the end, and where the archive goes.
   std::vector<Fetch> fetches;
   std::unique_ptr<Sink> files_out;
+  Bytes fetch_limit = UINT64_MAX;  // or else the disk limit
   Fidelity fidelity = Fidelity::contents;
 
   // For both, a folder of the box to use instead of the workspace.

@@ -20,9 +20,10 @@ Failure violation(std::string_view what) {
 
 Conversation::Conversation(const Limits& limits, std::string_view backend, const Policy& policy)
     : limits_(limits),
-      outcome_{
-          .backend = std::string(backend), .waived = policy.waived, .network_waived = policy.network_waived} {
-}
+      outcome_{.backend = std::string(backend),
+               .waived = policy.waived,
+               .network_waived = policy.network_waived,
+               .no_loopback = policy.no_loopback && policy.network == Network::none} {}
 
 Conversation::~Conversation() {
   if (finished_ || site_ == nullptr) return;
@@ -57,8 +58,9 @@ void Conversation::add_stream(Start& start, std::vector<int>& passed, std::vecto
 }
 
 void Conversation::add_standard_streams(Channels& channels) {
-  if (!channels.inputs.contains(STDIN_FILENO)) channels.inputs[STDIN_FILENO] = text_source("");
-  if (!channels.outputs.contains(STDOUT_FILENO)) {
+  if (!channels.inputs.contains(STDIN_FILENO) && !channels.direct.contains(STDIN_FILENO))
+    channels.inputs[STDIN_FILENO] = text_source("");
+  if (!channels.outputs.contains(STDOUT_FILENO) && !channels.direct.contains(STDOUT_FILENO)) {
     channels.outputs[STDOUT_FILENO] = text_sink(outcome_.standard_output.emplace(), limits_.output);
   }
   if (!channels.outputs.contains(STDERR_FILENO) && !channels.error_to_output) {
@@ -70,11 +72,14 @@ Result<void> Conversation::open(std::shared_ptr<Link> ready_warden, Start start,
   wire_ = std::make_unique<Wire>(ready_warden ? std::move(ready_warden) : TRY(site_->connect(limits_)));
 
   if (channels.inherited.empty()) add_standard_streams(channels);
-  std::vector<int> passed = channels.inherited;
-  for (const int number : channels.inherited) {
+  std::vector<int> passed;
+  const auto add_direct = [&](int number, int end) {
     start.streams.push_back({.descriptors = {number}, .passed = true, .direct = true});
     streams_.emplace_back();
-  }
+    passed.push_back(end);
+  };
+  for (const int number : channels.inherited) add_direct(number, number);
+  for (const auto& [number, end] : channels.direct) add_direct(number, end.get());
   for (auto& [number, source] : channels.inputs) {
     add_stream(start, passed, {number}, std::move(source), nullptr);
     if (channels.file_sizes.contains(number)) start.streams.back().file_size = channels.file_sizes[number];
@@ -83,7 +88,10 @@ Result<void> Conversation::open(std::shared_ptr<Link> ready_warden, Start start,
     const bool both = number == STDOUT_FILENO && channels.error_to_output;
     add_stream(start, passed, both ? std::vector{number, STDERR_FILENO} : std::vector{number}, nullptr,
                std::move(sink));
+    start.streams.back().cut_short = channels.cut_short.contains(number);
   }
+  on_progress_ = std::move(channels.on_progress);
+  longest_run_ = (patience * limits_.wall_time) + start.pairing.relay_allowance + clock_grace;
 
   listeners_ = std::move(channels.listeners);
   for (const Listener& listener : listeners_) start.listeners.push_back(listener.address);
@@ -129,7 +137,9 @@ Result<void> Conversation::hear(Message& message) {
   if (const auto* accepted = std::get_if<Accepted>(&message)) return accept(*accepted);
   if (std::holds_alternative<Started>(message)) {
     if (std::exchange(started_, true)) return violation("started twice");
-    deadline_ = std::min(deadline_, Clock::now() + patience * limits_.wall_time + clock_grace);
+    deadline_ = std::min(deadline_, Clock::now() + longest_run_);
+  } else if (const auto* progress = std::get_if<RunProgress>(&message); progress != nullptr && on_progress_) {
+    on_progress_(*progress);
   } else if (std::holds_alternative<Ended>(message)) {
     close_inputs();
     if (!cancelled_) deadline_ = Clock::time_point::max();  // from here on, the pace is the readers'
@@ -181,6 +191,13 @@ void Conversation::close_inputs() {
   wire_->relay.drop_outbound();
 }
 
+// Until the peer has ended, its own limits bound the two.
+void Conversation::tell(const PeerProgress& peer) {
+  if (finished_ || report_ || cancelled_) return;
+  wire_->link->send(peer);
+  if (deadline_ != Clock::time_point::max()) deadline_ = Clock::now() + longest_run_;
+}
+
 void Conversation::cancel() {
   if (finished_ || std::exchange(cancelled_, true)) return;
   note_hang_up();
@@ -205,6 +222,7 @@ void Conversation::finish(Report report) {
   wire_.reset();
   streams_.clear();
   finished_ = true;
+  if (on_progress_) on_progress_({});
   if (busy_ != nullptr) *busy_ = false;
 
   report.evidence.cancelled = cancelled_;
@@ -212,6 +230,7 @@ void Conversation::finish(Report report) {
   outcome.backend = std::move(outcome_.backend);
   outcome.waived = std::move(outcome_.waived);
   outcome.network_waived = outcome_.network_waived;
+  outcome.no_loopback = outcome_.no_loopback;
   outcome.standard_output = std::move(outcome_.standard_output);
   outcome.standard_error = std::move(outcome_.standard_error);
   outcome.not_copied = std::move(report.not_copied);

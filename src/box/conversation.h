@@ -21,8 +21,10 @@ class Conversation {
 
   void watch(Poll& poll);
   void advance(const Result<void>& waited, const Poll& poll);
+  void tell(const PeerProgress& peer);
   void cancel();
 
+  bool cancelled() const { return cancelled_; }
   bool finished() const { return finished_; }
   Clock::time_point hung_up_at() const { return hung_up_at_; }
   Outcome take_outcome() { return std::move(outcome_); }
@@ -64,7 +66,10 @@ class Conversation {
   std::vector<Listener> listeners_;
   std::vector<FlowId> connections_;
 
+  std::function<void(const RunProgress&)> on_progress_;
+
   std::optional<Report> report_;
+  Duration longest_run_{};
   Clock::time_point deadline_ = Clock::time_point::max();  // for the warden's next step
   Clock::time_point hung_up_at_ = Clock::time_point::max();
   bool started_ = false;

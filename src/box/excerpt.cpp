@@ -40,7 +40,8 @@ void Excerpt::add(std::string_view bytes) {
 std::string Excerpt::text() const { return head_ + (is_cut() && !tail_.empty() ? "\n[...]\n" : "") + tail_; }
 
 void Transcript::attach(Channels& channels) {
-  channels.outputs[STDOUT_FILENO] = output_.sink(std::move(channels.outputs[STDOUT_FILENO]));
+  if (!channels.direct.contains(STDOUT_FILENO))
+    channels.outputs[STDOUT_FILENO] = output_.sink(std::move(channels.outputs[STDOUT_FILENO]));
   channels.outputs[STDERR_FILENO] = error_.sink(std::move(channels.outputs[STDERR_FILENO]));
 }
 

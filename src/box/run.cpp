@@ -10,6 +10,7 @@ Run& Run::operator=(Run&&) noexcept = default;
 Run::~Run() = default;
 
 void Run::cancel() { conversation_->cancel(); }
+void Run::tell(const PeerProgress& peer) { conversation_->tell(peer); }
 bool Run::finished() const { return conversation_->finished(); }
 Clock::time_point Run::hung_up_at() const { return conversation_->hung_up_at(); }
 
@@ -19,21 +20,23 @@ Outcome Run::await(int cancel_fd) {
 }
 
 void Run::await_any(std::span<Run* const> runs, int cancel_fd) {
-  std::vector<Conversation*> live;
-  for (const Run* run : runs) {
-    if (!run->finished()) live.push_back(run->conversation_.get());
-  }
-  while (!live.empty() && std::ranges::none_of(live, &Conversation::finished)) {
+  const auto live = [&] { return std::ranges::count(runs, false, &Run::finished); };
+  for (const auto at_first = live(); at_first > 0 && live() == at_first;) {
     Poll poll;
-    poll.watch(cancel_fd);
-    for (Conversation* each : live) each->watch(poll);
-    const auto waited = poll.wait();
-    const bool cancelled = poll.ready(cancel_fd);
-    if (cancelled) cancel_fd = -1;
-    for (Conversation* each : live) {
-      if (cancelled) each->cancel();
-      each->advance(waited, poll);
-    }
+    advance(runs, poll, cancel_fd);
+  }
+}
+
+void Run::advance(std::span<Run* const> runs, Poll& poll, int cancel_fd) {
+  for (const Run* run : runs) {
+    if (run->finished()) continue;
+    run->conversation_->watch(poll);
+    if (!run->conversation_->cancelled()) poll.watch(cancel_fd);
+  }
+  const auto waited = poll.wait();
+  for (const Run* run : runs) {
+    if (poll.ready(cancel_fd)) run->conversation_->cancel();
+    run->conversation_->advance(waited, poll);
   }
 }
 

@@ -1,6 +1,7 @@
 // One run in a box, from the owner's side.
 #pragma once
 
+#include "base/poll.h"
 #include "box/backend.h"
 #include "box/channels.h"
 #include "policy/outcome.h"
@@ -28,6 +29,12 @@ class Run {
 
   // Drives all the runs, and returns when one more has finished, or at once if all have.
   static void await_any(std::span<Run* const> runs, int cancel_fd = -1);
+
+  // One round of that, which also waits for whatever the caller has put in `poll`.
+  static void advance(std::span<Run* const> runs, Poll& poll, int cancel_fd);
+
+  // For the submission of a pair.
+  void tell(const PeerProgress& peer);
 
   // When the program first closed a stream or ended. Its peer learns of either only after this is noted, so
   // of two connected runs, the one whose end caused the other's always has the earlier time.

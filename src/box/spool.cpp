@@ -41,7 +41,7 @@ std::unique_ptr<Sink> Spool::sink() { return std::make_unique<SpoolSink>(*this);
 std::unique_ptr<Source> Spool::source() const { return std::make_unique<SpoolSource>(*this); }
 
 Result<void> Spool::append(std::string_view bytes) {
-  if (!file_.writer && size_ + bytes.size() > largest_memory_file) {
+  if (!file_.writer && size_ + bytes.size() > most_in_memory_) {
     file_ = TRY(about(folder_, make_disk_file(TRY(open_folder(folder_)).get())));
     TRY(about(folder_, write_at(file_.writer.get(), std::exchange(start_, {}), 0)));
   }

@@ -9,7 +9,8 @@ namespace stockade {
 // It must outlive its ends. Once written, it may be read any number of times, from any thread.
 class Spool {
  public:
-  explicit Spool(std::string folder) : folder_(std::move(folder)) {}
+  explicit Spool(std::string folder, Bytes most_in_memory = 1_MiB)
+      : folder_(std::move(folder)), most_in_memory_(most_in_memory) {}
 
   std::unique_ptr<Sink> sink();
   std::unique_ptr<Source> source() const;
@@ -19,8 +20,12 @@ class Spool {
   Result<Moved> read(Bytes offset, std::span<char> into) const;
   Result<std::string> text(Bytes offset, Bytes most) const;
 
+  // The bytes, which are in one of the two.
+  std::pair<std::string, Fd> release() && { return {std::move(start_), std::move(file_.reader)}; }
+
  private:
   std::string folder_;
+  Bytes most_in_memory_;
   std::string start_;  // all of it, until there is a file
   UnnamedFile file_;
   Bytes size_ = 0;

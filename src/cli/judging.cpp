@@ -37,7 +37,7 @@ Result<size_t> parse_jobs(const std::string& text) {
 Result<Judging> prepare_judging(const Flags& flags, Progress& progress, JudgingStyle style) {
   if (flags.error) return Failure(*flags.error);
   const Config config = TRY(load_config(flags["config"]));
-  const Options options = TRY(gather_options(flags, config));
+  Options options = TRY(gather_options(flags, config));
   TRY(check_suits_judging(options));
   Catalog catalog = TRY(about(config.path, Catalog::load(config.languages)));
   const size_t jobs = TRY(
@@ -46,6 +46,8 @@ Result<Judging> prepare_judging(const Flags& flags, Progress& progress, JudgingS
   Interruption interruption = TRY(Interruption::hold());
   const int cancel_fd = style.cancel_fd >= 0 ? style.cancel_fd : interruption.fd();
   auto backend = TRY(make_backend(options, config, cancel_fd));
+  Policy stated_policy = options.policy;
+  default_to_loopback(options, *backend);
   auto pool = style.in_bulk ? std::make_unique<BoxPool>(4 * jobs) : nullptr;
   Context context{backend.get(),
                   options.policy,
@@ -59,6 +61,7 @@ Result<Judging> prepare_judging(const Flags& flags, Progress& progress, JudgingS
                  std::move(pool),
                  std::move(catalog),
                  config.ceilings,
+                 std::move(stated_policy),
                  std::move(context),
                  {.limits = options.limits, .jobs = jobs, .on_step = [&progress](std::string_view step) {
                     progress.show(step);

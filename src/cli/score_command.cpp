@@ -57,7 +57,7 @@ json::object stated_json(const StatedLimits& limits) {
 // What could change a verdict. The backend and the servers are not among it, so that a batch can move,
 // nor are the languages, so that a missing toolchain can be mended.
 json::object inputs_of(const ProblemSet& problems, const Judging& judging) {
-  const Policy& policy = judging.context.policy;
+  const Policy& policy = judging.stated_policy;
   Words reach{std::string(name(policy.network)), policy.seccomp.value_or("")};
   for (const Mount& mount : policy.mounts)
     reach.push_back(str("{} {} {}", mount.source, mount.target, mount.writable));
@@ -76,7 +76,7 @@ Scorer scorer_here(const Judging& judging) {
     JudgeReport report = Judge(judging.context, request.problem)
                              .judge(std::move(request.submission),
                                     {.limits = judging.options.limits, .stop_on_failure = true});
-    return Grade{report.verdict, std::move(report.error)};
+    return Grade{report.verdict, std::move(report.error), report.no_loopback};
   };
 }
 
@@ -108,7 +108,7 @@ Result<Scorer> scorer_on(const Words& urls, const Flags& flags, const Judging& j
   };
 }
 
-Result<void> score_samples(const Flags& flags, Progress& progress, Tally& tally) {
+Result<void> score_samples(const Flags& flags, Progress& progress, Tally& tally, size_t& problem_count) {
   if (flags.error) return Failure(*flags.error);
   const auto problems_path = flags["problems"];
   const auto out = flags["out"];
@@ -128,12 +128,20 @@ Result<void> score_samples(const Flags& flags, Progress& progress, Tally& tally)
   Interruption::pass_on();
   ProblemSet problems(context.state_folder);
   TRY(problems.load(*problems_path, servers.empty() ? &judging.catalog : nullptr));
+  problem_count = problems.size();
   JsonLines samples = TRY(JsonLines::open(flags.operands.front(), context.state_folder));
   samples.forgive_python();
   TRY(Interruption::hold());
 
   Scorer scorer = servers.empty() ? scorer_here(judging) : TRY(scorer_on(servers, flags, judging));
-  Ledger ledger = TRY(about("--out", Ledger::open(*out, inputs_of(problems, judging))));
+  Ledger ledger = TRY(about(
+      "--out", Ledger::open(*out, inputs_of(problems, judging), {flags.operands.front(), *problems_path})));
+  if (ledger.had_other_defaults()) {
+    complain(
+        str("{} has results from an earlier release, and they are kept. Some defaults have changed since "
+            "(see CHANGELOG.md), so a few verdicts may differ. To score all again, name another --out.",
+            *out));
+  }
   const size_t jobs =
       servers.empty() || flags["jobs"] ? judging.options.jobs : jobs_for_each_server * servers.size();
   return score_batch({&samples, &problems, &ledger, std::move(scorer), jobs, context.cancel_fd,
@@ -151,15 +159,19 @@ int score_command(Arguments arguments) {
   }
   Progress progress;
   Tally tally;
+  size_t problems = 0;
   const auto ks = parse_ks(flags["k"].value_or("1,10,100"));
-  const auto scored = ks ? score_samples(flags, progress, tally) : Failure(ks.error());
+  const auto scored = ks ? score_samples(flags, progress, tally, problems) : Failure(ks.error());
   const auto error = scored ? std::nullopt : std::optional(scored.error());
   progress.clear();
   if (flags["json"]) {
-    print(to_line(summary_json(tally, ks.value_or(std::vector<uint64_t>()), error)));
+    print(to_line(summary_json(tally, problems, ks.value_or(std::vector<uint64_t>()), error)));
   } else if (scored) {
-    print_summary(progress, tally, *ks, flags["k"].has_value());
+    print_summary(progress, tally, problems, *ks, flags["k"].has_value());
   }
+  if (tally.lacked_loopback())
+    complain(
+        "The samples had no loopback, since this backend cannot give one. A test that needs one failed.");
   const int code = error ? refuse(*error) : 0;
   Interruption::pass_on();
   if (error || tally.unscored() == 0) return code;

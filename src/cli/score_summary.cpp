@@ -22,7 +22,7 @@ void BatchBar::show(uint64_t done, uint64_t total) {
 }
 
 // An estimate from the first part of a batch would pass for the whole one's.
-json::object summary_json(const Tally& tally, const std::vector<uint64_t>& ks,
+json::object summary_json(const Tally& tally, size_t problems, const std::vector<uint64_t>& ks,
                           const std::optional<Error>& error) {
   json::object estimates;
   for (const uint64_t k : ks) {
@@ -33,10 +33,11 @@ json::object summary_json(const Tally& tally, const std::vector<uint64_t>& ks,
   return {{"samples", tally.samples()},   {"passed", tally.count(Verdict::accepted)},
           {"unscored", tally.unscored()}, {"pass_at_k", std::move(estimates)},
           {"tasks", tally.tasks()},       {"verdicts", std::move(verdicts)},
-          {"error", to_json(error)}};
+          {"problems", problems},         {"error", to_json(error)}};
 }
 
-void print_summary(Progress& progress, const Tally& tally, const std::vector<uint64_t>& ks, bool ks_stated) {
+void print_summary(Progress& progress, const Tally& tally, size_t problems, const std::vector<uint64_t>& ks,
+                   bool ks_stated) {
   for (const auto& [verdict, count] : tally.verdicts())
     progress.print_line(str("{:<16}{:>8}{}", name(verdict), count, is_scored(verdict) ? "" : "  unscored"));
   progress.print_line(
@@ -44,7 +45,8 @@ void print_summary(Progress& progress, const Tally& tally, const std::vector<uin
   for (const uint64_t k : ks) {
     const std::string label = str("pass@{}", k);
     if (const auto estimate = tally.pass_at(k)) {
-      progress.print_line(str("{:<16}{:>8.4f}", label, *estimate));
+      progress.print_line(
+          str("{:<16}{:>8.4f}  on {} of {} problems", label, *estimate, tally.tasks(), problems));
     } else if (ks_stated) {
       progress.print_line(str("{:<16}unknown: a task has fewer than {} scored samples", label, k));
     }

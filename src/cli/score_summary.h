@@ -18,10 +18,11 @@ class BatchBar {
   Clock::time_point start_;
 };
 
-boost::json::object summary_json(const Tally& tally, const std::vector<uint64_t>& ks,
+boost::json::object summary_json(const Tally& tally, size_t problems, const std::vector<uint64_t>& ks,
                                  const std::optional<Error>& error);
 
 // `ks_stated` adds a line for each that cannot be estimated.
-void print_summary(Progress& progress, const Tally& tally, const std::vector<uint64_t>& ks, bool ks_stated);
+void print_summary(Progress& progress, const Tally& tally, size_t problems, const std::vector<uint64_t>& ks,
+                   bool ks_stated);
 
 }  // namespace stockade

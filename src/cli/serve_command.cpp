@@ -13,11 +13,13 @@ namespace {
 
 constexpr std::array serve_flags{
     OptionSpec{"listen", "ADDRESS", "HOST:PORT or unix:PATH (127.0.0.1:8080)"},
-    OptionSpec{"jobs", "N", "requests to run at once (one for each processor)"},
+    OptionSpec{"jobs", "N", "requests to use a processor at once (one for each processor)"},
     OptionSpec{"queue", "N", "requests that may wait (1024)"},
     OptionSpec{"token_file", "FILE",
                "the token that clients must send; needed beyond loopback, or --waive token"},
     OptionSpec{"max_body", "SIZE", "the largest request (32M)"},
+    OptionSpec{"max_time", "TIME",
+               "the longest that one request may run (twice the ceiling on wall time: 1h)"},
     cold_flag,
     policy_flag,
     config_flag,
@@ -67,19 +69,26 @@ Result<void> serve_until_stopped(Flags flags) {
   if (to_number(queue).value_or(UINT64_MAX) > UINT32_MAX)
     return invalid("--queue: '{}' is not a number", queue);
   const Bytes largest_body = TRY(about("--max-body", parse_size(flags["max_body"].value_or("32M"))));
+  const MemoryPlan memory = plan_memory(largest_body, to_number(flags["jobs"].value_or("")).value_or(0));
   const auto acceptor =
-      TRY(about("--listen", http::Acceptor::open(flags["listen"].value_or("127.0.0.1:8080"), largest_body)));
+      TRY(about("--listen", http::Acceptor::open(flags["listen"].value_or("127.0.0.1:8080"), memory.http)));
   AccessRules access = TRY(read_access(flags, *acceptor));
 
   const Fd abort = TRY(make_event());
   Progress unused;
   const Judging judging = TRY(prepare_judging(flags, unused, {.in_bulk = true, .cancel_fd = abort.get()}));
+  const auto max_time = flags["max_time"];
+  const Duration longest_job =
+      max_time ? TRY(about("--max-time", parse_time(*max_time))) : 2 * judging.ceilings.resolve().wall_time;
+  if (longest_job == 0s) return invalid("--max-time: it must be above 0");
   TRY(check_boxes_work(judging));
   return run_server(*acceptor, {.context = judging.context,
-                                .offer = {&judging.catalog, judging.options.limits, judging.ceilings},
+                                .offer = {&judging.catalog, judging.options.limits, judging.ceilings,
+                                          judging.stated_policy, longest_job},
                                 .access = std::move(access),
                                 .jobs = judging.options.jobs,
                                 .queue = to_number(queue).value_or(0),
+                                .memory = memory,
                                 .take_signal = [&] { return judging.interruption.take() != 0; },
                                 .abort_event = abort.get()});
 }

@@ -105,6 +105,7 @@ Result<TrialResult> hold_trial(const Flags& flags, Progress& progress) {
 
   const Interruption interruption = TRY(Interruption::hold());
   const auto backend = TRY(make_backend(setup.options, config, interruption.fd()));
+  default_to_loopback(setup.options, *backend);
   return run_trial({backend.get(), {}, config.native.state_folder, config.cache_folder, interruption.fd()},
                    catalog, std::move(setup));
 }

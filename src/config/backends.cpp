@@ -51,4 +51,10 @@ Result<std::unique_ptr<Backend>> make_backend(const Options& options, const Conf
   return make_kubernetes_backend({TRY(find_cluster(config.cluster)), std::move(pods), std::move(common)});
 }
 
+void default_to_loopback(Options& options, const Backend& backend) {
+  if (options.network_stated) return;
+  options.policy.no_loopback = !backend.has_private_loopback();
+  if (!options.policy.no_loopback) options.policy.network = Network::loopback;
+}
+
 }  // namespace stockade

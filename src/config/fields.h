@@ -15,6 +15,9 @@ Result<void> check_spelling(const boost::json::object& object, std::span<const s
 
 class Fields {
  public:
+  Fields() = default;
+  explicit Fields(const boost::json::object& object) : object_(&object) {}  // which may have any keys
+
   // Any key that is not `known` is an error. `object` may be null, and must outlive the result.
   static Result<Fields> of(const boost::json::value* object, std::span<const std::string_view> known);
 

@@ -20,7 +20,7 @@ constexpr auto specs = std::to_array<OptionSpec>({
     {"disk", "SIZE", "all files in scratch (256M)"},
     {"open_files", "N", "descriptors of a process (1024)"},
     {"core", "SIZE", "a core dump (0)"},
-    {"network", "MODE", "none, loopback or host (none)"},
+    {"network", "MODE", "none, loopback or host (none; loopback for judged code and agents)"},
     {"allow_host", "HOST:PORT", "let it reach this server, through a proxy; implies loopback", true},
     {"env", "NAME[=VALUE]", "set a variable, or pass on your own", true},
     {"ro", "SRC[:DEST]", "show a host file or folder, read-only", true},

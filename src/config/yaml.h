@@ -8,6 +8,7 @@
 namespace stockade {
 
 // Null if it is empty.
-Result<boost::json::value> parse_yaml(const std::string& text);
+enum class RepeatedKeys : uint8_t { refuse, keep_last };
+Result<boost::json::value> parse_yaml(const std::string& text, RepeatedKeys repeated = RepeatedKeys::refuse);
 
 }  // namespace stockade

@@ -76,14 +76,10 @@ constexpr auto checks = std::to_array<Check>({
      "core dumps obey --core",
      "core dumps go to a helper on the host whatever --core says, so a crash is slow",
      "Run `sysctl kernel.core_pattern=core`."},
-    {"cpu_pressure",
-     [](const Host& host) {
-       return host["proc/pressure/cpu"].find("full") == std::string::npos ||
-              host["proc/self/cgroup"].find("0::") == std::string::npos;
-     },
+    {"schedstat", [](const Host& host) { return host["proc/self/schedstat"].empty(); },
      "the kernel tells a starved box from a slow one",
-     "there is no pressure data, so a starved box is reported as wall_time_limit",
-     "Boot with psi=1, and mount cgroup v2 (beside v1 is enough)."},
+     "the kernel does not say how long a thread waits, so a starved box may be reported as wall_time_limit",
+     "Use a kernel that was built with CONFIG_SCHED_INFO, as those of the usual distributions are."},
 });
 
 }  // namespace

@@ -19,13 +19,12 @@ size_t most_sessions() {
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
-  return std::min<size_t>(files.rlim_max / 2, 8192);
+  return std::min<size_t>(files.rlim_max / 2, 4096);
 }
 
 class SocketAcceptor : public Acceptor {
  public:
-  explicit SocketAcceptor(Bytes largest_body)
-      : premises_{.largest_body = largest_body, .room_for_bodies = std::max(256_MiB, 4 * largest_body)} {}
+  explicit SocketAcceptor(const MemoryLimits& limits) : premises_{.limits = limits} {}
   SocketAcceptor(const SocketAcceptor&) = delete;
   SocketAcceptor& operator=(const SocketAcceptor&) = delete;
   ~SocketAcceptor() override {
@@ -60,6 +59,11 @@ class SocketAcceptor : public Acceptor {
   bool is_local() const override { return is_local_; }
   void post(std::function<void()> work) override { asio::post(events_, std::move(work)); }
 
+  bool is_backed_up() const override {
+    const Bytes room = premises_.limits.for_replies;
+    return premises_.unread_in_memory > room || premises_.unread_in_files > 64 * room;
+  }
+
   void run(Application& application) override {
     premises_.application = &application;
     tick();
@@ -87,7 +91,9 @@ class SocketAcceptor : public Acceptor {
   }
 
   void tick() {
-    if (!premises_.application->tick() && premises_.writers == 0) return events_.stop();
+    using enum Application::Plan;
+    const auto plan = premises_.application->tick();
+    if (plan == stop || (plan == stop_when_written && premises_.writers == 0)) return events_.stop();
     accept();
     timer_.expires_after(100ms);
     timer_.async_wait([this](ErrorCode /*error*/) { tick(); });
@@ -106,10 +112,10 @@ class SocketAcceptor : public Acceptor {
 
 }  // namespace
 
-Result<std::unique_ptr<Acceptor>> Acceptor::open(const std::string& address, Bytes largest_body) {
+Result<std::unique_ptr<Acceptor>> Acceptor::open(const std::string& address, const MemoryLimits& limits) {
   constexpr std::string_view local = "unix:";
   try {
-    auto acceptor = std::make_unique<SocketAcceptor>(largest_body);
+    auto acceptor = std::make_unique<SocketAcceptor>(limits);
     if (address.starts_with(local) && address != local) {
       acceptor->listen_at(address.substr(address.starts_with("unix://") ? local.size() + 2 : local.size()));
       return acceptor;

@@ -2,6 +2,7 @@
 // thread.
 #pragma once
 
+#include "base/fd.h"
 #include "http/client.h"
 
 namespace stockade::http {
@@ -22,6 +23,7 @@ struct Outgoing {
   unsigned status = 200;
   std::string body;
   Headers headers{{"Content-Type", "application/json"}};
+  Fd file;  // the body instead, for a large one
 };
 
 // A request that awaits its answer.
@@ -31,6 +33,9 @@ class Exchange {
 
   // Exactly once, even if the client has left.
   virtual void answer(Outgoing outgoing) = 0;
+
+  // Counts this much, and no longer the body, as the memory of the request. False if there is no room.
+  virtual bool hold(Bytes size) = 0;
 
   Incoming request;
   std::function<void()> on_leave;  // called if the client closes its side first
@@ -48,19 +53,29 @@ class Application {
 
   virtual void serve(std::shared_ptr<Exchange> exchange) = 0;
 
-  // Ten times a second. Once it is false, `run` returns when the last answer has been written.
-  virtual bool tick() = 0;
+  // Ten times a second.
+  enum class Plan : uint8_t { go_on, stop_when_written, stop };
+  virtual Plan tick() = 0;
+};
+
+struct MemoryLimits {
+  Bytes largest_body = 0;
+  Bytes for_requests = 0;  // all that have no answer yet
+  Bytes for_replies = 0;   // all that are still unread; those in files may take 64 times as much disk
 };
 
 // Everything but `post` belongs to the thread that calls `run`.
 class Acceptor {
  public:
   // HOST:PORT, where port 0 is any; or unix:PATH.
-  static Result<std::unique_ptr<Acceptor>> open(const std::string& address, Bytes largest_body);
+  static Result<std::unique_ptr<Acceptor>> open(const std::string& address, const MemoryLimits& limits);
   virtual ~Acceptor() = default;
 
   virtual std::string url() const = 0;
   virtual bool is_local() const = 0;  // on loopback, or a Unix socket
+
+  // Whether unread replies have filled their room, so that no more should be made for now.
+  virtual bool is_backed_up() const = 0;
 
   virtual void run(Application& application) = 0;
   virtual void post(std::function<void()> work) = 0;

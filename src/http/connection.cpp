@@ -24,6 +24,9 @@ Result<ssl::context> context_for(const Tls& tls) {
   std::ignore = tls.authority.empty() ? context.set_default_verify_paths(error)
                                       : context.add_certificate_authority(asio::buffer(tls.authority), error);
   TRY(check("the certificate authority"));
+  // An authority that was named is trusted even if it is not a root, as by kubectl.
+  if (!tls.authority.empty())
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
   if (tls.certificate.empty()) return context;
   std::ignore = context.use_certificate_chain(asio::buffer(tls.certificate), error);
   TRY(check("the client certificate"));

@@ -1,19 +1,25 @@
 #include "http/session.h"
 
+#include <sys/sendfile.h>
+
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
 
+#include "base/file.h"
+
 namespace stockade::http {
 namespace {
 
 constexpr uint32_t largest_head = 16_KiB;
+constexpr Bytes largest_buffer = 128_KiB;
+constexpr ptrdiff_t most_headers = 100;
+constexpr Bytes small_request = 1_MiB;
+constexpr Duration longest_stall = 30s;
 constexpr Duration longest_head = 10s;
 constexpr Duration longest_idle = 75s;  // above the minute that balancers keep a connection for
 constexpr Duration longest_linger = 5s;
-
-Duration time_to_move(Bytes size) { return 10s + std::chrono::seconds(size / 256_KiB); }
 
 class Session : public Exchange, public std::enable_shared_from_this<Session> {
  public:
@@ -24,7 +30,8 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session() override {
-    free_room();
+    hold(0);
+    count_unread(0, 0);
     --premises_->sessions;
   }
 
@@ -40,18 +47,37 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
 
   void answer(Outgoing outgoing) override {
     on_leave = nullptr;
-    free_room();
+    parser_.reset();
+    hold(0);
     ErrorCode ignored;
     std::ignore = socket_.cancel(ignored);
     response_ = {};
+    response_.version(version_);
     response_.result(outgoing.status);
     for (const auto& [key, value] : outgoing.headers) response_.set(key, value);
     response_.keep_alive(stays_open_);
-    response_.content_length(outgoing.body.size());
-    if (request.method != "HEAD") response_.body() = std::move(outgoing.body);
-    allow(time_to_move(response_.body().size()), Socket::shutdown_both);
+    const auto file = look_at("", outgoing.file.get());
+    const Bytes file_size = file ? static_cast<Bytes>(file->st_size) : 0;
+    response_.content_length(outgoing.body.size() + file_size);
+    if (std::exchange(request, {}).method != "HEAD") {
+      response_.body() = std::move(outgoing.body);
+      file_ = std::move(outgoing.file);
+      count_unread(response_.body().size(), file_size);
+    }
+    began_ = Clock::now();
+    allow_for_more(response_.body().size(), Socket::shutdown_both);
     ++premises_->writers;
-    beast::http::async_write(socket_, response_, then(&Session::on_written));
+    beast::http::async_write(socket_, response_, then(&Session::send_file));
+  }
+
+  // A quarter of the room is kept for small requests, so that a few large ones cannot shut everybody out.
+  bool hold(Bytes size) final {
+    const Bytes room = premises_->limits.for_requests / 4 * (size > small_request ? 3 : 4);
+    const Bytes total = premises_->held_by_requests - held_ + size;
+    if (size > held_ && total > room) return false;
+    premises_->held_by_requests = total;
+    held_ = size;
+    return true;
   }
 
  private:
@@ -72,7 +98,16 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
     });
   }
 
-  void free_room() { premises_->room_for_bodies += std::exchange(room_, 0); }
+  // For a body, of which `moved` bytes have gone since it began.
+  void allow_for_more(Bytes moved, Socket::shutdown_type what) {
+    const auto deadline = began_ + 10s + std::chrono::seconds(moved / 256_KiB);
+    allow(std::min<Duration>(deadline - Clock::now(), longest_stall), what);
+  }
+
+  void count_unread(Bytes in_memory, Bytes in_file) {
+    premises_->unread_in_memory += in_memory - std::exchange(unread_in_memory_, in_memory);
+    premises_->unread_in_files += in_file - std::exchange(file_size_, in_file);
+  }
 
   void refuse(unsigned status, ErrorKind kind, std::string message, std::string remedy = "") {
     stays_open_ = false;
@@ -84,9 +119,10 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
     constexpr ErrorKind kind = ErrorKind::invalid_request;
     if (late_) return refuse(408, kind, "the request came too slowly");
     if (error == Known::header_limit)
-      return refuse(431, kind, str("the headers are over {}", format_size(largest_head)));
+      return refuse(431, kind,
+                    str("the headers are over {}, or more than {}", format_size(largest_head), most_headers));
     if (error == Known::body_limit) {
-      return refuse(413, kind, str("the body is over {}", format_size(premises_->largest_body)),
+      return refuse(413, kind, str("the body is over {}", format_size(premises_->limits.largest_body)),
                     "Send less, or start the server with a higher --max-body.");
     }
     const bool malformed = error.category() == make_error_code(Known::bad_method).category();
@@ -105,33 +141,46 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   void on_head(ErrorCode error) {
     if (error) return on_failure(error);
     const auto& head = parser_->get();
+    version_ = head.version();
+    if (std::distance(head.begin(), head.end()) > most_headers)
+      return on_failure(beast::http::error::header_limit);
     const std::string_view target = head.target();
     request = {std::string(head.method_string()), std::string(target.substr(0, target.find('?')))};
     for (const auto& field : head) request.headers[lowercase(field.name_string())] = field.value();
     stays_open_ = head.keep_alive() && parser_->is_done();
     if (auto refusal = premises_->application->screen(request)) return answer(std::move(*refusal));
 
-    const Bytes size = parser_->chunked() ? premises_->largest_body : parser_->content_length().value_or(0);
-    if (size > premises_->largest_body) return on_failure(beast::http::error::body_limit);
-    if (size > premises_->room_for_bodies)
-      return refuse(429, ErrorKind::host_busy, "the server holds too many requests");
-    premises_->room_for_bodies -= room_ = size;
-    parser_->body_limit(premises_->largest_body);
+    const Bytes largest_body = premises_->limits.largest_body;
+    const Bytes size = parser_->chunked() ? largest_body : parser_->content_length().value_or(0);
+    if (size > largest_body) return on_failure(beast::http::error::body_limit);
+    parser_->body_limit(largest_body);
+    parser_->eager(true);
     if (lowercase(request.header("expect")) == "100-continue")
       socket_.write_some(asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), error);
-    buffer_.reserve(std::min(size, 64_KiB));  // or Beast would read 512 bytes at a time
-    allow(time_to_move(size));
-    beast::http::async_read(socket_, buffer_, *parser_, then(&Session::on_body));
+    buffer_.reserve(std::min(size, 16_KiB));  // or Beast would read 512 bytes at a time
+    began_ = Clock::now();
+    read_body({});
   }
 
-  void on_body(ErrorCode error) {
+  // Bytes count as they arrive, so a client that only announces a body holds next to nothing. A request
+  // with no body is never refused for want of room, since it may be a probe of the server's health.
+  void read_body(ErrorCode error) {
     if (error) return on_failure(error);
+    const Bytes arrived = parser_->get().body().size();
+    const bool is_empty = parser_->is_done() && arrived == 0;
+    if (!is_empty && !hold(arrived + buffer_.capacity() + (2 * largest_head)))
+      return refuse(429, ErrorKind::host_busy, "the server holds too many requests");
+    if (parser_->is_done()) return on_body();
+    allow_for_more(arrived, Socket::shutdown_receive);
+    beast::http::async_read_some(socket_, buffer_, *parser_, then(&Session::read_body));
+  }
+
+  void on_body() {
     timer_.expires_at(Clock::time_point::max());
     stays_open_ = parser_->keep_alive() && !late_;
     request.body = std::move(parser_->get().body());
     parser_.reset();
     buffer_.shrink_to_fit();
-    premises_->room_for_bodies += std::exchange(room_, request.body.size()) - request.body.size();
     premises_->application->serve(shared_from_this());
     if (on_leave) watch_for_leaving();
   }
@@ -147,13 +196,25 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
     });
   }
 
+  void send_file(ErrorCode error) {
+    if (error || std::cmp_equal(sent_, file_size_)) return on_written(error);
+    const ssize_t size = sendfile(socket_.native_handle(), file_.get(), &sent_, 1_MiB);
+    if (size == 0 || (size < 0 && errno != EAGAIN)) return on_written(asio::error::broken_pipe);
+    if (std::cmp_equal(sent_, file_size_)) return on_written({});
+    allow_for_more(static_cast<Bytes>(sent_), Socket::shutdown_both);
+    socket_.async_wait(Socket::wait_write, std::bind_front(&Session::send_file, shared_from_this()));
+  }
+
   void on_written(ErrorCode error) {
     --premises_->writers;
+    count_unread(0, 0);
+    file_.close();
+    sent_ = 0;
     response_ = {};
     response_.body().shrink_to_fit();
     if (error) return;
     if (stays_open_) return await_request(longest_idle);
-    parser_.reset();
+    buffer_ = beast::flat_buffer(largest_buffer);
     std::ignore = socket_.shutdown(Socket::shutdown_send, error);
     allow(longest_linger);
     linger(error);
@@ -171,10 +232,16 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   Socket socket_;
   asio::steady_timer timer_;
   Premises* premises_;
-  beast::flat_buffer buffer_{128_KiB};
+  beast::flat_buffer buffer_{largest_buffer};
   std::unique_ptr<Parser> parser_;
   beast::http::response<beast::http::string_body> response_;
-  Bytes room_ = 0;
+  unsigned version_ = 11;
+  Clock::time_point began_;  // to move a body
+  Bytes held_ = 0;
+  Bytes unread_in_memory_ = 0;
+  Fd file_;
+  Bytes file_size_ = 0;
+  off_t sent_ = 0;
   bool stays_open_ = false;
   bool late_ = false;
 };

@@ -9,8 +9,10 @@ namespace stockade::http {
 // What the sessions of one acceptor share.
 struct Premises {
   Application* application = nullptr;
-  Bytes largest_body = 0;
-  Bytes room_for_bodies = 0;  // of all requests that have no answer yet
+  MemoryLimits limits;
+  Bytes held_by_requests = 0;
+  Bytes unread_in_memory = 0;
+  Bytes unread_in_files = 0;
   size_t sessions = 0;
   size_t writers = 0;
 };

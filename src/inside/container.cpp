@@ -13,6 +13,7 @@
 #include "protocol/relay.h"
 #include "protocol/unpacker.h"
 #include "warden/group_meter.h"
+#include "warden/interception.h"
 #include "warden/warden.h"
 
 namespace stockade {
@@ -76,6 +77,7 @@ class Container {
     TRY(inspect_container(charter_, groups_));
     for (const std::string& path : charter_.scratch_folders)
       scratch_.push_back(TRY(ScratchFolder::open(path, path == charter_.workspace ? 0755 : 01777)));
+    interception_ = Interception::install(charter_.scratch, false);  // a runtime finds the cgroup here
     return charter_.has_inputs ? receive_inputs(*owner_) : Result<void>();
   }
 
@@ -89,12 +91,15 @@ class Container {
 
   Result<Report> run(Start& start) {
     use_images_path(start.environment);
+    // Without interception .NET can start only if it does without its huge memfd.
+    if (!interception_) start.environment.emplace_back("DOTNET_EnableWriteXorExecute=0");
     if (!can_list_ipc()) start.filter.insert(0, charter_.guest_kernel_guard);
     Post post{.identity = {.uid = charter_.uid, .gid = charter_.gid, .keeps_groups = true},
               .scratch_kind = charter_.scratch,
               .has_cpu_quota = true,
               .counts_processes = charter_.own_uid,
-              .in_container = true};
+              .in_container = true,
+              .interception = interception_ ? &*interception_ : nullptr};
     for (const ScratchFolder& folder : scratch_) post.scratch.push_back(TRY(duplicate(folder.fd())));
     if (charter_.has_store) {
       post.gates.spool_folder = TRY(open_folder(std::string(stored_streams)));
@@ -122,6 +127,7 @@ class Container {
   Charter charter_;
   SharedGroups groups_ = SharedGroups::open();
   Ballast ballast_;
+  Result<Interception> interception_ = Failure(Error());
   std::vector<ScratchFolder> scratch_;
   bool spent_ = false;
 };

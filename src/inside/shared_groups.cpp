@@ -14,7 +14,6 @@ Fd cgroup_file(std::string_view name) {
 SharedGroups SharedGroups::open() {
   if (cgroup_file("cgroup.controllers")) {
     return {.cpu_stat = cgroup_file("cpu.stat"),
-            .cpu_pressure = cgroup_file("cpu.pressure"),
             .cpu_quota = cgroup_file("cpu.max"),
             .memory_stat = cgroup_file("memory.stat"),
             .memory_events = cgroup_file("memory.events.local"),

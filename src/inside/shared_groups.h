@@ -9,7 +9,6 @@ namespace stockade {
 struct SharedGroups {
   Fd cpu_stat;
   Fd cpuacct_usage;
-  Fd cpu_pressure;
   Fd cpu_quota;   // v2: "QUOTA PERIOD"
   Fd cpu_period;  // v1
 

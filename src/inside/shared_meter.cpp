@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/unnamed_file.h"
 #include "protocol/charter.h"
 #include "warden/gauge.h"
 
@@ -21,31 +22,16 @@ Duration own_cpu_time() {
   return std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec);
 }
 
-// The longest that any living thread has been running or waiting to.
-Duration longest_runnable() {
-  const auto entries = [](const std::string& path) {
-    return list_folder(open_folder(path).value_or(Fd()).get()).value_or(std::vector<std::string>());
-  };
-  uint64_t longest = 0;
-  for (const std::string& pid : entries("/proc")) {
-    if (to_number(pid).value_or(1) == 1) continue;
-    for (const std::string& thread : entries(str("/proc/{}/task", pid))) {
-      const std::string line = read_setting(str("/proc/{}/task/{}/schedstat", pid, thread));
-      if (const auto fields = split(line, ' '); fields.size() >= 2)
-        longest = std::max(longest, to_number(fields[0]).value_or(0) + to_number(fields[1]).value_or(0));
-    }
-  }
-  return Duration(longest);
-}
-
 }  // namespace
 
 // Without it the samples still keep the limit, so a failure is no error.
 void Ballast::resize(Bytes size) {
   if (!file_) file_ = Fd(memfd_create("ballast", MFD_CLOEXEC));
-  const auto length = static_cast<off_t>(size);
-  if ((size > size_ ? fallocate(file_.get(), 0, 0, length) : ftruncate(file_.get(), length)) == 0)
-    size_ = size;
+  if (size < size_ && ftruncate(file_.get(), static_cast<off_t>(size)) == 0) size_ = size;
+  // Not by fallocate, which the warden may have to answer itself: see warden/interception.h.
+  const std::string zeros(64_KiB, '\0');
+  while (size_ < size && write_at(file_.get(), std::string_view(zeros).substr(0, size - size_), size_))
+    size_ = std::min(size, size_ + zeros.size());
 }
 
 // The warden's own clock comes first, because reading it brings the group's up to date.
@@ -57,7 +43,6 @@ Duration SharedMeter::programs_cpu_time() const {
 SharedMeter::Counters SharedMeter::read_counters() const {
   const std::string events = read_gauge(groups_->memory_events);
   return {.cpu_time = programs_cpu_time(),
-          .cpu_stall = full_stall_in(groups_->cpu_pressure).value_or(0s),
           .ooms = sum_of(events, {"oom"}),
           .oom_kills = sum_of(events, {"oom_kill"}),
           .refused_forks = sum_of(read_gauge(groups_->pids_events), {"max"}),
@@ -104,14 +89,6 @@ void SharedMeter::note_exit() {
   most_processes_ = std::max(most_processes_, number_in(groups_->pids_current).value_or(0));
 }
 
-// Without pressure data, a lower bound: while a thread was runnable and none of the box's ran, all were
-// waiting. So a box gains nothing by crowding itself.
-Duration SharedMeter::cpu_stall() {
-  if (const auto stall = full_stall_in(groups_->cpu_pressure)) return *stall - zero_.cpu_stall;
-  const Duration runnable = longest_runnable();
-  return waited_ = std::max(waited_, runnable - (programs_cpu_time() - zero_.cpu_time));
-}
-
 // RLIMIT_NPROC keeps no count of refusals, so a full box is the nearest evidence. It lies below the
 // container's pids limit: a refusal by a cgroup, in a box that was not full, is the host's.
 Shortage SharedMeter::process_shortage() {
@@ -125,7 +102,6 @@ Shortage SharedMeter::process_shortage() {
 }
 
 void SharedMeter::conclude(Evidence& evidence, Bytes largest_process) {
-  evidence.cpu_stall = groups_->cpu_pressure ? cpu_stall() : waited_;
   evidence.processes = process_shortage();
   // For a peak between two samples. A resident size counts mapped files, which the limit does not.
   evidence.memory_peak = std::min(less(largest_process, mapped_files_), limits_.memory);

@@ -26,7 +26,6 @@ class SharedMeter : public Meter {
   void zero(pid_t program) override;
   void sample(Evidence& evidence, Bytes in_scratch) override;
   void note_exit() override;
-  Duration cpu_stall() override;
   void conclude(Evidence& evidence, Bytes largest_process) override;
 
   // Whether the run set a high-water mark or a flag that would be held against the next one.
@@ -35,7 +34,6 @@ class SharedMeter : public Meter {
  private:
   struct Counters {
     Duration cpu_time{};
-    Duration cpu_stall{};
     Bytes memory = 0;
     uint64_t ooms = 0;
     uint64_t oom_kills = 0;
@@ -55,7 +53,6 @@ class SharedMeter : public Meter {
   pid_t program_ = 0;
   Bytes mapped_files_ = 0;
   uint64_t most_processes_ = 0;
-  Duration waited_{};
   bool left_a_mark_ = false;
 };
 

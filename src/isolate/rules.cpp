@@ -84,7 +84,7 @@ std::vector<DirRule> rules_in_force(const std::vector<DirRule>& given, bool with
 std::vector<std::string> apply_env_rules(const std::vector<std::string>& rules, bool full,
                                          const std::vector<std::string>& own) {
   std::vector<std::string> environment = full ? own : std::vector<std::string>();
-  set_variable(environment, "LIBC_FATAL_STDERR_=1");
+  set_variables(environment, {"LIBC_FATAL_STDERR_=1"});
   for (const std::string& rule : rules) {
     const std::string key = rule.substr(0, rule.find('=')) + '=';
     const auto is_it = [&](const std::string& variable) { return variable.starts_with(key); };

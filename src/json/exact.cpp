@@ -68,6 +68,19 @@ class Builder {
   std::optional<std::string> repeated_;
 };
 
+// Every value and key but the first follows one of four marks.
+size_t count_values(std::string_view text) {
+  size_t count = 1;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char byte = text[at];
+    if (byte == '\\') ++at;
+    if (byte == '"') in_string = !in_string;
+    if (!in_string && (byte == ',' || byte == ':' || byte == '[' || byte == '{')) ++count;
+  }
+  return count;
+}
+
 // The half of a surrogate pair that `text` starts with, if any.
 bool is_half(std::string_view text, std::string_view second_digits) {
   return text.size() >= 6 && text.starts_with("\\u") && (text[2] == 'd' || text[2] == 'D') &&
@@ -98,7 +111,9 @@ std::string mend_pythons_json(std::string_view text, NonNumbers non_numbers) {
   return mended;
 }
 
-Result<json::value> parse_exact(std::string_view text) {
+Result<json::value> parse_exact(std::string_view text, size_t most_values) {
+  if (text.size() > most_values && count_values(text) > most_values)
+    return invalid("the JSON has more than {} values", most_values);
   json::parse_options options;
   options.max_depth = deepest_nesting;
   json::basic_parser<Builder> parser(options);

@@ -9,8 +9,8 @@
 namespace stockade {
 
 // Boost.JSON rounds fractions loosely, and turns an integer beyond 64 bits into one. Here a fraction is the
-// nearest double, and such an integer keeps its digits.
-Result<boost::json::value> parse_exact(std::string_view text);
+// nearest double, and such an integer keeps its digits. `most_values` bounds its memory; a key counts as one.
+Result<boost::json::value> parse_exact(std::string_view text, size_t most_values = SIZE_MAX);
 
 // The digits of an integer beyond 64 bits. It is held as a string that no valid text could be.
 std::optional<std::string_view> big_integer(const boost::json::value& value);

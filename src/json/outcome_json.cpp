@@ -2,6 +2,7 @@
 
 #include <boost/json/serialize.hpp>
 #include <charconv>
+#include <cmath>
 
 #include "base/encoding.h"
 #include "json/exact.h"
@@ -43,10 +44,14 @@ void append(std::string& line, const json::value& value) {
   } else if (const auto whole = big_integer(value)) {
     line += *whole;
   } else if (const auto* real = value.if_double()) {
-    std::array<char, 400> digits{};  // room for any double
-    const char* end = std::to_chars(digits.begin(), digits.end(), *real, std::chars_format::fixed).ptr;
+    const double size = std::abs(*real);
+    const bool plain = size == 0 || (size > 1e-21 && size < 1e21);  // any other would take hundreds of digits
+    std::array<char, 64> digits{};
+    const char* end = std::to_chars(digits.begin(), digits.end(), *real,
+                                    plain ? std::chars_format::fixed : std::chars_format::scientific)
+                          .ptr;
     const std::string_view shortest(digits.data(), end);
-    line.append(shortest).append(shortest.find('.') == std::string_view::npos ? ".0" : "");
+    line.append(shortest).append(shortest.find_first_of(".e") == std::string_view::npos ? ".0" : "");
   } else {
     line += json::serialize(value);
   }
@@ -86,6 +91,7 @@ json::object to_json(const Outcome& outcome) {
   object["backend"] = json_text(outcome.backend);
   object["waived"] = names_in(outcome.waived);
   if (outcome.network_waived) object["waived"].get_array().emplace_back("network");
+  if (outcome.no_loopback) object["no_loopback"] = true;
   object["error"] = to_json(outcome.error);
   add_stream(object, "stdout", outcome.standard_output);
   add_stream(object, "stderr", outcome.standard_error);

@@ -22,6 +22,13 @@ class TidySource : public Source {
   }
 
  private:
+  // Lines end in CR alone if the first piece that has a line's end has no LF. 0 if that is not yet known.
+  char line_end_in(std::string_view piece) const {
+    if (piece.find('\n') != std::string_view::npos) return '\n';
+    const size_t first = piece.find('\r');
+    return first != std::string_view::npos && (ended_ || first + 1 < piece.size()) ? '\r' : '\0';
+  }
+
   Result<void> refill() {
     const Moved moved = TRY(saved_->read(buffer_.span()));
     std::string_view bytes(buffer_.span().data(), moved.size);
@@ -34,6 +41,8 @@ class TidySource : public Source {
     ready_.assign(std::exchange(held_return_, false) ? "\r" : "").append(bytes);
     if (!is_text_) return {};
 
+    if (line_end_ == 0) line_end_ = line_end_in(ready_);
+    if (line_end_ == '\r') std::ranges::replace(ready_, '\r', '\n');
     if (!ready_.empty()) in_line_ = ready_.back() != '\n';
     if (ended_ && in_line_ && ending_ == CaseData::Ending::newline) ready_ += '\n';
     held_return_ = !ended_ && ready_.ends_with('\r');  // its LF may come with the next read
@@ -47,6 +56,7 @@ class TidySource : public Source {
   ChunkBuffer buffer_;
   std::string ready_;
   size_t sent_ = 0;
+  char line_end_ = 0;
   bool at_start_ = true;
   bool is_text_ = true;
   bool in_line_ = false;

@@ -12,8 +12,9 @@ class CaseData {
   static CaseData of_text(std::string text);
   static CaseData of_file(std::string path, Bytes size);
 
-  // A text file loses its byte order mark and the CR of each CRLF, and gets a final newline unless that is to
-  // be left `as_saved`. A file with a NUL near its start is not text, and is left alone.
+  // A text file loses its byte order mark and gets LF for each CRLF, or for each CR if it has no LF. It gets
+  // a final newline unless that is to be left `as_saved`. A file with a NUL near its start is not text, and
+  // is left alone.
   enum class Ending : uint8_t { newline, as_saved };
   Result<std::unique_ptr<Source>> open(Ending ending = Ending::newline) const;
 

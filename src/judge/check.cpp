@@ -37,9 +37,9 @@ std::optional<std::string> Ruling::take(std::string_view name) {
 }
 
 Result<std::unique_ptr<Check>> Check::prepare(const CompiledProgram& checker, const Limits& limits,
-                                              const Case& checked, const CaseData& input,
-                                              const std::vector<File>& feedback) {
-  auto check = std::make_unique<Check>(checker, limits);
+                                              const Problem& problem, const Case& checked,
+                                              const CaseData& input, const std::vector<File>& feedback) {
+  auto check = std::make_unique<Check>(checker, limits, problem.largest_feedback);
   auto files = std::make_unique<Packer>();
   for (const auto& [name, data] : {std::pair("case.in", &input), {"case.ans", &checked.answer}}) {
     const Bytes size = TRY(data->exact_size());
@@ -75,7 +75,7 @@ Result<Ruling> Check::ruling(Outcome outcome) const {
   const int code = outcome.exit_code.value_or(0);
   if (code != right_answer_code && code != wrong_answer_code)
     return checker_failure("the checker exited with {}, and not with 42 or 43{}", code, last_line(outcome));
-  if (feedback_.is_cut()) return checker_failure("the checker's feedback is larger than its output limit");
+  if (feedback_.is_cut()) return checker_failure("the checker's feedback is larger than its limit");
 
   Ruling ruling{.accepted = code == right_answer_code, .feedback = TRY(files_in_archive(feedback_.text()))};
   const auto message = std::ranges::find(ruling.feedback, "judgemessage.txt", &File::name);

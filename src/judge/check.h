@@ -22,16 +22,16 @@ class Check {
  public:
   // `feedback` is what an earlier pass left.
   static Result<std::unique_ptr<Check>> prepare(const CompiledProgram& checker, const Limits& limits,
-                                                const Case& checked, const CaseData& input,
-                                                const std::vector<File>& feedback);
+                                                const Problem& problem, const Case& checked,
+                                                const CaseData& input, const std::vector<File>& feedback);
 
   // `streams` has its standard input and, for an interactor, its output. The run must not outlive this.
   Run start(Box& box, Channels streams);
 
   Result<Ruling> ruling(Outcome outcome) const;
 
-  Check(const CompiledProgram& checker, const Limits& limits)
-      : checker_(&checker), limits_(limits), feedback_(limits.output) {}
+  Check(const CompiledProgram& checker, const Limits& limits, Bytes largest_feedback)
+      : checker_(&checker), limits_(limits), feedback_(std::min(limits.output, largest_feedback)) {}
 
  private:
   const CompiledProgram* checker_;

@@ -2,8 +2,8 @@
 
 namespace stockade {
 
-Docket::Docket(const Assignment& assignment, size_t jobs)
-    : assignment_(assignment), own_(assignment), lookahead_(16 * jobs) {
+Docket::Docket(const Assignment& assignment, size_t jobs, std::function<bool(const Case&)> skips)
+    : assignment_(assignment), own_(assignment), skips_(std::move(skips)), lookahead_(16 * jobs) {
   jobs = std::min(jobs, assignment.problem->cases.size());
   try {
     while (jobs > 1 && workers_.size() < jobs) workers_.emplace_back([this] { work(); });
@@ -18,6 +18,11 @@ Docket::~Docket() {
   changed_.notify_all();
 }
 
+CaseResult Docket::examine(Examiner& examiner, size_t number) const {
+  const Case& wanted = assignment_.problem->cases.at(number);
+  return skips_ && skips_(wanted) ? CaseResult{.name = wanted.name} : examiner.examine(wanted);
+}
+
 void Docket::work() {
   const std::vector<Case>& cases = assignment_.problem->cases;
   Examiner examiner(assignment_);
@@ -27,7 +32,7 @@ void Docket::work() {
     if (closed_ || next_ >= cases.size()) return;
     const size_t number = next_++;
     lock.unlock();
-    CaseResult result = examiner.examine(cases[number]);
+    CaseResult result = examine(examiner, number);
     lock.lock();
     done_.emplace(number, std::move(result));
     changed_.notify_all();
@@ -35,7 +40,7 @@ void Docket::work() {
 }
 
 CaseResult Docket::take(size_t number) {
-  if (workers_.empty()) return own_.examine(assignment_.problem->cases.at(number));
+  if (workers_.empty()) return examine(own_, number);
   std::unique_lock lock(mutex_);
   wanted_ = number;
   next_ = std::max(next_, number);

@@ -12,7 +12,8 @@ namespace stockade {
 
 class Docket {
  public:
-  Docket(const Assignment& assignment, size_t jobs);
+  // `skips`, if given, picks cases that are not to be run.
+  Docket(const Assignment& assignment, size_t jobs, std::function<bool(const Case&)> skips);
   Docket(const Docket&) = delete;
   Docket& operator=(const Docket&) = delete;
   ~Docket();
@@ -22,9 +23,11 @@ class Docket {
 
  private:
   void work();
+  CaseResult examine(Examiner& examiner, size_t number) const;
 
   Assignment assignment_;
   Examiner own_;
+  std::function<bool(const Case&)> skips_;
   size_t lookahead_;
 
   std::mutex mutex_;

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "json/exact.h"
+#include "json/large_json.h"
 #include "json/outcome_json.h"
 #include "judge/call/harness.h"
-#include "judge/dialogue.h"
 #include "languages/retry.h"
 #include "protocol/packer.h"
 
@@ -27,14 +27,6 @@ Result<Difference> compare_output(const Case& examined, const Spool& output) {
   if (difference && examined.comparison.exact_spacing && !TRY(against(CaseData::Ending::as_saved)))
     return std::nullopt;
   return difference;
-}
-
-// A sandbox's relay and a slow interactor both use up the solution's wall time, through no fault of its own.
-bool was_kept_waiting(const Dialogue& dialogue) {
-  const Duration much = dialogue.solution.wall_time / 4;
-  return dialogue.solution.status == Status::wall_time_limit && !dialogue.interactor_ended_first &&
-         !dialogue.interactor.deciding_limit() &&
-         (dialogue.last_silence < much || dialogue.interactor.cpu_time > much);
 }
 
 }  // namespace
@@ -96,6 +88,8 @@ Run Examiner::start(Pass& pass, Channels channels, const Limits& limits) {
   }
   Words arguments = assignment_.arguments;
   std::ranges::copy(pass.examined->arguments, std::back_inserter(arguments));
+  if (!assignment_.problem->counts_standard_error) channels.cut_short.insert(STDERR_FILENO);
+  if (assignment_.problem->function) channels.cut_short.insert(STDOUT_FILENO);
   pass.transcript = {};
   pass.transcript.attach(channels);
   return box_->start(assignment_.program->command(limits, arguments), limits, std::move(channels));
@@ -112,13 +106,14 @@ Result<bool> Examiner::ended_well(Pass& pass, Outcome outcome) const {
 }
 
 Result<bool> Examiner::runs_well(Pass& pass, Channels channels) {
+  channels.on_progress = assignment_.context->on_progress;
   Run run = start(pass, std::move(channels), assignment_.limits);
   return ended_well(pass, run.await(assignment_.context->cancel_fd));
 }
 
 Result<void> Examiner::run_checker(Pass& pass, std::unique_ptr<Source> output, Bytes size) {
-  const auto check =
-      TRY(Check::prepare(*assignment_.checker, checker_limits_, *pass.examined, *pass.input, *pass.feedback));
+  const auto check = TRY(Check::prepare(*assignment_.checker, checker_limits_, *assignment_.problem,
+                                        *pass.examined, *pass.input, *pass.feedback));
   Channels streams;
   give_file(streams, STDIN_FILENO, std::move(output), size);
   pass.ruling = TRY(
@@ -140,57 +135,70 @@ Result<void> Examiner::run_program(Pass& pass) {
 
 Result<void> Examiner::run_function(Pass& pass) {
   // A right value is about the size of the expected one, and parsing takes many times its size in memory.
-  const Bytes room = 1_MiB + (32 * pass.examined->answer.rough_size());
-  Excerpt envelope(assignment_.checker != nullptr ? assignment_.limits.output : room);
+  const Context& context = *assignment_.context;
+  const Bytes room = assignment_.checker != nullptr
+                         ? context.largest_json
+                         : std::min(context.largest_json, 1_MiB + (32 * pass.examined->answer.rough_size()));
+  Spool envelope(context.state_folder);
   Channels channels;
   give_file(channels, arguments_descriptor, TRY(pass.input->open()), pass.input->rough_size());
   channels.outputs[envelope_descriptor] = envelope.sink();
   if (!TRY(runs_well(pass, std::move(channels)))) return {};
+  if (envelope.size() > room) {
+    pass.rule("the value is far larger than expected");
+    return {};
+  }
+  Spool returned(context.state_folder);
+  TRY(read_envelope(pass, envelope, returned));
+  return pass.ruling ? Result<void>() : run_checker(pass, returned.source(), returned.size());
+}
 
-  const auto value = open_envelope(envelope.text(), assignment_.problem->function.value_or(Signature()));
+Result<void> Examiner::read_envelope(Pass& pass, const Spool& envelope, Spool& for_checker) const {
+  const LargeJsonLock lock(envelope.size() + pass.examined->answer.rough_size());
+  const auto value = open_envelope(TRY(envelope.text(0, envelope.size())),
+                                   assignment_.problem->function.value_or(Signature()),
+                                   assignment_.context->most_json_values);
   if (!value) {
-    pass.rule(envelope.is_cut() ? "the value is far larger than expected" : value.error());
+    pass.rule(value.error());
     return {};
   }
   const std::string text = to_line(*value);
-  if (text.size() <= longest_message) pass.result->returned = *value;
-  if (assignment_.checker != nullptr) return run_checker(pass, text_source(text), text.size());
+  if (text.size() <= longest_message) pass.result->returned = text;
+  if (assignment_.checker != nullptr) return for_checker.append(text);
   pass.rule(
       compare_values(TRY(parse_exact(pass.examined->answer.text())), *value, pass.examined->comparison));
   return {};
 }
 
 Result<void> Examiner::run_dialogue(Pass& pass) {
-  std::unique_ptr<Check> check;
-  const auto hold = [&](Duration extra) -> Result<Dialogue> {
-    Limits own = assignment_.limits;
-    own.wall_time += extra;
-    Limits checkers = checker_limits_;
-    checkers.wall_time = std::max(checkers.wall_time, (patience * own.wall_time) + checkers.cpu_time);
-    box_->get_ready(own);  // or the interactor's clock would run while a Pod starts
-    check = TRY(Check::prepare(*assignment_.checker, checkers, *pass.examined, *pass.input, *pass.feedback));
-    return hold_dialogue([&](Channels streams) { return start(pass, std::move(streams), own); },
-                         [&](Channels streams) { return check->start(*checker_box_, std::move(streams)); },
-                         assignment_.context->cancel_fd);
+  const Context& context = *assignment_.context;
+  const Limits& own = assignment_.limits;
+  Limits checkers = checker_limits_;
+  checkers.wall_time = std::max(checkers.wall_time, (patience * own.wall_time) + checkers.cpu_time);
+  box_->get_ready(own);  // or the interactor's clock would run while a Pod starts
+  const auto check = TRY(Check::prepare(*assignment_.checker, checkers, *assignment_.problem, *pass.examined,
+                                        *pass.input, *pass.feedback));
+  if (!pair_) pair_.emplace(context.backend->passes_descriptors(), relay_allowance_for(own));
+  const auto gives_up = [](const RunPair::Ending& so_far) {
+    return so_far.tester_left_first && so_far.tester.exit_code != right_answer_code;
   };
-  Dialogue dialogue = TRY(hold(0s));
-  if (was_kept_waiting(dialogue)) {
-    // Relaying a short message takes many times the CPU time that it costs the solution.
-    const Duration relaying = dialogue.solution_spoke > 1000 ? 50 * assignment_.limits.cpu_time : 0s;
-    dialogue = TRY(hold(checker_limits_.cpu_time + relaying));
-  }
+  const auto [solution, interactor, interactor_left_first, solution_wrote] =
+      TRY(pair_->run({[&](Channels streams) { return start(pass, std::move(streams), own); },
+                      {.on_progress = context.on_progress}},
+                     {[&](Channels streams) { return check->start(*checker_box_, std::move(streams)); }},
+                     gives_up, context.cancel_fd));
 
-  auto ruling = check->ruling(dialogue.interactor);
+  auto ruling = check->ruling(interactor);
   if (!ruling && ruling.error().kind != ErrorKind::checker_failed) return Failure(ruling.error());
-  const bool both_hung = dialogue.solution.status == Status::wall_time_limit &&
-                         verdict_for(dialogue.interactor.status) == Verdict::time_limit;
+  const bool both_hung =
+      solution.status == Status::wall_time_limit && verdict_for(interactor.status) == Verdict::time_limit;
   // What a solution does after it has been given up on is not held against it, nor the reverse.
-  if (both_hung || (dialogue.interactor_ended_first && !(ruling && ruling->accepted))) {
-    pass.result->outcome = pass.transcript.added_to(dialogue.solution);
-    if (dialogue.solution.error) TRY(ended_well(pass, dialogue.solution));
-  } else if (!TRY(ended_well(pass, dialogue.solution))) {
+  if (both_hung || (interactor_left_first && !(ruling && ruling->accepted))) {
+    pass.result->outcome = pass.transcript.added_to(solution);
+    if (solution.error) TRY(ended_well(pass, solution));
+  } else if (!TRY(ended_well(pass, solution))) {
     return {};
-  } else if (!ruling && dialogue.solution_spoke == 0) {
+  } else if (!ruling && !solution_wrote) {
     ruling = Ruling{.message = "the program ended without writing anything"};
   }
   pass.ruling = TRY(std::move(ruling));

@@ -1,6 +1,7 @@
 // Runs a submission on one case after another, each from a clean state, and decides each.
 #pragma once
 
+#include "box/run_pair.h"
 #include "judge/check.h"
 #include "judge/proctor.h"
 
@@ -35,6 +36,7 @@ class Examiner {
 
   Result<void> run_program(Pass& pass);
   Result<void> run_function(Pass& pass);
+  Result<void> read_envelope(Pass& pass, const Spool& envelope, Spool& for_checker) const;
   Result<void> run_dialogue(Pass& pass);
   Result<void> run_checker(Pass& pass, std::unique_ptr<Source> output, Bytes size);
 
@@ -45,6 +47,7 @@ class Examiner {
   std::unique_ptr<Box> resting_box_;
   std::unique_ptr<Box> checker_box_;
   std::optional<Proctor> proctor_;
+  std::optional<RunPair> pair_;
 };
 
 }  // namespace stockade

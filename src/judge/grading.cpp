@@ -101,6 +101,7 @@ class Grader {
     result.points =
         tidied(rules.aggregate == Aggregate::pass_fail ? all_or_nothing : combine(rules.aggregate, points));
     if (rules.always_accept || (rules.accept_if_any && any_accepted)) result.verdict = Verdict::accepted;
+    if (rules.scores_only_if_accepted && result.verdict != Verdict::accepted) result.points = 0;
     return {};
   }
 

@@ -46,8 +46,8 @@ Result<Prepared> prepare(const Problem& problem, Submission submission) {
 class Allowance {
  public:
   void fit(CaseResult& result) {
-    if (left_ == 0) result.returned.reset();
-    if (result.returned) spend(4_KiB);
+    if (left_ == 0) result.returned.clear();
+    if (!result.returned.empty()) spend(std::max<Bytes>(result.returned.size(), 4_KiB));
     fit(result.message);
     fit(result.team_message);
     if (!result.outcome) return;
@@ -94,6 +94,7 @@ Result<void> Judge::try_to_judge(Submission submission, const JudgeOptions& opti
       with_allowances(options.limits.over(problem_->limits).resolve(), *submission.language);
   report.language = submission.language->name;
   report.limits = limits;
+  report.no_loopback = context_.policy.no_loopback;
   TRY(validate(limits));
   const auto refuse_source = [&](std::string why) {
     report.verdict = Verdict::compile_error;
@@ -123,7 +124,7 @@ Result<void> Judge::try_to_judge(Submission submission, const JudgeOptions& opti
       TRY(with_retries(report.checker_retried, context_.cancel_fd, [&] { return checker(options); }));
   Docket docket(
       {&context_, problem_, &*compiled.program, ready_checker, limits, std::move(prepared.arguments)},
-      options.jobs);
+      options.jobs, options.skips);
   Allowance allowance;
   bool refused_by_tests = false;
   const auto run = [&](size_t number) {

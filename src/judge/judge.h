@@ -11,6 +11,7 @@ struct JudgeOptions {
   StatedLimits limits;  // beat the problem's
   size_t jobs = 1;
   bool stop_on_failure = false;
+  std::function<bool(const Case&)> skips;
 
   std::function<void(std::string_view doing)> on_step = [](std::string_view) {};
   std::function<void(const CaseResult&)> on_case = [](const CaseResult&) {

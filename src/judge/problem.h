@@ -42,6 +42,7 @@ struct GroupRules {
   bool always_accept = false;
   bool accept_if_any = false;
   bool ignore_sample = false;
+  bool scores_only_if_accepted = false;
   std::optional<double> max_points;
   Words needs;  // earlier groups that must have been accepted
 };
@@ -67,12 +68,14 @@ struct Problem {
   std::optional<std::string> setup;  // with this, each case's input is a test in Python
   std::optional<Sources> checker;
   StatedLimits checker_limits;
+  Bytes largest_feedback = UINT64_MAX;  // or else the checker's output limit
   bool interactive = false;
   size_t passes = 1;
 
   Words languages;                                    // package codes; all, if empty
   std::map<std::string, std::vector<File>> includes;  // by package code, or "default"
   bool read_only_workdir = false;
+  bool counts_standard_error = false;  // against the output limit
 
   Words secrets;  // real host paths that no box may see
 

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "box/excerpt.h"
+#include "box/run_pair.h"
 #include "embedded/judge.h"
 #include "json/outcome_json.h"
 #include "languages/sources.h"
@@ -11,7 +12,7 @@
 namespace stockade {
 namespace {
 
-// As the three Python files in proctor/ have them.
+// As the Python files in proctor/ have them.
 constexpr int incoming_descriptor = 3;
 constexpr int outgoing_descriptor = 4;
 constexpr int report_descriptor = 5;
@@ -25,7 +26,7 @@ const std::vector<File>& harness_files() {
       {"stockade_values.py", std::string(embedded::stockade_values_py)},
       {"stockade_candidate.py", std::string(embedded::stockade_candidate_py)},
       {"stockade_tests.py", std::string(embedded::stockade_tests_py)},
-      {starter, "import sys\n__import__(sys.argv[1]).main(*sys.argv[2:])\n", true}};
+      {starter, std::string(embedded::stockade_start_py), true}};
   return files;
 }
 
@@ -82,38 +83,43 @@ Result<Proctor::Sitting> Proctor::hold(const Case& test) {
   const std::string function = problem_->function.value_or(Signature()).name;
   Transcript transcript;
   Channels candidates{.files_in = archive_of(sources.files)};
+  candidates.cut_short = {STDOUT_FILENO, STDERR_FILENO};
+  candidates.on_progress = context_->on_progress;
   transcript.attach(candidates);
   Transcript tests_transcript;
   Excerpt report(16_KiB);
-  Channels tests;
+  Channels tests{.cut_short = candidates.cut_short};
   tests_transcript.attach(tests);
   tests.inputs[STDIN_FILENO] = text_source(to_line(boost::json::object{
       {"name", function}, {"setup", problem_->setup.value_or("")}, {"test", test.input.text()}}));
   tests.outputs[report_descriptor] = report.sink();
-  TRY(connect(tests, outgoing_descriptor, candidates, incoming_descriptor));
-  TRY(connect(candidates, outgoing_descriptor, tests, incoming_descriptor));
 
-  const auto command = [&](const Limits& limits, const Words& arguments) {
-    Words words = fill_in(language.run, {limits, starter});
-    words.insert(words.end(), arguments.begin(), arguments.end());
-    return words;
+  const auto starter_in = [&](Box& box, const Limits& limits, const Words& arguments) {
+    Words command = fill_in(language.run, {limits, starter});
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    return [&box, &limits, command](Channels channels) {
+      return box.start(command, limits, std::move(channels));
+    };
   };
   const std::string source = path_from(context_->policy.workspace, sources.files.front().name);
-  Run tests_run =
-      tests_box_->start(command(tests_limits_, {"stockade_tests"}), tests_limits_, std::move(tests));
-  Run candidate_run = candidates_box_->start(command(limits_, {"stockade_candidate", source, function}),
-                                             limits_, std::move(candidates));
-  while (!tests_run.finished()) Run::await_any(std::array{&tests_run, &candidate_run}, context_->cancel_fd);
+  const auto is_ready = [&] { return report.text().starts_with(ready_line); };
+  // What the candidate returns counts as its output, so its messages are relayed.
+  RunPair pair(false, relay_allowance_for(limits_));
+  RunPair::Ending ending = TRY(pair.run(
+      {starter_in(*candidates_box_, limits_, {"stockade_candidate", source, function}), std::move(candidates),
+       incoming_descriptor, outgoing_descriptor},
+      {starter_in(*tests_box_, tests_limits_, {"stockade_tests"}), std::move(tests), incoming_descriptor,
+       outgoing_descriptor},
+      [&](const RunPair::Ending&) { return !is_ready(); }, context_->cancel_fd));
 
-  Sitting sitting{.tests = TRY(candidate_->review(tests_transcript.added_to(tests_run.await())))};
+  Sitting sitting{.candidate = transcript.added_to(std::move(ending.submission)),
+                  .tests = TRY(candidate_->review(tests_transcript.added_to(std::move(ending.tester)))),
+                  .ready = is_ready()};
   const std::string said = report.text();
-  sitting.ready = said.starts_with(ready_line);
   const std::string_view last = std::string_view(said).substr(sitting.ready ? ready_line.size() : 0);
   const std::string_view word = last.substr(0, last.find(' '));
   sitting.conclusion = named<Conclusion>(word);
   sitting.message = trim(last.substr(word.size()));
-  if (!sitting.ready) candidate_run.cancel();
-  sitting.candidate = transcript.added_to(candidate_run.await(context_->cancel_fd));
   return sitting;
 }
 
@@ -122,7 +128,10 @@ Result<void> Proctor::examine(const Case& test, CaseResult& result) {
   const Sitting sitting = TRY(hold(test));
   if (sitting.conclusion == Conclusion::broken)
     return tests_failure("the tests are broken: {}", sitting.message);
-  if (!sitting.ready) return tests_failure("the setup did not finish: {}", first_words(sitting.tests));
+  if (!sitting.ready)
+    return tests_failure("the tests ended before their first call: {}",
+                         sitting.tests.deciding_limit() ? how_it_ended(sitting.tests, tests_limits_)
+                                                        : first_words(sitting.tests));
   const Outcome& outcome = result.outcome.emplace(TRY(candidate_->review(sitting.candidate)));
   const auto rule = [&](Verdict verdict, std::string message) {
     result.verdict = verdict;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "json/exact.h"
 #include "json/outcome_json.h"
 
 namespace stockade {
@@ -14,7 +15,7 @@ json::object case_json(const CaseResult& result, bool scoring) {
                       {"verdict", name(result.verdict)},
                       {"message", text_or_null(result.message)}};
   if (!result.team_message.empty()) object["team_message"] = json_text(result.team_message);
-  if (result.returned) object["returned"] = *result.returned;
+  if (!result.returned.empty()) object["returned"] = parse_exact(result.returned).value_or(nullptr);
   if (scoring) object["points"] = result.points;
   object["attempts"] = result.verdict == Verdict::skipped ? 0 : result.retried.size() + 1;
   object["outcome"] = json_or_null(result.outcome);
@@ -91,6 +92,7 @@ json::object to_json(const JudgeReport& report) {
                       {"message", text_or_null(report.message)},
                       {"language", text_or_null(report.language)},
                       {"limits", json_or_null(report.limits)}};
+  if (report.no_loopback) object["no_loopback"] = true;
   if (!report.time_limit_source.empty()) object["time_limit_source"] = report.time_limit_source;
   if (report.total) {
     add_points(object, *report.total);

@@ -37,7 +37,7 @@ struct CaseResult {
   std::optional<Outcome> outcome;
   std::string message;  // for the judges: it may quote the answer
   std::string team_message;
-  std::optional<boost::json::value> returned;
+  std::string returned;  // as JSON, which is far smaller than a document
   double points = 0;
   std::optional<Error> error;
   std::vector<Error> retried;  // the faults that ended earlier attempts
@@ -60,6 +60,7 @@ struct JudgeReport {
 
   std::string language;
   std::optional<Limits> limits;
+  bool no_loopback = false;       // as in the policy
   std::string time_limit_source;  // for a package
   std::optional<Outcome> compile;
   std::vector<Error> compile_retried;

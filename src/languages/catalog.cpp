@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/path.h"
+#include "config/fields.h"
 #include "embedded/languages.h"
 
 namespace stockade {
@@ -13,7 +14,7 @@ namespace json = boost::json;
 constexpr auto keys =
     names("like", "title", "aliases", "package_code", "extensions", "detect", "dialect", "source", "entries",
           "compile", "run", "version", "sample", "header", "precompile", "toolchain", "ro", "env",
-          "compile_limits", "time_factor", "extra_time", "extra_memory", "warm", "preload");
+          "compile_limits", "time_factor", "extra_time", "extra_memory", "warm", "preload", "run_code");
 
 const std::map<std::string_view, std::string Language::*>& text_keys() {
   static const std::map<std::string_view, std::string Language::*> members{
@@ -51,10 +52,21 @@ Result<void> set_single(Language& language, std::string_view key, const std::str
   return {};
 }
 
+Result<void> set_run_code(Language& language, const json::value& table) {
+  const Fields fields = TRY(Fields::of(&table, names("compile", "precompile", "run")));
+  auto& [compile, precompile, run] = language.run_code;
+  compile = TRY(fields.list("compile")).value_or(compile);
+  precompile = TRY(fields.list("precompile")).value_or(precompile);
+  run = TRY(fields.list("run")).value_or(run);
+  return {};
+}
+
 Result<void> set_key(Language& language, std::string_view key, const json::value& value) {
   if (list_keys().contains(key)) {
     if (!value.is_array()) return invalid(R"(expected a list, such as ["one", "two"])");
     language.*list_keys().at(key) = TRY(texts_of(value, true));
+  } else if (key == "run_code") {
+    return set_run_code(language, value);
   } else if (key == "compile_limits") {
     language.compile_limits = TRY(read_limits(value)).over(language.compile_limits);
   } else if (key == "env") {
@@ -107,6 +119,8 @@ Result<void> define(std::vector<Language>& languages, const std::string& name, c
     language.aliases.clear();
     language.detect = false;
   }
+  // Whoever replaces a command means it for every route.
+  if (table->contains("compile") || table->contains("run")) language.run_code = {};
   for (const auto& entry : *table) {
     if (std::ranges::count(keys, std::string_view(entry.key())) == 0)
       return unknown("key", entry.key(), keys);

@@ -28,8 +28,8 @@ Result<Outcome> run_tool(const Context& context, Errand errand) {
   Transcript transcript;
   transcript.attach(channels);
   Box box(*context.backend, std::move(policy));
-  Outcome outcome = box.run(fill_in(errand.command, {errand.limits, sources.entry, sources.units}),
-                            errand.limits, std::move(channels), context.cancel_fd);
+  Outcome outcome = box.run(fill_in(errand.command, sources.blanks(errand.limits)), errand.limits,
+                            std::move(channels), context.cancel_fd);
   if (outcome.error && outcome.error->is_about_the_command())
     return missing_toolchain(*sources.language, outcome.error->message);
   TRY(check_ran(outcome));

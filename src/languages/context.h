@@ -1,6 +1,8 @@
 // What a job needs in order to make boxes.
 #pragma once
 
+#include <functional>
+
 #include "box/backend.h"
 
 namespace stockade {
@@ -15,6 +17,12 @@ struct Context {
   int cancel_fd = -1;
   BoxPool* pool = nullptr;  // for a job among many
   bool warm = false;        // whether Python may be forked from an interpreter that has started
+
+  // Of what a function returns.
+  Bytes largest_json = UINT64_MAX;
+  size_t most_json_values = SIZE_MAX;
+
+  std::function<void(const RunProgress&)> on_progress;  // of the programs that are under test
 
   // For compilers and checkers, which share only the system that they run on.
   Policy tools_policy() const {

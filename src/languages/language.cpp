@@ -1,26 +1,26 @@
 #include "languages/language.h"
 
-#include <unistd.h>
-
 #include "base/file.h"
+#include "base/process.h"
 
 namespace stockade {
 namespace {
-
-// A runtime that is promised more than this asks for it at its start, is refused, and would be blamed.
-Bytes host_memory() {
-  return static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * static_cast<Bytes>(sysconf(_SC_PAGESIZE));
-}
 
 std::optional<std::string> value_of(std::string_view blank, const Blanks& blanks) {
   if (blank == "program") return std::string(program_folder);
   if (blank == "headers") return std::string(headers_folder);
   if (blank == "entry") return blanks.entry;
+  if (blank == "classpath") {
+    std::string path(program_folder);
+    for (const std::string& jar : blanks.jars) path += str(":{}/{}", program_folder, jar);
+    return path;
+  }
   if (blank == "cpus") return str("{}", (blanks.limits.millicpus + 999) / 1000);
   constexpr std::string_view share_of_memory = "memory*";
   if (blank != "memory" && !blank.starts_with(share_of_memory)) return std::nullopt;
   const auto share = parse_thousandths(blank == "memory" ? "1" : blank.substr(share_of_memory.size()));
   if (!share) return std::nullopt;
+  // A runtime that is promised more than the host has asks for it at its start, and would be blamed.
   return str("{}",
              std::max<uint64_t>(std::min(blanks.limits.memory, host_memory()) / 1_MiB * *share / 1000, 1));
 }
@@ -51,6 +51,14 @@ Words fill_in(const Words& words, const Blanks& blanks) {
     for (const std::string& source : blanks.sources) filled.push_back("./" + source);
   }
   return filled;
+}
+
+Language for_run_code(Language language) {
+  auto [compile, precompile, run] = std::exchange(language.run_code, {});
+  if (!compile.empty()) language.compile = std::move(compile);
+  if (!precompile.empty()) language.precompile = std::move(precompile);
+  if (!run.empty()) language.run = std::move(run);
+  return language;
 }
 
 Result<Policy> with_toolchain(Policy policy, const Language& language, const Limits& limits) {

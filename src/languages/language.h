@@ -31,6 +31,13 @@ struct Language {
   std::string header;  // worth precompiling
   Words precompile;
 
+  // Where /run_code compiles or runs otherwise. An empty command is the same as above.
+  struct {
+    Words compile;
+    Words precompile;
+    Words run;
+  } run_code;
+
   std::string toolchain;  // a folder outside /usr, with the commands in its bin
   std::vector<Mount> mounts;
   Words environment;
@@ -53,9 +60,13 @@ struct Blanks {
   Limits limits;
   std::string entry;
   Words sources;
+  Words jars;
 };
 
 Words fill_in(const Words& words, const Blanks& blanks);
+
+// The profile with the commands of /run_code.
+Language for_run_code(Language language);
 
 // `policy` with the toolchain in sight. Its own variables beat the profile's.
 Result<Policy> with_toolchain(Policy policy, const Language& language, const Limits& limits);

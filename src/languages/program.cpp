@@ -32,7 +32,7 @@ Result<std::unique_ptr<Box>> CompiledProgram::open_box(const Backend& backend, P
 }
 
 Words CompiledProgram::command(const Limits& limits, const Words& arguments) const {
-  Words words = fill_in(sources_.language->run, {limits, sources_.entry, sources_.units});
+  Words words = fill_in(sources_.language->run, sources_.blanks(limits));
   words.insert(words.end(), arguments.begin(), arguments.end());
   return words;
 }

@@ -184,6 +184,14 @@ void name_as_source(std::vector<File>& files, const Language& language) {
   if (!is_source(language, name)) name = with_extension(name, language.extensions.front());
 }
 
+Blanks Sources::blanks(const Limits& limits) const {
+  Blanks filled{limits, entry, units};
+  for (const File& file : files) {
+    if (file.name.ends_with(".jar")) filled.jars.push_back(file.name);
+  }
+  return filled;
+}
+
 Sources tidy_sources(const Language& language, std::vector<File> files) {
   Sources sources{.language = &language};
   for (File& file : files) {

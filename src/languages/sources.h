@@ -19,6 +19,8 @@ struct Sources {
 
   // In place of any of that name.
   void put(File file);
+
+  Blanks blanks(const Limits& limits) const;
 };
 
 // A link in a folder of somebody's making could lead to the answers.

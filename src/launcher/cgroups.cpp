@@ -62,7 +62,6 @@ Result<void> open_gate(const Hierarchy& uses, int group, Cgroups::Run& run) {
   if (uses.unified) {
     run.gates.unified = TRY(duplicate(group));
     run.gauges.cpu_stat = TRY(gauge(group, "cpu.stat"));
-    run.gauges.cpu_pressure = gauge(group, "cpu.pressure").value_or(Fd());
   } else {
     run.gates.tasks.push_back(TRY(open_file("tasks", O_WRONLY, group)));
     if (uses.cpuacct) run.gauges.cpuacct_usage = TRY(gauge(group, "cpuacct.usage"));
@@ -72,9 +71,8 @@ Result<void> open_gate(const Hierarchy& uses, int group, Cgroups::Run& run) {
 
 // A group that cannot count swap is as good as one that can, on a host with none.
 template <class T>
-Result<void> check_swap(Result<T> counted, bool waived) {
-  struct sysinfo host{};
-  if (counted || waived || (sysinfo(&host) == 0 && host.totalswap == 0)) return {};
+Result<void> check_swap(Result<T> counted, bool needed) {
+  if (counted || !needed) return {};
   counted.error().remedy = "Boot with swapaccount=1, turn swap off, or accept it with --waive memory.";
   return Failure(std::move(counted.error()));
 }
@@ -96,6 +94,8 @@ Result<T> enforcing(Limit limit, Result<T> result) {
 
 Result<void> Cgroups::make(const Plan& plan) {
   plan_ = &plan;
+  struct sysinfo host{};
+  must_count_swap_ = !plan.memory_waived && (sysinfo(&host) != 0 || host.totalswap > 0);
   for (const Hierarchy& hierarchy : plan.hierarchies) {
     TRY(as(ErrorKind::limit_unenforceable, about(hierarchy.parent, add(hierarchy))));
   }
@@ -124,6 +124,9 @@ Result<void> Cgroups::add(const Hierarchy& hierarchy) {
     pids_events_above_ = limited_pids_groups(parent.get());
   } else if (hierarchy.memory) {
     oom_above_ = TRY(oom_event(box.fd(), TRY(gauge(box.fd(), "memory.oom_control"))));
+    // The kernel patches its own code when the first group counts TCP buffers, and again after the last.
+    if (plan_->network != Network::none && !plan_->single_run)
+      TRY(if_present(set(box.fd(), "memory.kmem.tcp.limit_in_bytes", no_limits.memory)));
   }
   branches_.push_back({hierarchy, std::move(parent), std::move(box)});
   return {};
@@ -133,13 +136,13 @@ Result<void> Cgroups::prepare_memory(const Hierarchy& uses, int group, Gauges& g
   gauges.memory_stat = TRY(gauge(group, "memory.stat"));
   if (uses.unified) {
     TRY(set(group, "memory.oom.group", 1));
-    TRY(check_swap(set(group, "memory.swap.max", 0), plan_->memory_waived));
+    TRY(check_swap(set(group, "memory.swap.max", 0), must_count_swap_));
     gauges.memory_peak = TRY(if_present(gauge(group, "memory.peak")));
     gauges.memory_events = TRY(gauge(group, "memory.events.local"));
     return {};
   }
   TRY(set(group, "memory.swappiness", 0));  // which a host that is short ignores
-  TRY(check_swap(gauge(group, "memory.memsw.limit_in_bytes"), plan_->memory_waived));
+  TRY(check_swap(gauge(group, "memory.memsw.limit_in_bytes"), must_count_swap_));
   gauges.memory_peak = TRY(gauge(group, "memory.max_usage_in_bytes"));
   gauges.memory_events = TRY(gauge(group, "memory.oom_control"));
   take_event(oom_above_.get());  // OOMs from before this run's group

@@ -47,6 +47,7 @@ class Cgroups {
 
   std::vector<Branch> branches_;
   const Plan* plan_ = nullptr;
+  bool must_count_swap_ = true;
   Fd oom_above_;
   std::vector<Fd> pids_events_above_;
 };

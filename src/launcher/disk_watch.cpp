@@ -26,10 +26,9 @@ Result<void> DiskWatch::look(const Poll& poll) {
   TRY(own_end_.read(poll));
   if (TRY(own_end_.next())) proc_ = TRY(own_end_.take_descriptor());
 
-  const auto began = Clock::now();
-  if (began < next_look_) return {};
+  if (Clock::now() < next_look_) return {};
   if (exceeded_(proc_.get())) signal_event(alarm_.get());
-  next_look_ = next_survey(began);
+  next_look_ = Clock::now() + DiskUsage::shortest_interval;
   return {};
 }
 

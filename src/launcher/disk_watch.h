@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "protocol/link.h"
-#include "warden/survey.h"
+#include "warden/disk_usage.h"
 
 namespace stockade {
 
@@ -40,7 +40,7 @@ class DiskWatch {
   Link own_end_;
   Link wardens_end_;
   Fd proc_;
-  Clock::time_point next_look_ = Clock::now() + survey_interval;
+  Clock::time_point next_look_ = Clock::now() + DiskUsage::shortest_interval;
 };
 
 }  // namespace stockade

@@ -11,6 +11,7 @@
 #include "base/process.h"
 #include "base/tree.h"
 #include "launcher/cgroups.h"
+#include "launcher/disk_quota.h"
 #include "launcher/disk_watch.h"
 #include "launcher/mounts.h"
 #include "launcher/root.h"
@@ -18,6 +19,7 @@
 #include "launcher/tenancy.h"
 #include "warden/allowance.h"
 #include "warden/identity.h"
+#include "warden/interception.h"
 #include "warden/warden.h"
 
 namespace stockade {
@@ -42,6 +44,7 @@ class Launcher {
   Result<void> serve() {
     TRY(build_box());
     if (interpreter_ != nullptr) TRY(warm_up());
+    if (!plan_->bare) TRY(intercept_calls());
     while (const auto launch = TRY(next_launch())) {
       Link stream(TRY(owner_->take_descriptor()), Link::Peer::trusted);
       if (auto ran = run(launch->limits, stream); !ran) say_last_word(stream, Fault{ran.error()});
@@ -64,7 +67,10 @@ class Launcher {
     TRY(enter_lasting_namespaces());
     estate_.open(plan_->state_folder);
     if (!plan_->ids && !plan_->single_run) spool_view_ = read_only_view(estate_.parent()).value_or(Fd());
-    if (plan_->scratch == Scratch::disk) disk_scratch_ = TRY(estate_.make_scratch());
+    if (plan_->scratch == Scratch::disk) {
+      disk_scratch_ = TRY(estate_.make_scratch());
+      if (plan_->ids) quota_ = DiskQuota::apply(disk_scratch_.get(), tenancy_.identity.uid);
+    }
     TRY(build_root(*plan_, tenancy_.identity, estate_, disk_scratch_));
     TRY(empty_bounding_set());
     TRY(groups.join());
@@ -79,6 +85,13 @@ class Launcher {
     return owner_->send_with(Ready{}, {});
   }
 
+  // A process can have one such supervisor, and a container's manager may be that already.
+  Result<void> intercept_calls() {
+    interception_ = Interception::install(plan_->scratch, true);
+    if (!interception_ && interception_.error().code != EBUSY) return Failure(interception_.error());
+    return {};
+  }
+
   // A Cancel has done its work by the time that it is read: any word from the owner ends a run.
   Result<std::optional<Launch>> next_launch() {
     while (const auto message = TRY(owner_->await())) {
@@ -88,7 +101,10 @@ class Launcher {
   }
 
   Result<void> run(const Limits& limits, Link& stream) {
-    Post post{.identity = tenancy_.identity, .scratch_kind = plan_->scratch, .interpreter = interpreter_};
+    Post post{.identity = tenancy_.identity,
+              .scratch_kind = plan_->scratch,
+              .interpreter = interpreter_,
+              .interception = interception_ ? &*interception_ : nullptr};
     // Killing PID 1 kills every process in the box, and reaping it waits for them all.
     const Process warden = TRY(start_warden(limits, stream, post));
     if (post.gates.network_made) TRY(make_network(post.gates));
@@ -114,17 +130,18 @@ class Launcher {
     post.gates.host_proc = TRY(duplicate(host_proc_.get()));
     post.gates.spool_folder = estate_.parent();
     if (spool_view_) post.gates.spool_view = TRY(duplicate(spool_view_.get()));
-    if (has_lasting_network(*plan_) && !has_network_) {
+    if (needs_new_network()) {
       post.gates.network_made = TRY(make_event());
       post.gates.launcher = TRY(own(syscall(SYS_pidfd_open, getpid(), 0), "refer to the launcher"));
     }
     if (disk_scratch_) TRY(empty_folder(disk_scratch_.get()));
+    if (quota_) TRY(quota_->set_limit(limits.disk));
     if (DiskWatch::Test exceeded = disk_test(limits)) {
       disk_ = TRY(DiskWatch::open(std::move(exceeded)));
       post.gauges.disk_alarm = TRY(duplicate(disk_->alarm()));
     }
 
-    Process warden = TRY(Process::clone(namespaces_of_a_run(*plan_)));
+    Process warden = TRY(Process::clone(CLONE_NEWPID | CLONE_NEWIPC));
     if (!warden.is_child()) return warden;
     const auto report = be_warden(limits, stream, std::move(post));
     say_last_word(stream, report ? Message(*report) : Fault{report.error()});
@@ -135,8 +152,10 @@ class Launcher {
   // Empty if no files need watching.
   DiskWatch::Test disk_test(const Limits& limits) const {
     if (disk_scratch_) {
-      return [scratch = disk_scratch_.get(), limit = limits.disk](int proc) {
-        return survey(scratch).used + survey_deleted(proc, scratch).used > limit;
+      const int scratch = disk_scratch_.get();
+      DiskUsage usage(scratch, [scratch] { return survey(scratch); });
+      return [this, usage, limit = limits.disk](int proc) mutable {
+        return (quota_ && quota_->used() > limit) || usage.poll(proc, limit).used > limit;
       };
     }
     if (!plan_->bare || !plan_->bare->quota) return nullptr;
@@ -145,14 +164,27 @@ class Launcher {
         std::make_shared<Allowance>(*plan_->bare->quota, writable_mounts(*plan_), tenancy_.identity.uid));
   }
 
-  // The slowest step of all, so it is taken while the first warden gets ready.
+  // Runs share a network namespace for as long as no packet has crossed its loopback. After one has, it may
+  // hold connections in TIME_WAIT.
+  bool needs_new_network() const {
+    if (plan_->network == Network::host) return false;
+    return !has_network_ || (plan_->network == Network::loopback && was_loopback_used(host_proc_.get()));
+  }
+
+  // The slowest step of all, so it is taken while the warden gets ready.
   Result<void> make_network(const Gates& gates) {
     step_aside();
+    has_network_ = false;
     TRY(enter_empty_network());
     if (plan_->network == Network::loopback) TRY(raise_loopback());
     has_network_ = true;
     signal_event(gates.network_made.get());
     return {};
+  }
+
+  // What /proc/meminfo is to say, if not the host's own figures.
+  std::optional<Bytes> told_memory(const Limits& limits) const {
+    return !plan_->bare && limits.memory < host_memory_ ? std::optional(limits.memory) : std::nullopt;
   }
 
   Result<Report> be_warden(const Limits& limits, Link& stream, Post post) {
@@ -162,10 +194,9 @@ class Launcher {
     if (disk_) kept.push_back(disk_->wardens_end());
     TRY(close_all_except(std::move(kept)));
     if (shows_network(*plan_)) TRY(join_network(post.gates));
-    if (Fd scratch = TRY(finish_root(*plan_, post.identity, limits.disk)))
+    if (Fd scratch = TRY(finish_root(*plan_, post.identity, limits.disk, told_memory(limits))))
       post.scratch.push_back(std::move(scratch));
     if (disk_) TRY(disk_->show_proc());
-    if (plan_->network == Network::loopback && !has_lasting_network(*plan_)) TRY(raise_loopback());
     return serve_run(stream, std::move(post));
   }
 
@@ -193,7 +224,10 @@ class Launcher {
   Fd host_proc_;
   Fd spool_view_;  // for an ordinary user, whose box owns what its warden makes
   Fd disk_scratch_;
+  Result<DiskQuota> quota_ = Failure(Error());
+  Result<Interception> interception_ = Failure(Error());
   std::optional<DiskWatch> disk_;
+  Bytes host_memory_ = host_memory();
   bool has_network_ = false;
   bool swept_ = false;
 };

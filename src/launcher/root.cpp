@@ -16,6 +16,7 @@ namespace {
 
 constexpr const char* backstage_scratch = "/proc/scratch";
 constexpr const char* backstage_blank = "/proc/blank";
+constexpr const char* backstage_meminfo = "/proc/told-meminfo";
 constexpr const char* backstage_host_proc = "/proc/host";
 std::string backstage_mount(size_t index) { return str("/proc/{}", index); }
 
@@ -27,6 +28,12 @@ uint64_t attributes_of(const Node& node) {
   const bool writable = node.kind == NodeKind::writable || node.writable;
   return MOUNT_ATTR_NOSUID | (devices ? 0U : MOUNT_ATTR_NODEV) | (writable ? 0U : MOUNT_ATTR_RDONLY) |
          (node.binding.executable ? 0U : MOUNT_ATTR_NOEXEC);
+}
+
+// A terminal is gone once it is closed, so one set serves every run. The host has about 3,000 for all boxes.
+Result<Fd> new_terminals() {
+  return new_mount("devpts", MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY,
+                   {{"ptmxmode", "666"}, {"max", "32"}});
 }
 
 // In scratch or a shared folder, the way to a mount is the program's like the rest, so it is made under the
@@ -67,6 +74,7 @@ class RootBuilder {
       case NodeKind::text: return place_text(path, with_id(node.source));
       case NodeKind::input: return place_again(node.source, path);
       case NodeKind::file_system: return {};  // it is a run's own
+      case NodeKind::terminals: return attach(TRY(new_terminals()), root_, path);
       default:
         return !shares_ ? attach(TRY(mount_for(node)), root_, path)
                         : attach_for(box_, TRY(mount_for(node)), root_, path);
@@ -165,6 +173,17 @@ Result<void> mount_proc(int root, const std::string& place) {
   return attach(another_blank, root, place + "/keys");
 }
 
+// Runtimes such as Node size their heaps by this file.
+Result<void> write_meminfo(Bytes memory) {
+  std::string text;
+  for (const char* key : {"MemTotal:", "MemFree:", "MemAvailable:"})
+    text += str("{:<16}{:>8} kB\n", key, memory / 1_KiB);
+  for (const char* key : {"Buffers:", "Cached:", "Active:", "Inactive:", "SwapTotal:", "SwapFree:", "Shmem:"})
+    text += str("{:<16}{:>8} kB\n", key, 0);
+  const Fd file = TRY(open_file(backstage_meminfo, O_WRONLY | O_TRUNC));
+  return write_all(file.get(), text);
+}
+
 Result<void> place_over_scratch(const Node& node, size_t index, const Identity& box, int root) {
   if (node.kind == NodeKind::link) return make_link(node.source, root, node.path);
   if (node.kind != NodeKind::file_system)
@@ -203,6 +222,7 @@ Result<void> build_root(const Plan& plan, const Identity& box, Estate& estate, c
   TRY(stage_root(root));
   TRY(descend(root.get(), backstage_scratch, 0755));
   TRY(create_file(str(".{}", backstage_blank), "", root.get(), 0444));
+  TRY(create_file(str(".{}", backstage_meminfo), "", root.get(), 0444));
 
   for (const Node& node : plan.root) TRY(builder.place(node, node.path));
   for (size_t i = 0; i < plan.over_scratch.size(); ++i)
@@ -217,7 +237,8 @@ Result<void> build_root(const Plan& plan, const Identity& box, Estate& estate, c
             "Stockade cannot run in a chroot or on an initramfs.");
 }
 
-Result<Fd> finish_root(const Plan& plan, const Identity& box, Bytes scratch_size) {
+Result<Fd> finish_root(const Plan& plan, const Identity& box, Bytes scratch_size,
+                       std::optional<Bytes> memory) {
   // The launcher could not remove a folder on disk that is a mount point in its own namespace.
   const bool mounts_on_disk = plan.scratch == Scratch::disk && !plan.over_scratch.empty();
   if (!plan.single_run || mounts_on_disk) TRY(sys(unshare(CLONE_NEWNS), "copy the box's mounts"));
@@ -231,8 +252,11 @@ Result<Fd> finish_root(const Plan& plan, const Identity& box, Bytes scratch_size
   }
   for (size_t i = 0; i < plan.over_scratch.size(); ++i)
     TRY(as(ErrorKind::invalid_request, place_over_scratch(plan.over_scratch[i], i, box, root.get())));
-  TRY(seal_root());  // first, so that the copies of the blank file are read-only too
+  if (memory) TRY(write_meminfo(*memory));
+  TRY(seal_root());  // first, so that the copies of backstage files are read-only too
+  const Fd meminfo = memory ? TRY(copy_tree(AT_FDCWD, backstage_meminfo)) : Fd();
   TRY(mount_proc(root.get(), "/proc"));
+  if (meminfo) TRY(attach(meminfo, root.get(), "/proc/meminfo"));
   return scratch;
 }
 

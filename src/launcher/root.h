@@ -14,7 +14,9 @@ namespace stockade {
 Result<void> build_root(const Plan& plan, const Identity& box, Estate& estate, const Fd& disk_scratch);
 
 // In a run's first process. Returns the folder that holds all scratch, if there is any.
-Result<Fd> finish_root(const Plan& plan, const Identity& box, Bytes scratch_size);
+// With `memory`, /proc/meminfo gives that as all the memory there is.
+Result<Fd> finish_root(const Plan& plan, const Identity& box, Bytes scratch_size,
+                       std::optional<Bytes> memory);
 
 // Whether that process must first be in the box's network namespace, which a new sysfs shows.
 bool shows_network(const Plan& plan);

@@ -142,9 +142,13 @@ Result<void> enter_empty_network() {
   return {};
 }
 
-uint64_t namespaces_of_a_run(const Plan& plan) {
-  const bool own_network = plan.network == Network::loopback && !has_lasting_network(plan);
-  return CLONE_NEWPID | CLONE_NEWIPC | (own_network ? CLONE_NEWNET : 0);
+// The first number of an interface's line is the bytes that it has received.
+bool was_loopback_used(int host_proc) {
+  const std::string table = read_setting("thread-self/net/dev", host_proc);
+  return std::ranges::none_of(split(table, '\n'), [](std::string_view line) {
+    const auto fields = split(line, ' ');
+    return fields.size() > 1 && fields[0] == "lo:" && fields[1] == "0";
+  });
 }
 
 Result<void> raise_loopback() {

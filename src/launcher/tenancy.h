@@ -18,16 +18,11 @@ Result<Tenancy> take_tenancy(const Plan& plan);
 // A mount namespace and a UTS namespace, for the calling thread alone.
 Result<void> enter_lasting_namespaces();
 
-// One with no interface up. A program cannot change that, so all runs share it. With loopback up, a run could
-// leave connections in TIME_WAIT for the next.
-inline bool has_lasting_network(const Plan& plan) {
-  return plan.network == Network::none || (plan.network == Network::loopback && plan.single_run);
-}
+// One with no interface up, which a program cannot change.
 Result<void> enter_empty_network();
-
-// The CLONE_NEW* flags for what a program can write to.
-uint64_t namespaces_of_a_run(const Plan& plan);
-
 Result<void> raise_loopback();
+
+// Whether a packet may have crossed the loopback of the caller's network namespace.
+bool was_loopback_used(int host_proc);
 
 }  // namespace stockade

@@ -90,7 +90,7 @@ Outcome classify(const Evidence& evidence, const Limits& limits) {
                   .signal = evidence.signal,
                   .cpu_time = evidence.cpu_time,
                   .wall_time = evidence.wall_time,
-                  .starved_time = starved_time(evidence.cpu_stall, evidence.cpu_time, limits),
+                  .starved_time = evidence.starved_time,
                   .memory = memory_used(evidence, limits),
                   .usage = evidence.usage,
                   .truncated = evidence.output_cut};

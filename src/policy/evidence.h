@@ -29,7 +29,7 @@ struct Evidence {
 
   Duration cpu_time{};
   Duration wall_time{};
-  Duration cpu_stall{};  // every runnable task of the box was waiting for a processor
+  Duration starved_time{};  // the host kept the box from a processor
 
   Bytes memory_peak = 0;     // the cgroup's, file cache included
   Bytes memory_cache = 0;    // reclaimable at the end
@@ -45,14 +45,13 @@ struct Evidence {
 
 constexpr int patience = 3;
 
-// The time for which the host kept the box from a processor. A box that spends its own quota early stalls
-// too, but for no longer than the quota takes to pay for that CPU time, so this much is not excused.
-inline Duration starved_time(Duration cpu_stall, Duration cpu_time, const Limits& limits) {
+// The part of `runnable` time for which the host kept the box from a processor. A box that spends its own
+// quota early waits too, but for no longer than the quota takes to pay for that CPU time.
+inline Duration starved_time(Duration runnable, Duration cpu_time, const Limits& limits) {
   const double share = static_cast<double>(std::min<uint64_t>(limits.millicpus, 1000)) / 1000;
   const double excess =
-      static_cast<double>(cpu_stall.count()) - (static_cast<double>(cpu_time.count()) / share);
-  return excess > 0 ? std::min(cpu_stall, Duration(static_cast<int64_t>(std::min(excess, 1e18))))
-                    : Duration::zero();
+      static_cast<double>(runnable.count()) - (static_cast<double>(cpu_time.count()) / share);
+  return Duration(static_cast<int64_t>(std::clamp(excess, 0.0, 1e18)));
 }
 
 }  // namespace stockade

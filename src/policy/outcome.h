@@ -43,6 +43,7 @@ struct Outcome {
   std::string backend;
   std::vector<Limit> waived;
   bool network_waived = false;
+  bool no_loopback = false;  // as in its policy
   std::optional<Error> error;
 
   std::optional<std::string> standard_output;  // raw bytes, where the stream was captured

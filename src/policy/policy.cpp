@@ -18,8 +18,10 @@ std::vector<std::string> environment_for(const Policy& policy, const Limits& lim
       "LANG=C.UTF-8",
       // OpenBLAS, MKL and OpenMP would start a thread for each processor of the host, past the process limit.
       str("OMP_NUM_THREADS={}", std::min((limits.millicpus + 999) / 1000, limits.processes)),
+      // The leak check of AddressSanitizer needs ptrace, and fails the program without it.
+      "LSAN_OPTIONS=detect_leaks=0",
   };
-  for (const std::string& variable : policy.environment) set_variable(environment, variable);
+  set_variables(environment, policy.environment);
   return environment;
 }
 

@@ -62,7 +62,7 @@ struct Policy {
 
   Scratch scratch = Scratch::memory;
   std::string workspace = "/box";  // scratch; files are copied into and out of it
-  std::vector<std::string> other_scratch = {"/tmp", "/dev/shm"};
+  std::vector<std::string> other_scratch = {"/tmp", "/dev/shm", "/var/tmp"};
   std::string inputs = "/input";  // where the box's read-only inputs appear, if it has any
   std::string workdir;            // the workspace, if empty
 
@@ -71,6 +71,7 @@ struct Policy {
   std::vector<uint32_t> pinned_cpus;
   bool aslr = true;
   bool network_waived = false;  // loopback may be more than that
+  bool no_loopback = false;     // it would have one by default, but its backend cannot give one
 
   std::vector<Limit> waived;
 

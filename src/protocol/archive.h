@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "base/result.h"
 
@@ -28,7 +29,17 @@ struct File {
   bool executable = false;
 };
 
-// The regular files of a whole archive, which is not trusted.
+struct ArchivedFile {
+  std::string name;
+  uint64_t start = 0;  // of its content, in the archive
+  uint64_t size = 0;
+  bool executable = false;
+};
+
+// The regular files of a whole archive, which is not trusted. `read` gives a part of it.
+Result<void> for_each_archived_file(
+    uint64_t archive_size, const std::function<Result<std::string>(uint64_t start, uint64_t size)>& read,
+    const std::function<Result<void>(const ArchivedFile&)>& visit);
 Result<std::vector<File>> files_in_archive(std::string_view archive);
 
 }  // namespace stockade

@@ -6,7 +6,8 @@
 //     Launch       ->                                                   <-  Started
 //       ... the run, on its own stream         (streams)                <>  (streams), Accepted
 //     Launch       ->                          Cancel, at any time      ->
-//       ...                                                             <-  Ended
+//       ...                                    PeerProgress             <>  RunProgress
+//                                                                       <-  Ended
 //     end of stream ->                                                  <-  (the files to copy out)
 //                  <-  Fault at any time                                <-  Report, or Fault at any time
 //
@@ -55,8 +56,9 @@ struct Fault {
 struct Stream {
   std::vector<int> descriptors;  // several, as in 2>&1
   bool input = false;
-  bool passed = false;  // the owner's end comes with Start as a descriptor, and no Data is sent
-  bool direct = false;  // and is not for the warden, but the program's own end
+  bool passed = false;     // the owner's end comes with Start as a descriptor, and no Data is sent
+  bool direct = false;     // and is not for the warden, but the program's own end
+  bool cut_short = false;  // an output with a limit of its own, past which it is dropped and the run goes on
 
   // Not a pipe but a read-only file, of roughly this size, that is whole before the program starts.
   std::optional<Bytes> file_size;
@@ -81,6 +83,15 @@ struct Fetch {
   std::string name;
 };
 
+// Two runs that talk to each other. The submission is charged only for the time that its tester waits for it.
+enum class PairRole : uint8_t { alone, submission, tester };
+constexpr auto names_of(PairRole) { return names("alone", "submission", "tester"); }
+
+struct Pairing {
+  PairRole role = PairRole::alone;
+  Duration relay_allowance{};  // the most time that is put down to relaying their messages
+};
+
 struct Start {
   std::vector<std::string> command;
   std::vector<std::string> environment;
@@ -96,18 +107,34 @@ struct Start {
   std::vector<Address> listeners;
   bool copies_in = false;
   std::vector<Fetch> fetches;
+  Bytes fetch_limit = 0;                    // a file that would take them past this is left out
   std::vector<std::string> shared_folders;  // writable, and not scratch
   std::string files_root;                   // where the names of the files in and out start
   Fidelity fidelity = Fidelity::contents;   // of the files out
   std::string first_in_path;
   std::optional<Bare> bare;
   std::vector<Redirect> redirects;
+  Pairing pairing;
+  bool reports_progress = false;
 };
 
 // To a warden: end the run and drop its flows. To a launcher: kill the warden.
 struct Cancel {};
 
 struct Started {};
+
+// From a warden that was asked for it, up to 200 times a second.
+struct RunProgress {
+  Duration waited{};  // in all, for the other run of a pair
+  bool asleep = false;
+  Bytes memory = 0;
+};
+
+// To the warden of a submission: its tester's `waited`, and whether that run is over.
+struct PeerProgress {
+  Duration waited{};
+  bool ended = false;
+};
 
 // `flow` carries what the program sends on the connection, and the next number what it receives.
 struct Accepted {
@@ -144,7 +171,7 @@ struct Refuse {
 
 // A message's type on the wire is its place here. Any change to a message needs a new `protocol_version`.
 using Message = std::variant<Fault, Plan, Ready, Launch, Start, Cancel, Started, Accepted, Ended, Report,
-                             Data, Credit, End, Refuse, Charter>;
-constexpr uint16_t protocol_version = 5;
+                             Data, Credit, End, Refuse, Charter, RunProgress, PeerProgress>;
+constexpr uint16_t protocol_version = 6;
 
 }  // namespace stockade

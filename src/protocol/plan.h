@@ -9,8 +9,7 @@
 
 namespace stockade {
 
-// A cgroup hierarchy that a box can use, and what it is used for. A unified one also gives the CPU time and
-// the pressure.
+// A cgroup hierarchy that a box can use, and what it is used for. A unified one also gives the CPU time.
 struct Hierarchy {
   std::string parent;  // the folder of the group beneath which boxes are made
   bool unified = false;
@@ -26,14 +25,15 @@ enum class NodeKind : uint8_t {
   text,         // a file that holds `source`
   input,        // the folder `source` of the box's own root, once more
   file_system,  // a new one, of the type `source`
+  terminals,    // a new devpts, which all runs share
   device,       // the rest are mounts of the host's `source`
   read_only,    //
   revealed,     // read-only, and so private on the host that the box must read it as its owner would
   writable,
 };
 constexpr auto names_of(NodeKind) {
-  return names("folder", "link", "text", "input", "file_system", "device", "read_only", "revealed",
-               "writable");
+  return names("folder", "link", "text", "input", "file_system", "terminals", "device", "read_only",
+               "revealed", "writable");
 }
 
 // In the text of a file, this stands for the box's user and group ID, which the launcher chooses.

@@ -45,6 +45,7 @@ Result<void> Relay::read(Flow& flow) {
   const std::span<char> buffer = buffer_.span();
   const Moved moved = TRY(flow.source->read(buffer.first(std::min(flow.credit, buffer.size()))));
   flow.drained = moved.closed;
+  moved_ += moved.size;
   if (flow.sink) {
     flow.held.assign(buffer.data(), moved.size);
   } else if (moved.size > 0) {
@@ -94,6 +95,7 @@ Result<void> Relay::receive(Message& message) {
     if (flow->source || flow->drained || data->bytes.size() > flow->credit) return violation();
     flow->credit -= data->bytes.size();
     flow->held += data->bytes;
+    moved_ += data->bytes.size();
   } else if (const auto* credit = std::get_if<Credit>(&message)) {
     Flow* flow = find(credit->flow);
     if (flow == nullptr) return {};

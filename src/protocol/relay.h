@@ -23,6 +23,7 @@ class Relay {
 
   bool has(FlowId id) const;
   bool empty() const { return flows_.empty(); }
+  Bytes moved() const { return moved_; }  // by all flows so far
 
   // The two halves of a round of polling.
   void watch(Poll& poll) const;
@@ -49,6 +50,7 @@ class Relay {
   Link* link_;
   ChunkBuffer buffer_;
   std::list<Flow> flows_;
+  Bytes moved_ = 0;
 };
 
 }  // namespace stockade

@@ -26,11 +26,11 @@ size_t Unpacker::preamble_size() const {
 
 Result<void> Unpacker::create(const std::string& path, int root, const std::string& link_target) {
   if (S_ISDIR(header_.mode)) {
-    TRY(descend(root, path, (header_.mode & 0777) | 0700));
+    TRY(cursor_.descend(root, path, (header_.mode & 0777) | 0700));
   } else if (S_ISLNK(header_.mode)) {
-    TRY(make_link(link_target, root, path));
+    TRY(make_link(link_target, TRY(cursor_.descend(root, parent_of(path), 0755)).get(), base_name(path)));
   } else {
-    Fd folder = TRY(descend(root, parent_of(path), 0777));
+    Fd folder = TRY(cursor_.descend(root, parent_of(path), 0777));
     const auto old = look_at(base_name(path), folder.get());
     const mode_t allowed =
         old && S_ISREG(old->st_mode) ? (old->st_mode & 0777) | 0700 : 0777;  // private stays so

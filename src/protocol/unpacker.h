@@ -2,6 +2,7 @@
 // the folders: nothing is written outside them, and no link in them is followed.
 #pragma once
 
+#include "base/folder_cursor.h"
 #include "base/new_file.h"
 #include "base/units.h"
 #include "protocol/archive.h"
@@ -44,6 +45,7 @@ class Unpacker : public Sink {
 
   std::vector<Destination> destinations_;
   Rules rules_;
+  FolderCursor cursor_;
 
   std::string preamble_;  // the header, the name and a link's target, as far as they have come
   ArchiveHeader header_;

@@ -10,15 +10,32 @@ import sys
 
 del sys.path[0]  # the working directory, before anything is imported from it
 
+import builtins  # noqa: E402
+
+at_start = set(sys.modules)  # what a cold interpreter has too
+imports: dict[str, set[str]] = {}  # by each module, the modules that it imports
+usual_import = builtins.__import__
+
+
+def recording_import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (),
+                     level: int = 0) -> Any:
+    module = usual_import(name, globals, locals, fromlist, level)
+    whole = getattr(module, "__name__", name) if level else name
+    importer = (globals or {}).get("__name__", "")
+    imports.setdefault(importer, set()).update([whole, *(f"{whole}.{each}" for each in fromlist or ())])
+    return module
+
+
+builtins.__import__ = recording_import
+
 import _signal  # type: ignore  # noqa: E402
 import _thread  # noqa: E402
 import atexit  # noqa: E402
-import builtins  # noqa: E402
 import ctypes  # noqa: E402
 import gc  # noqa: E402
 import io  # noqa: E402
 import os  # noqa: E402
-from importlib.machinery import SourceFileLoader  # noqa: E402
+from importlib.machinery import ModuleSpec, SourceFileLoader  # noqa: E402
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +46,7 @@ problem = ctypes.create_string_buffer(500)
 exit_at_once = os._exit
 flush_c_streams = ctypes.CDLL(None).fflush
 homes: dict[str, str] = {}  # of the modules that are loaded, by their names
+reseeds: list[Any] = []
 kept: list[object] = [sys.modules["__main__"], sys.stdin, sys.stdout, sys.stderr]
 
 # With these a program could tell that it is not alone on the stack, or hide objects from `has_work_left`.
@@ -53,6 +71,51 @@ def compiled(path: str, source: bytes) -> CodeType:
     return code
 
 
+class Withheld:
+    """A finder for modules that are loaded, but that a program must not see before it imports them.
+
+    After `import collections` alone, a cold interpreter has no `collections.abc`. So each submodule that its
+    package does not import is withheld, and with it every module that would bring it in.
+    """
+
+    def __init__(self) -> None:
+        order = {name: place for place, name in enumerate(sys.modules)}  # in which their imports ended
+        self.late = {name for name, place in order.items()
+                     if name not in at_start and order.get(name.rpartition(".")[0], place) < place}
+        needs = {name: self.closure(name) for name in order if name not in at_start}
+        self.modules = {name: sys.modules.pop(name) for name in needs if needs[name] & self.late}
+        self.needs = {name: [each for each in order if each in needs[name] and each in self.modules]
+                      for name in self.modules}
+        for name in self.late:
+            parent, _, child = name.rpartition(".")
+            members = vars(self.modules.get(parent) or sys.modules[parent])
+            if members.get(child) is self.modules[name]:
+                del members[child]
+
+    @staticmethod
+    def closure(name: str) -> set[str]:
+        found, queue = {name}, [name]
+        for each in queue:
+            more = {each.rpartition(".")[0], *imports.get(each, ())} - found - at_start - {""}
+            found |= more
+            queue += more
+        return found
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> Any:
+        return ModuleSpec(name, self) if name in self.modules else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, stand_in: ModuleType) -> None:
+        for name in self.needs[stand_in.__name__]:
+            if name in self.modules:
+                module = sys.modules[name] = self.modules.pop(name)
+                parent, _, child = name.rpartition(".")
+                if name in self.late and parent in sys.modules:
+                    vars(sys.modules[parent]).setdefault(child, module)
+
+
 def warm_up() -> None:
     for name in sys.argv[2:]:
         try:
@@ -65,6 +128,10 @@ def warm_up() -> None:
             raise ImportError from error
     for name, module in list(sys.modules.items()):
         homes[name] = os.path.dirname(getattr(module, "__file__", None) or "")
+    builtins.__import__ = usual_import
+    if "numpy.random" in sys.modules:  # unlike random, it takes no notice of a fork
+        reseeds.append(sys.modules["numpy.random"].seed)
+    sys.meta_path.insert(0, Withheld())
     for _ in range(OWN_DEPTH):  # so that a program can recurse as deep as ever
         ctypes.pythonapi.Py_LeaveRecursiveCall()
     gc.collect()
@@ -90,8 +157,8 @@ def renew_process() -> None:
     _signal.signal(_signal.SIGPIPE, _signal.SIG_IGN)
     _signal.signal(_signal.SIGXFSZ, _signal.SIG_IGN)
     renew_streams()
-    if "numpy.random" in sys.modules:  # unlike random, it takes no notice of a fork
-        sys.modules["numpy.random"].seed()
+    for reseed in reseeds:
+        reseed()
 
 
 def start_cold(command: list[str]) -> NoReturn:

@@ -82,7 +82,10 @@ class Shift {
   }
 
   Result<Grade> judge(const json::object& sample) const {
-    auto grade = batch_->scorer(TRY(batch_->problems->request_for(sample)));
+    auto request = batch_->problems->request_for(sample);
+    if (!request && request.error().kind == ErrorKind::checker_failed)
+      return Grade{Verdict::judge_error, std::move(request.error())};
+    auto grade = batch_->scorer(TRY(std::move(request)));
     if (ready_within(0s, batch_->cancel_fd))
       return Failure(
           {ErrorKind::cancelled, "scoring was interrupted", "The same command goes on from here."});
@@ -131,7 +134,7 @@ Result<void> score_batch(const Batch& batch, Tally& tally) {
     TRY(batch.ledger->audit(*sample, TRY(about(samples.place(), batch.problems->task_of(*sample)))));
   if (total == 0) return invalid("there are no samples");
   tally = TRY(batch.ledger->begin());
-  TRY(samples.rewind());
+  samples.rewind();
   for (uint64_t passed = 0; passed < tally.samples(); ++passed) TRY(samples.next_text());
   return Shift(batch, tally).run(total);
 }

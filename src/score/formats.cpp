@@ -60,6 +60,38 @@ bool calls(std::string_view test, std::string_view function) {
   return false;
 }
 
+bool defines(std::string_view code, std::string_view function) {
+  return std::ranges::any_of(split(code, '\n'), [&](std::string_view line) {
+    line = trim(line);
+    for (const std::string_view keyword : {"async ", "def ", "class "}) {
+      if (line.starts_with(keyword)) line = trim(line.substr(keyword.size()));
+    }
+    const std::string_view rest = trim(line.substr(name_at(line).size()));
+    return name_at(line) == function && rest.find_first_of("(=:[") == 0;
+  });
+}
+
+// These have HumanEval's or MBPP's keys, but their tests are elsewhere or are run otherwise.
+Result<void> refuse_lookalikes(const json::object& problem) {
+  const auto refusal = [](std::string_view key, std::string_view data_set) {
+    return fail(ErrorKind::unsupported,
+                "{}: the problem looks like one of {}, whose tests cannot be run in full", key, data_set);
+  };
+  for (const char* key : {"plus_input", "base_input"}) {
+    if (problem.contains(key)) return refusal(key, "HumanEval+ or MBPP+");
+  }
+  if (problem.contains("test_list") && problem.contains("test")) return refusal("test", "MBPP+");
+  for (const char* key : {"complete_prompt", "code_prompt", "instruct_prompt"}) {
+    if (problem.contains(key) && problem.contains("entry_point")) return refusal(key, "BigCodeBench");
+  }
+  if (!problem.contains("entry_point")) return {};
+  const std::string test = TRY(text_in(problem, "test"));
+  if (trim(test).empty() || defines(test, "check") || defines(TRY(text_in(problem, "prompt")), "check"))
+    return {};
+  return fail(ErrorKind::unsupported,
+              "test: it defines no function `check`, as HumanEval's do; those of BigCodeBench cannot be run");
+}
+
 // Another function that the tests call is their helper, and a reference has its helpers first.
 Result<std::string> entry_point(std::string_view reference, const std::vector<std::string>& tests) {
   std::vector<std::string_view> in_some;
@@ -91,6 +123,7 @@ Result<json::object> from_mbpp(const json::object& problem) {
 
 Result<json::object> request_template(json::object problem) {
   TRY(check_spelling(problem, names("canonical_solution", "test_imports", "test_setup_code")));
+  TRY(refuse_lookalikes(problem));
   if (problem.contains("entry_point")) return from_human_eval(problem);
   if (problem.contains("test_list")) return from_mbpp(problem);
   if (!problem.contains("cases") && !problem.contains("tests")) {
@@ -107,6 +140,15 @@ Result<json::object> request_template(json::object problem) {
   problem.emplace("language", "python");
   if (problem.contains("prompt")) problem["prompt"] = TRY(text_in(problem, "prompt"));
   return problem;
+}
+
+std::optional<Error> flaw_of(const json::object& problem) {
+  const auto text = [&](std::string_view key) { return text_in(problem, key).value_or(""); };
+  const std::string function = text("entry_point");
+  if (function.empty() || defines(text("prompt") + '\n' + text("canonical_solution"), function))
+    return std::nullopt;
+  return Error{ErrorKind::checker_failed, str("entry_point: the prompt does not define '{}'", function),
+               "Fix the problem, and score it again."};
 }
 
 Result<std::string> task_id_of(const json::object& line) {

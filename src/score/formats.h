@@ -10,6 +10,9 @@ namespace stockade {
 // The result may also have a "prompt", which a sample's `completion` continues.
 Result<boost::json::object> request_template(boost::json::object problem);
 
+// Why no sample could pass a problem that is otherwise well formed.
+std::optional<Error> flaw_of(const boost::json::object& problem);
+
 // 2, "2" and "Mbpp/2" are one task.
 Result<std::string> task_id_of(const boost::json::object& line);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
 
 #include "base/file.h"
 #include "base/new_file.h"
@@ -18,13 +19,16 @@ namespace json = boost::json;
 
 constexpr int inputs_version = 1;
 
+// Raised whenever a default changes in a way that could change a verdict. A record without it has 1.
+constexpr int defaults_edition = 2;
+
 Failure other_inputs(std::string message) {
   return Failure(
       {ErrorKind::invalid_request, std::move(message), "Name another file with --out, or remove that one."});
 }
 
 json::object own_fields(json::object line) {
-  for (const char* key : {"passed", "verdict", "error"}) line.erase(key);
+  for (const char* key : {"passed", "verdict", "error", "no_loopback"}) line.erase(key);
   return line;
 }
 
@@ -47,12 +51,37 @@ Result<void> Ledger::Stored::audit(const json::object& sample, size_t task) {
   return {};
 }
 
-Result<void> Ledger::settle_inputs(const json::object& inputs) const {
-  const std::string path = path_ + ".inputs";
+// These three files are written over, so each must be absent or our own.
+Result<void> Ledger::check_side_files(const std::vector<std::string>& sources) const {
+  const auto in_the_way = [&](const std::string& path) {
+    return Failure({ErrorKind::invalid_request, str("the results would be written over {}", path),
+                    "Name another file with --out, or rename that one."});
+  };
+  for (const std::string& own : {path_, partial_path(), inputs_path()}) {
+    for (const std::string& source : sources) {
+      std::error_code missing;
+      if (std::filesystem::equivalent(own, source == "-" ? "/dev/stdin" : source, missing))
+        return in_the_way(own);
+    }
+  }
+  const Json record = json_in(read_setting(inputs_path()));
+  const bool has_record = part_of(record, "/version").is_number() && part_of(record, "/problems").is_string();
+  if (look_at(inputs_path()) && !has_record) return in_the_way(inputs_path());
+  if (!look_at(partial_path())) return {};
+  Stored partial;
+  TRY(partial.open(partial_path()));
+  const auto first = partial.lines->next();
+  if (!has_record || !first || (*first && !grade_in(**first))) return in_the_way(partial_path());
+  return {};
+}
+
+Result<void> Ledger::settle_inputs(const json::object& inputs) {
+  const std::string path = inputs_path();
+  json::object record = inputs;
+  record["version"] = inputs_version;
+  record["defaults"] = defaults_edition;
   if (lseek(lock_.get(), 0, SEEK_END) == 0) {
     unlink(partial_path().c_str());
-    json::object record = inputs;
-    record["version"] = inputs_version;
     return replace_file(path, to_line(record));
   }
   const Json stored = json_in(read_setting(path));
@@ -63,10 +92,12 @@ Result<void> Ledger::settle_inputs(const json::object& inputs) const {
     if (part_of(stored, str("/{}", std::string_view(key))) != digest)
       return other_inputs(str("{} has results for other {}", path_, std::string_view(key)));
   }
-  return {};
+  had_other_defaults_ = part_of(stored, "/defaults") != defaults_edition;
+  return had_other_defaults_ ? replace_file(path, to_line(record)) : Result<void>();
 }
 
-Result<Ledger> Ledger::open(const std::string& path, const json::object& inputs) {
+Result<Ledger> Ledger::open(const std::string& path, const json::object& inputs,
+                            const std::vector<std::string>& sources) {
   Ledger ledger;
   ledger.lock_ =
       TRY(as(ErrorKind::invalid_request, open_file(path, O_RDWR | O_CREAT | O_NONBLOCK, AT_FDCWD, 0666)));
@@ -75,6 +106,7 @@ Result<Ledger> Ledger::open(const std::string& path, const json::object& inputs)
   if (flock(ledger.lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     return invalid("another batch is writing to {}", path);
   ledger.path_ = TRY(real_path(path));
+  TRY(as(ErrorKind::invalid_request, ledger.check_side_files(sources)));
   TRY(as(ErrorKind::invalid_request, ledger.settle_inputs(inputs)));
   TRY(ledger.whole_.open(ledger.path_));
   if (look_at(ledger.partial_path())) TRY(ledger.partial_.open(ledger.partial_path()));
@@ -98,7 +130,7 @@ Result<Tally> Ledger::begin() {
   TRY(sys(ftruncate(writer_.get(), static_cast<off_t>(kept.size)), "cut the torn end off {}", path));
   if (!rewriting_) whole_.lines.reset();
   if (!whole_.lines) return kept.tally;
-  TRY(whole_.lines->rewind());
+  whole_.lines->rewind();
   for (uint64_t passed = 0; passed < kept.tally.samples(); ++passed) TRY(whole_.lines->next_text());
   return kept.tally;
 }
@@ -114,6 +146,7 @@ std::string Ledger::line_for(json::object sample, const Grade& grade) {
   sample["passed"] = is_scored(grade.verdict) ? json::value(grade.verdict == Verdict::accepted) : nullptr;
   sample["verdict"] = name(grade.verdict);
   sample["error"] = to_json(grade.error);
+  if (grade.no_loopback) sample["no_loopback"] = true;
   return to_line(sample);
 }
 

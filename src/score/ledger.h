@@ -13,7 +13,12 @@ namespace stockade {
 class Ledger {
  public:
   // Locked for as long as it lives. It refuses results of other `inputs`, which are digests by their names.
-  static Result<Ledger> open(const std::string& path, const boost::json::object& inputs);
+  // It never writes over `sources`, the files that the batch reads.
+  static Result<Ledger> open(const std::string& path, const boost::json::object& inputs,
+                             const std::vector<std::string>& sources);
+
+  // Whether it has results from a release with other defaults. This is true only the first time.
+  bool had_other_defaults() const { return had_other_defaults_; }
 
   // First, for each sample in order: checks that what is stored in its place is its result.
   Result<void> audit(const boost::json::object& sample, size_t task);
@@ -40,7 +45,9 @@ class Ledger {
     Result<void> audit(const boost::json::object& sample, size_t task);
   };
 
-  Result<void> settle_inputs(const boost::json::object& inputs) const;
+  Result<void> check_side_files(const std::vector<std::string>& sources) const;
+  Result<void> settle_inputs(const boost::json::object& inputs);
+  std::string inputs_path() const { return path_ + ".inputs"; }
   std::string partial_path() const { return path_ + ".partial"; }
 
   std::string path_;
@@ -48,6 +55,7 @@ class Ledger {
   Stored whole_;
   Stored partial_;
   bool rewriting_ = false;
+  bool had_other_defaults_ = false;
   Fd writer_;
 };
 

@@ -1,7 +1,5 @@
 #include "score/lines.h"
 
-#include <zlib.h>
-
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/unnamed_file.h"
@@ -11,12 +9,11 @@ namespace stockade {
 namespace {
 
 constexpr Bytes longest_line = 256_MiB;
-constexpr unsigned piece_size = 64_KiB;
 
 Result<Fd> rereadable(Fd file, const std::string& spool_folder) {
   if (lseek(file.get(), 0, SEEK_SET) == 0) return file;
   UnnamedFile copy = TRY(make_disk_file(TRY(open_folder(spool_folder)).get()));
-  std::string piece(piece_size, '\0');
+  std::string piece(64_KiB, '\0');
   while (const ssize_t size = TRY(sys(read(file.get(), piece.data(), piece.size()), "read it")))
     TRY(write_all(copy.writer.get(), std::string_view(piece).substr(0, static_cast<size_t>(size))));
   return std::move(copy.reader);
@@ -30,8 +27,8 @@ Result<JsonLines> JsonLines::open(const std::string& path, const std::string& sp
   file = TRY(about(path, rereadable(std::move(file), spool_folder)));
   JsonLines lines;
   lines.path_ = path;
-  lines.file_.reset(gzdopen(file.release(), "r"), gzclose);  // which passes plain text through
-  if (!lines.file_) return Failure(system_error(ENOMEM, "read " + path));
+  lines.file_ = std::move(file);
+  lines.rewind();
   return lines;
 }
 
@@ -42,11 +39,7 @@ Result<std::optional<std::string>> JsonLines::next_line() {
     const size_t had = buffer_.size();
     if (had > longest_line)
       return invalid("{}: line {} is over {}", path_, number_ + 1, format_size(longest_line));
-    buffer_.resize(had + piece_size);
-    buffer_.resize(had + static_cast<size_t>(std::max(gzread(file_.get(), &buffer_[had], piece_size), 0)));
-    int code = Z_OK;
-    const std::string_view why = gzerror(file_.get(), &code);
-    if (code != Z_OK) return invalid("cannot read {}: {}", path_, why.substr(why.find(' ') + 1));
+    TRY(as(ErrorKind::invalid_request, about("cannot read " + path_, reader_.read_into(buffer_))));
     if (buffer_.size() == had && (had == 0 || whole_lines_only_)) return std::nullopt;
     if (buffer_.size() == had) buffer_ += '\n';
     end = buffer_.find('\n', had);
@@ -85,11 +78,10 @@ Result<std::optional<boost::json::object>> JsonLines::next() {
   return std::optional(TRY(parse(*text)));
 }
 
-Result<void> JsonLines::rewind() {
-  TRY(sys(gzrewind(file_.get()), "read {} again", path_));
+void JsonLines::rewind() {
+  reader_ = GzipReader(file_.get());
   buffer_.clear();
   taken_ = number_ = end_ = 0;
-  return {};
 }
 
 }  // namespace stockade

@@ -7,8 +7,7 @@
 
 #include "base/fd.h"
 #include "base/units.h"
-
-struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's
+#include "score/gzip.h"
 
 namespace stockade {
 
@@ -27,7 +26,7 @@ class JsonLines {
   // For a file whose other fields are only passed on, so that NaN may as well be null.
   void forgive_python() { forgives_python_ = true; }
 
-  Result<void> rewind();
+  void rewind();
 
   // Of the last line that was given.
   std::string place() const { return str("{}: line {}", path_, number_); }
@@ -39,7 +38,8 @@ class JsonLines {
   Result<std::optional<std::string>> next_line();
 
   std::string path_;
-  std::shared_ptr<gzFile_s> file_;
+  Fd file_;
+  GzipReader reader_{-1};
   std::string buffer_;
   size_t taken_ = 0;
   uint64_t number_ = 0;

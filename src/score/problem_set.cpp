@@ -37,6 +37,7 @@ Result<void> ProblemSet::add(json::object problem, const Catalog* catalog, Diges
   const std::string id = TRY(task_id_of(problem));
   if (!numbers_.emplace(id, extents_.size()).second)
     return invalid("task_id: an earlier problem is {} too", id);
+  if (auto flaw = flaw_of(problem)) flaws_.emplace(extents_.size(), std::move(*flaw));
   const json::object request = TRY(request_template(std::move(problem)));
   if (catalog != nullptr) TRY(read_request(with_source(request, {}), *catalog));
   const std::string text = to_line(request);
@@ -83,7 +84,9 @@ Result<size_t> ProblemSet::task_of(const json::object& sample) const {
 }
 
 Result<json::object> ProblemSet::request_for(const json::object& sample) const {
-  const Extent& extent = extents_.at(TRY(task_of(sample)));
+  const size_t task = TRY(task_of(sample));
+  if (flaws_.contains(task)) return Failure(flaws_.at(task));
+  const Extent& extent = extents_.at(task);
   json::value request = TRY(parse_exact(TRY(templates_.text(extent.start, extent.size))));
   return with_source(std::move(request.get_object()), sample);
 }

@@ -11,7 +11,7 @@ namespace stockade {
 
 class ProblemSet {
  public:
-  // Beyond a few megabytes, they are kept in this folder.
+  // Beyond a megabyte, they are kept in this folder.
   explicit ProblemSet(const std::string& spool_folder) : folder_(spool_folder), templates_(spool_folder) {}
 
   // JSON Lines, or one JSON array. With a catalog, each is checked as a request.
@@ -19,7 +19,11 @@ class ProblemSet {
 
   // The number of the sample's problem, if it has one and has code.
   Result<size_t> task_of(const boost::json::object& sample) const;
+
+  // It fails as `checker_failed` for a problem that no sample could pass.
   Result<boost::json::object> request_for(const boost::json::object& sample) const;
+
+  size_t size() const { return extents_.size(); }
 
   // Of what they ask, however they were saved.
   const std::string& digest() const { return digest_; }
@@ -36,6 +40,7 @@ class ProblemSet {
   Spool templates_;
   std::vector<Extent> extents_;
   std::map<std::string, size_t> numbers_;
+  std::map<size_t, Error> flaws_;
   std::string digest_;
 };
 

@@ -7,7 +7,8 @@ namespace stockade {
 std::optional<Grade> grade_in(const boost::json::value& document) {
   const auto verdict = named<Verdict>(text_of(document, "/verdict"));
   if (!verdict) return std::nullopt;
-  if (is_scored(*verdict)) return Grade{*verdict};
+  if (is_scored(*verdict))
+    return Grade{.verdict = *verdict, .no_loopback = part_of(document, "/no_loopback") == true};
   return Grade{*verdict,
                Error{named<ErrorKind>(text_of(document, "/error/kind")).value_or(ErrorKind::setup_failed),
                      text_of(document, "/error/message"), text_of(document, "/error/remedy")}};
@@ -16,6 +17,7 @@ std::optional<Grade> grade_in(const boost::json::value& document) {
 void Tally::add(size_t task, const Grade& grade) {
   ++samples_;
   ++verdicts_[grade.verdict];
+  lacked_loopback_ |= grade.no_loopback;
   if (!is_scored(grade.verdict)) {
     ++unscored_;
     if (!first_error_) first_error_ = grade.error;

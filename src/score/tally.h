@@ -12,6 +12,7 @@ constexpr bool is_scored(Verdict verdict) { return verdict < Verdict::skipped; }
 struct Grade {
   Verdict verdict = Verdict::sandbox_error;
   std::optional<Error> error;
+  bool no_loopback = false;
 };
 
 // From a judge's report, or a line of results. Nothing if it is neither.
@@ -24,6 +25,7 @@ class Tally {
   uint64_t samples() const { return samples_; }
   uint64_t count(Verdict verdict) const { return verdicts_.contains(verdict) ? verdicts_.at(verdict) : 0; }
   const std::map<Verdict, uint64_t>& verdicts() const { return verdicts_; }
+  bool lacked_loopback() const { return lacked_loopback_; }
   uint64_t unscored() const { return unscored_; }
   const std::optional<Error>& first_error() const { return first_error_; }
 
@@ -43,6 +45,7 @@ class Tally {
   std::map<Verdict, uint64_t> verdicts_;
   uint64_t samples_ = 0;
   uint64_t unscored_ = 0;
+  bool lacked_loopback_ = false;
   std::optional<Error> first_error_;
 };
 

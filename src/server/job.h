@@ -3,17 +3,23 @@
 
 #include <boost/json/object.hpp>
 
+#include "box/spool.h"
 #include "languages/catalog.h"
 #include "languages/context.h"
 #include "policy/outcome.h"
 
 namespace stockade {
 
+// Of one request: its cases or tests, its files, and the names to fetch.
+constexpr size_t most_request_items = 10'000;
+
 // What the operator lets requests have.
 struct Offer {
   const Catalog* catalog = nullptr;
   StatedLimits flags;  // beat a request's
   StatedLimits ceilings;
+  Policy run_policy;       // for /v1/run, which like `stockade run` has no loopback by default
+  Duration longest_job{};  // with a worker
 
   // The limits for a request that states these, or a refusal that names the ceiling.
   Result<StatedLimits> grant(const StatedLimits& asked) const {
@@ -27,12 +33,23 @@ struct Finished {
   std::string_view status;  // or verdict
   Blame blame = Blame::none;
   std::optional<Error> error;
+  std::optional<Spool> written;  // instead of `document`, which is only for small replies
+};
+
+// Upper bounds on the memory that a job takes, leaving out what is done under a LargeJsonLock.
+struct Needs {
+  Bytes while_waiting = 0;  // of the server's
+  Bytes while_running = 0;  // of the server's, beside that
+  Bytes boxes = 0;
 };
 
 class Job {
  public:
   virtual ~Job() = default;
-  virtual Finished run(const Context& context) = 0;
+  virtual Needs needs() const = 0;
+
+  // It fails if its reply cannot be written, or for the reason that nothing was run.
+  virtual Result<Finished> run(const Context& context) = 0;
 
   // How long it may wait for a worker, if its client has a deadline.
   virtual std::optional<Duration> patience() const { return std::nullopt; }

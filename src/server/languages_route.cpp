@@ -8,14 +8,12 @@ namespace {
 namespace json = boost::json;
 
 struct LanguagesJob : Job {
-  Finished run(const Context& context) override {
+  Needs needs() const override { return {.while_running = 4_MiB}; }
+
+  Result<Finished> run(const Context& context) override {
     json::array found;
-    for (const Language& language : catalog->all()) {
-      auto entry = inventory_entry(context, language);
-      if (!entry) return plain_refusal(std::move(entry.error()));
-      found.push_back(std::move(*entry));
-    }
-    return {{{"languages", std::move(found)}, {"error", nullptr}}, name(Status::ok)};
+    for (const Language& language : catalog->all()) found.push_back(TRY(inventory_entry(context, language)));
+    return Finished{{{"languages", std::move(found)}, {"error", nullptr}}, name(Status::ok)};
   }
 
   const Catalog* catalog = nullptr;

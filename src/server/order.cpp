@@ -4,7 +4,6 @@
 
 #include "base/encoding.h"
 #include "base/path.h"
-#include "box/excerpt.h"
 #include "box/spool.h"
 #include "languages/sources.h"
 
@@ -13,35 +12,42 @@ namespace {
 
 constexpr Bytes kept_of_a_flood = 1_MiB;
 
-Result<void> collect(Delivery& delivery, const Spool& output, const Spool& error, const Excerpt& fetched) {
-  Outcome& outcome = delivery.outcome;
-  const Bytes most = outcome.truncated ? kept_of_a_flood : UINT64_MAX;
-  outcome.standard_output = TRY(output.text(0, most));
-  outcome.standard_error = TRY(error.text(0, most));
-  if (!fetched.is_cut() && !outcome.error && outcome.status != Status::cancelled)
-    delivery.files = TRY(files_in_archive(fetched.text()));
-  return {};
-}
-
 }  // namespace
 
-Delivery carry_out(const Order& order, Box& box, const Context& context) {
-  Spool output(context.state_folder);
-  Spool error(context.state_folder);
-  Excerpt fetched(order.limits.output + 64_KiB);  // and their names
-  Channels channels;
-  give_file(channels, STDIN_FILENO, text_source(order.input), order.input.size());
-  channels.outputs[STDOUT_FILENO] = output.sink();
-  channels.outputs[STDERR_FILENO] = error.sink();
-  if (!order.files.empty()) channels.files_in = archive_of(order.files);
-  for (const std::string& name : order.fetch) channels.fetches.push_back({name, name});
-  channels.files_out = fetched.sink();
+Needs Order::needs(Bytes more) const {
+  Bytes size = more + input.size();
+  for (const File& file : files) size += sizeof file + file.name.size() + file.content.size();
+  for (const Words* words : {&command, &fetch}) {
+    for (const std::string& word : *words) size += sizeof word + word.size();
+  }
+  return {.while_waiting = size, .while_running = 6_MiB + (4 * size), .boxes = limits.memory};
+}
 
-  Delivery delivery{box.run(order.command, order.limits, std::move(channels), context.cancel_fd)};
-  if (auto collected = collect(delivery, output, error, fetched); !collected)
-    delivery.outcome.fail_with(std::move(collected.error()));
-  if (fetched.is_cut()) delivery.outcome.not_copied = order.fetch;
-  return delivery;
+Delivery::Delivery(const Order& order, Box& box, const Context& context)
+    : output_(context.state_folder), error_(context.state_folder), fetched_(context.state_folder) {
+  Channels channels{.on_progress = context.on_progress, .fetch_limit = order.limits.output};
+  give_file(channels, STDIN_FILENO, text_source(order.input), order.input.size());
+  channels.outputs[STDOUT_FILENO] = output_.sink();
+  channels.outputs[STDERR_FILENO] = error_.sink();
+  if (!order.files.empty()) channels.files_in = archive_of(order.files);
+  std::set<std::string_view> asked;
+  for (const std::string& name : order.fetch) {
+    if (asked.insert(name).second) channels.fetches.push_back({name, name});
+  }
+  channels.files_out = fetched_.sink();
+  outcome = box.run(order.command, order.limits, std::move(channels), context.cancel_fd);
+}
+
+SpoolPart Delivery::kept_of(const Spool& stream) const {
+  return {&stream, 0, std::min(stream.size(), outcome.truncated ? kept_of_a_flood : UINT64_MAX)};
+}
+
+Result<void> Delivery::for_each_file(const std::function<Result<void>(const FetchedFile&)>& visit) const {
+  if (!check_ran(outcome)) return {};
+  const auto read = [&](Bytes offset, Bytes size) { return fetched_.text(offset, size); };
+  return for_each_archived_file(fetched_.size(), read, [&](const ArchivedFile& file) {
+    return visit({file.name, {&fetched_, file.start, file.size}, file.executable});
+  });
 }
 
 Result<std::string> workspace_name(std::string_view given) {
@@ -55,6 +61,8 @@ Result<Words> workspace_names(const Fields& fields, std::string_view key) {
   Words names;
   for (const std::string& given : TRY(fields.words(key)))
     names.push_back(TRY(about(key, workspace_name(given))));
+  if (names.size() > most_request_items)
+    return invalid("{}: there are more than {}", key, most_request_items);
   return names;
 }
 

@@ -5,6 +5,8 @@
 #include "config/fields.h"
 #include "languages/context.h"
 #include "languages/language.h"
+#include "server/job.h"
+#include "server/reply_writer.h"
 
 namespace stockade {
 
@@ -14,15 +16,34 @@ struct Order {
   std::string input;
   std::vector<File> files;
   Words fetch;
+
+  Needs needs(Bytes more = 0) const;
 };
 
-struct Delivery {
+struct FetchedFile {
+  std::string name;
+  SpoolPart content;
+  bool executable = false;
+};
+
+class Delivery {
+ public:
+  // What is fetched may have as much as the output limit. Of a flood, only the start is kept.
+  Delivery(const Order& order, Box& box, const Context& context);
+
+  SpoolPart output() const { return kept_of(output_); }
+  SpoolPart error() const { return kept_of(error_); }
+  Result<void> for_each_file(const std::function<Result<void>(const FetchedFile&)>& visit) const;
+
   Outcome outcome;
-  std::vector<File> files;
-};
 
-// What is fetched may have as much as the output limit. Of a flood, only the start is kept.
-Delivery carry_out(const Order& order, Box& box, const Context& context);
+ private:
+  SpoolPart kept_of(const Spool& stream) const;
+
+  Spool output_;
+  Spool error_;
+  Spool fetched_;
+};
 
 // A request's name for a file of the workspace.
 Result<std::string> workspace_name(std::string_view given);

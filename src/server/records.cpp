@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "json/outcome_json.h"
+#include "judge/report.h"
 
 namespace stockade {
 namespace {
@@ -16,6 +17,11 @@ std::string heading(std::string_view name, std::string_view type, std::string_vi
 
 std::string gauge_text(std::string_view name, std::string_view help, size_t value) {
   return heading(name, "gauge", help) + str("stockade_{} {}\n", name, value);
+}
+
+std::string labels_of(const Visit& visit) {
+  return str(R"(route="{}",code="{}",status="{}",blame="{}")", visit.route, visit.code, visit.status,
+             name(visit.blame));
 }
 
 std::string time_now() {
@@ -49,9 +55,29 @@ std::string Records::Histogram::text(std::string_view name, std::string_view hel
                     name, count_, sum_);
 }
 
+void Records::declare(std::string_view route) {
+  const auto start = [&](std::initializer_list<unsigned> codes, std::string_view status, Blame blame) {
+    for (const unsigned code : codes) requests_[labels_of({route, code, status, blame})];
+  };
+  start({400, 401, 403, 404, 405, 408, 413, 422, 431}, name(Status::rejected), Blame::request);
+  start({499}, name(Status::cancelled), Blame::request);
+  start({200, 429, 503, 504}, name(Status::sandbox_error), Blame::infrastructure);
+  if (route == "/v1/judge") {
+    start({422}, name(Verdict::judge_error), Blame::request);
+    for (const Verdict verdict : every<Verdict>()) {
+      if (verdict < Verdict::skipped)
+        start({200}, name(verdict), verdict == Verdict::accepted ? Blame::none : Blame::program);
+    }
+    return;
+  }
+  start({200}, name(Verdict::compile_error), Blame::program);
+  for (const Status status : every<Status>()) {
+    if (status < Status::rejected) start({200}, name(status), Outcome{status}.blame());
+  }
+}
+
 void Records::add(const Visit& visit) {
-  ++requests_[str(R"(route="{}",code="{}",status="{}",blame="{}")", visit.route, visit.code, visit.status,
-                  name(visit.blame))];
+  ++requests_[labels_of(visit)];
   if (visit.worked > 0s) {
     waits_.add(visit.waited);
     works_.add(visit.worked);
@@ -72,8 +98,10 @@ std::string Records::metrics(const Load& load) const {
   std::string text = heading("requests_total", "counter", "Requests that have been answered.");
   for (const auto& [labels, count] : requests_)
     text += str("stockade_requests_total{{{}}} {}\n", labels, count);
-  return text + gauge_text("jobs", "Requests that can run at once.", load.jobs) +
+  return text + gauge_text("jobs", "Requests that can use a processor at once.", load.jobs) +
          gauge_text("running", "Requests that are running.", load.running) +
+         gauge_text("asleep", "Running requests whose programs are asleep, and that hold no job.",
+                    load.asleep) +
          gauge_text("waiting", "Requests in the queue.", load.waiting) +
          waits_.text("wait_seconds", "Time in the queue.") +
          works_.text("work_seconds", "Time with a worker.");

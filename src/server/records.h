@@ -22,6 +22,7 @@ struct Visit {
 struct Load {
   size_t jobs = 0;
   size_t running = 0;
+  size_t asleep = 0;
   size_t waiting = 0;
 };
 
@@ -30,6 +31,9 @@ void log_event(std::string_view event, const boost::json::object& fields = {});
 
 class Records {
  public:
+  // Starts the counters of a route at 0, so that a query for an increase sees the first event.
+  void declare(std::string_view route);
+
   void add(const Visit& visit);
   std::string metrics(const Load& load) const;
 

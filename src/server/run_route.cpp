@@ -1,5 +1,4 @@
 // POST /v1/run
-#include "base/encoding.h"
 #include "config/document.h"
 #include "json/outcome_json.h"
 #include "languages/box_pool.h"
@@ -11,32 +10,51 @@ namespace {
 
 namespace json = boost::json;
 
-Finished run_reply(const Delivery& delivery) {
-  const Outcome& outcome = delivery.outcome;
-  Finished finished{to_json(outcome), name(outcome.status), outcome.blame(), outcome.error};
-  json::object& files = finished.document["files"].emplace_object();
-  for (const File& file : delivery.files) {
-    const bool is_text = valid_utf8(file.content) == file.content;
-    files[valid_utf8(file.name)] = {
-        {is_text ? "text" : "base64", is_text ? file.content : base64(file.content)},
-        {"executable", file.executable}};
+Result<void> add_stream(ReplyWriter& reply, const std::string& key, const SpoolPart& stream) {
+  reply.add_text(key, stream);
+  if (!TRY(is_valid_text(stream))) reply.add_base64(key + "_base64", stream);
+  return {};
+}
+
+Result<void> add_file(ReplyWriter& reply, const FetchedFile& file) {
+  reply.open(file.name);
+  if (TRY(is_valid_text(file.content))) {
+    reply.add_text("text", file.content);
+  } else {
+    reply.add_base64("base64", file.content);
   }
-  return finished;
+  reply.add({{"executable", file.executable}});
+  reply.close();
+  return {};
 }
 
 Finished run_refusal(Error error) {
-  Delivery nothing;
-  nothing.outcome.fail_with(std::move(error));
-  return run_reply(nothing);
+  Outcome outcome;
+  outcome.fail_with(std::move(error));
+  Finished finished{to_json(outcome), name(outcome.status), outcome.blame(), outcome.error};
+  finished.document["files"].emplace_object();
+  return finished;
 }
 
 struct RunJob : Job {
-  Finished run(const Context& context) override {
-    const auto box = BoxPool::take(context.pool, "",
-                                   [&] { return std::make_unique<Box>(*context.backend, context.policy); });
-    return run_reply(carry_out(order, *box, context));
+  Needs needs() const override { return order.needs(); }
+
+  Result<Finished> run(const Context& context) override {
+    const auto box =
+        BoxPool::take(context.pool, "", [&] { return std::make_unique<Box>(*context.backend, *policy); });
+    const Delivery delivery(order, *box, context);
+    const Outcome& outcome = delivery.outcome;
+    ReplyWriter reply(context.state_folder);
+    reply.add(to_json(outcome));
+    TRY(add_stream(reply, "stdout", delivery.output()));
+    TRY(add_stream(reply, "stderr", delivery.error()));
+    reply.open("files");
+    TRY(delivery.for_each_file(std::bind_front(add_file, std::ref(reply))));
+    reply.close();
+    return Finished{{}, name(outcome.status), outcome.blame(), outcome.error, TRY(std::move(reply).finish())};
   }
 
+  const Policy* policy = nullptr;
   Order order;
 };
 
@@ -58,6 +76,7 @@ Result<std::unique_ptr<Job>> read_run(const json::value& request, const Offer& o
   const Fields fields =
       TRY(Fields::of(&request, names("command", "stdin", "stdin_base64", "limits", "files", "fetch")));
   auto job = std::make_unique<RunJob>();
+  job->policy = &offer.run_policy;
   Order& order = job->order;
   order.command = TRY(fields.words("command"));
   if (order.command.empty() || !fields["command"]->is_array())
@@ -69,6 +88,8 @@ Result<std::unique_ptr<Job>> read_run(const json::value& request, const Offer& o
   order.fetch = TRY(workspace_names(fields, "fetch"));
   if (const json::value* files = fields["files"]) {
     if (!files->is_object()) return invalid("files: expected an object, by the files' names");
+    if (files->get_object().size() > most_request_items)
+      return invalid("files: there are more than {}", most_request_items);
     for (const auto& [name, file] : files->get_object())
       order.files.push_back(
           TRY(about(str("files: {}", std::string_view(name)), read_given_file(name, file))));

@@ -3,6 +3,7 @@
 
 #include "server/access.h"
 #include "server/job.h"
+#include "server/memory_plan.h"
 
 namespace stockade {
 
@@ -12,6 +13,7 @@ struct ServerSettings {
   AccessRules access;
   size_t jobs = 1;
   size_t queue = 0;
+  MemoryPlan memory;
 
   // Whether a signal to stop has come since the last call. The first drains the server, and the second
   // cancels.
@@ -19,7 +21,8 @@ struct ServerSettings {
   int abort_event = -1;  // is raised at the second
 };
 
-// Returns when it has been told to stop, and has answered every request that it took.
+// Returns when it has been told to stop, and has answered every request that it took. After a second signal
+// it does not wait for clients to read.
 Result<void> run_server(http::Acceptor& acceptor, ServerSettings settings);
 
 }  // namespace stockade

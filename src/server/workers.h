@@ -1,4 +1,6 @@
-// Threads that take tasks in the order of their arrival.
+// Threads that take tasks in the order of their arrival, as processors and memory allow.
+//
+// A task whose programs are all asleep gives its processor up, so a short task is not stuck behind sleepers.
 #pragma once
 
 #include <condition_variable>
@@ -9,21 +11,38 @@
 #include <thread>
 
 #include "base/fd.h"
+#include "protocol/messages.h"
 
 namespace stockade {
 
 class Workers {
  public:
-  using Task = std::function<void(int cancel_fd)>;
+  struct Capacity {
+    size_t processors = 1;
+    Bytes own_memory = UINT64_MAX;  // of this process, for all tasks; one task alone may take more
+    Bytes box_memory = 0;           // beyond one task for each processor, the boxes of all must fit in this
+  };
 
-  Workers() = default;
+  struct Task {
+    std::function<void(int cancel_fd, std::function<void(const RunProgress&)> on_progress)> work;
+    Bytes own_memory = 0;
+    Bytes box_memory = 0;
+  };
+
+  struct Load {
+    size_t waiting = 0;
+    size_t running = 0;
+    size_t asleep = 0;  // of those
+  };
+
+  explicit Workers(Capacity capacity) : capacity_(capacity) {}
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
-  Result<void> start(size_t count);
+  // With a thread for each processor. More are started as they are needed.
+  Result<void> start();
 
-  // Each number must be higher than the last.
   void add(uint64_t number, Task task);
 
   // Whether the task was still waiting, and so will never run.
@@ -32,21 +51,43 @@ class Workers {
   // If the task is running, makes its `cancel_fd` readable.
   void interrupt(uint64_t number);
 
-  size_t waiting() const;
+  // While paused, no task starts.
+  void pause(bool paused);
+
+  // Ends one of the threads that were started for a crowd of sleepers, if one is idle.
+  void retire_spare();
+
+  Load load() const;
+  std::vector<uint64_t> running_since_before(Clock::time_point time) const;
 
  private:
-  struct Hand {
+  struct Running {
+    uint64_t number = 0;
+    Bytes own_memory = 0;
+    Bytes box_memory = 0;
+    std::optional<Bytes> asleep_with;  // this much memory in its boxes
+    Clock::time_point since = Clock::now();
+  };
+
+  struct Worker {
     Fd cancel;
-    std::optional<uint64_t> task;
+    std::optional<Running> task;
+    bool retired = false;
     std::thread thread;
   };
 
-  void work(Hand& hand);
+  Result<void> add_worker();
+  bool can_start_next() const;
+  void wake_worker();
+  void note_progress(Worker& worker, const RunProgress& progress);
+  void work(Worker& worker);
 
+  Capacity capacity_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::map<uint64_t, Task> waiting_;
-  std::list<Hand> hands_;
+  std::list<Worker> workers_;
+  bool paused_ = false;
   bool closed_ = false;
 };
 

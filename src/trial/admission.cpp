@@ -52,6 +52,13 @@ Result<void> check_copies(TrialSetup& setup, Words secrets) {
 
 Result<void> check_system(const Options& options, const Task& task) {
   const Policy& policy = options.policy;
+  if (!task.dockerfile_workdir.empty() && !is_within(task.dockerfile_workdir, app_folder)) {
+    return Failure({ErrorKind::unsupported,
+                    str("environment/Dockerfile: its WORKDIR is {}, but an agent works in {}, and only that "
+                        "folder reaches the tests",
+                        task.dockerfile_workdir, app_folder),
+                    "Move the task's files to /app."});
+  }
   const bool has_image = !policy.image.empty() || (options.backend != "native" && !task.image.empty());
   if (!task.needs_image.empty() && !has_image && policy.rootfs.empty()) {
     return Failure({ErrorKind::invalid_request,

@@ -104,6 +104,7 @@ Booking Venue::book_housekeeping(Words command) const {
   Booking booking = book("setup", Role::tool, {.timeout = 30min});
   booking.command = std::move(command);
   booking.policy.network = Network::none;
+  booking.policy.no_loopback = false;
   booking.policy.workdir.clear();
   booking.policy.mounts.clear();
   booking.channels.fidelity = Fidelity::whole;
@@ -152,6 +153,8 @@ Context Venue::context_for(Role role) const {
   Context context = context_;
   context.policy.role = role;
   context.policy = context.tools_policy();
+  if (context_.policy.network == Network::loopback) context.policy.network = Network::loopback;
+  context.policy.no_loopback = context_.policy.no_loopback;
   return context;
 }
 

@@ -8,6 +8,7 @@ Allowance::Allowance(const Quota& quota, const std::vector<std::string>& folders
   for (const std::string& path : folders) folders_.push_back(open_file(path, O_PATH).value_or(Fd()));
   const Survey at_start = used();
   most_ = {std::max(quota.size, at_start.used), std::max(quota.entries, at_start.entries)};
+  if (!folders_.empty()) usage_.emplace(folders_.front().get(), [this] { return used(); });
 }
 
 Survey Allowance::used() const {
@@ -16,9 +17,8 @@ Survey Allowance::used() const {
   return all;
 }
 
-bool Allowance::exceeded(int proc) const {
-  Survey all = used();
-  if (!folders_.empty()) all.add(survey_deleted(proc, folders_.front().get()));
+bool Allowance::exceeded(int proc) {
+  const Survey all = usage_ && proc >= 0 ? usage_->poll(proc, most_.size) : used();
   return all.used > most_.size || all.entries > most_.entries;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/bare.h"
+#include "warden/disk_usage.h"
 #include "warden/survey.h"
 
 namespace stockade {
@@ -10,9 +11,11 @@ class Allowance {
  public:
   // A box that starts above its quota may stay there, so that it can tidy up.
   Allowance(const Quota& quota, const std::vector<std::string>& folders, uid_t user);
+  Allowance(const Allowance&) = delete;
+  Allowance& operator=(const Allowance&) = delete;
 
-  // With the box's /proc, deleted files that are still open count too.
-  bool exceeded(int proc = -1) const;
+  // With the box's /proc, deleted files that are still held count too.
+  bool exceeded(int proc = -1);
 
  private:
   Survey used() const;
@@ -20,6 +23,7 @@ class Allowance {
   std::vector<Fd> folders_;
   uid_t user_;
   Quota most_;
+  std::optional<DiskUsage> usage_;
 };
 
 }  // namespace stockade

@@ -5,6 +5,14 @@
 namespace stockade {
 namespace {
 
+constexpr Duration shortest_interval = 5ms;
+constexpr Duration quiet_before_sleep = 50ms;
+
+// The kernel's counts miss the processes that live between two scans, so the scans themselves are the
+// measure. But a program could arrange to be runnable only while it is scanned, so they are believed only up
+// to this multiple of what was counted.
+constexpr int most_unproven = 8;
+
 int count_processors() {
   cpu_set_t allowed{};
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
@@ -12,32 +20,76 @@ int count_processors() {
 
 }  // namespace
 
-Clocks::Clocks(const Limits& limits, Meter& meter)
-    : limits_(limits), meter_(&meter), wall_deadline_(limits.wall_time), processors_(count_processors()) {
-  plan_next_look(0s);
+Clocks::Clocks(const Start& start, const Meter& meter, const PeerProgress& peer)
+    : start_(&start),
+      meter_(&meter),
+      peer_(&peer),
+      peers_wait_at_start_(peer.waited),
+      processors_(count_processors()) {
+  plan_next_look(0s, start.limits.wall_time);
 }
 
-void Clocks::look(Evidence& evidence) {
+RunProgress Clocks::scan_threads(Evidence& evidence, Bytes relayed) {
   const Duration now = elapsed();
-  const Duration last_chance = patience * limits_.wall_time;
-  if (now >= wall_deadline_ || now >= last_chance) {
-    wall_deadline_ = limits_.wall_time + starved_time(meter_->cpu_stall(), evidence.cpu_time, limits_);
+  const Duration interval = now - std::exchange(last_scan_, now);
+  const Bytes moved = relayed - std::exchange(relayed_, relayed);
+  const ThreadActivity seen = threads_.scan(interval, start_->pairing.role != PairRole::alone);
+  next_scan_ = now + std::max(shortest_interval, 10 * (elapsed() - now));
+
+  // A program that fills a pipe waits for the warden, so the warden's wait for a processor is its own.
+  const bool in_bulk = moved >= largest_chunk;
+  if (seen.runnable || in_bulk) runnable_ += interval;
+  proven_runnable_ += std::min(interval, seen.proven_runnable + (in_bulk ? seen.wardens_wait : 0s));
+  const Duration proven = starved_time(proven_runnable_, evidence.cpu_time, start_->limits);
+  evidence.starved_time =
+      std::clamp(starved_time(runnable_, evidence.cpu_time, start_->limits), proven, most_unproven * proven);
+
+  if (seen.runnable || !seen.blocked_on_io) {
+    active_ += interval;
+  } else {
+    (moved > 0 && relaying_ < start_->pairing.relay_allowance ? relaying_ : waiting_) += interval;
   }
-  if (evidence.cpu_time > limits_.cpu_time) {
+
+  if (seen.runnable || evidence.cpu_time - cpu_time_when_busy_ > (now - last_busy_) / 10) {
+    last_busy_ = now;
+    cpu_time_when_busy_ = evidence.cpu_time;
+  }
+  return {waiting_, now - last_busy_ >= quiet_before_sleep, evidence.memory_sampled};
+}
+
+// A report that is late makes the peer's share too large, and so never harms the program.
+Duration Clocks::counted_time(Duration now) {
+  if (start_->pairing.role != PairRole::submission) return now - relaying_;
+  if (!peer_->ended)
+    peers_time_ = now - std::min(now, std::max(active_, peer_->waited - peers_wait_at_start_));
+  return now - peers_time_;
+}
+
+std::optional<RunProgress> Clocks::look(Evidence& evidence, Bytes relayed) {
+  const Limits& limits = start_->limits;
+  const Duration now = elapsed();
+  const auto wall_left = [&] { return limits.wall_time + evidence.starved_time - counted_time(now); };
+  std::optional<RunProgress> progress;
+  if (now >= next_scan_ || wall_left() <= 0s) progress = scan_threads(evidence, relayed);
+
+  const Duration patience_left = (patience * limits.wall_time) - counted_time(now);
+  if (evidence.cpu_time > limits.cpu_time) {
     evidence.stopped_for = Limit::cpu_time;
-  } else if (now >= wall_deadline_) {
+  } else if (wall_left() <= 0s) {
     evidence.stopped_for = Limit::wall_time;
-  } else if (now >= last_chance) {
+  } else if (patience_left <= 0s) {
     evidence.out_of_patience = true;
   }
-  plan_next_look(evidence.cpu_time);
+  plan_next_look(evidence.cpu_time, std::min(wall_left(), patience_left));
+  return progress;
 }
 
-void Clocks::plan_next_look(Duration cpu_time) {
+void Clocks::plan_next_look(Duration cpu_time, Duration wall_left) {
   const Duration now = elapsed();
-  const Duration sampling = meter_->samples_are_the_limit() ? 5ms : std::clamp<Duration>(now / 8, 5ms, 100ms);
-  const Duration cpu_left = (limits_.cpu_time - cpu_time) / processors_;
-  const Duration wall_left = std::min(wall_deadline_, patience * limits_.wall_time) - now;
+  const Duration sampling = meter_->samples_are_the_limit()
+                                ? shortest_interval
+                                : std::clamp<Duration>(now / 8, shortest_interval, 100ms);
+  const Duration cpu_left = (start_->limits.cpu_time - cpu_time) / processors_;
   next_look_ = started_ + now + std::max<Duration>(std::min({sampling, cpu_left, wall_left}), 1ms);
 }
 

@@ -1,30 +1,56 @@
 // When to look at a run, and when its time is up.
+//
+// The wall limit counts only the program's own time. It leaves out the time for which the host kept the box
+// from a processor, and the time for which the program had to wait for a peer or for the relay between them.
 #pragma once
 
+#include "protocol/messages.h"
 #include "warden/meter.h"
+#include "warden/thread_scan.h"
 
 namespace stockade {
 
 class Clocks {
  public:
-  // Starts them.
-  Clocks(const Limits& limits, Meter& meter);
+  // Starts them. The arguments must outlive it. `peer` is the latest word of the peer, if there is one.
+  Clocks(const Start& start, const Meter& meter, const PeerProgress& peer);
 
   Duration elapsed() const { return Clock::now() - started_; }
   Clock::time_point next_look() const { return next_look_; }
 
-  // Given a fresh sample: notes in the evidence if the run must stop, and chooses the next look.
-  void look(Evidence& evidence);
+  // Given a fresh sample, and the number of bytes that the warden has relayed so far: notes in the evidence
+  // if the run must stop, and chooses the next look. Returns what it has learned about the program, if
+  // anything.
+  std::optional<RunProgress> look(Evidence& evidence, Bytes relayed);
 
  private:
-  void plan_next_look(Duration cpu_time);
+  RunProgress scan_threads(Evidence& evidence, Bytes relayed);
+  Duration counted_time(Duration now);
+  void plan_next_look(Duration cpu_time, Duration wall_left);
 
-  Limits limits_;
-  Meter* meter_;
+  const Start* start_;
+  const Meter* meter_;
+  const PeerProgress* peer_;
+  Duration peers_wait_at_start_;
   Clock::time_point started_ = Clock::now();
-  Duration wall_deadline_;  // the wall limit, and whatever the host has taken so far
   Clock::time_point next_look_;
   int processors_;
+
+  ThreadScan threads_;
+  Duration last_scan_{};
+  Duration next_scan_{};
+  Bytes relayed_ = 0;
+  Duration last_busy_{};
+  Duration cpu_time_when_busy_{};
+
+  // Each scan adds the time since the last one to those of these that describe the program.
+  Duration runnable_{};
+  Duration proven_runnable_{};
+  Duration active_{};    // it was not blocked on a stream
+  Duration relaying_{};  // it was blocked while the warden was moving its bytes
+  Duration waiting_{};   // it was blocked otherwise
+
+  Duration peers_time_{};
 };
 
 }  // namespace stockade

@@ -32,13 +32,4 @@ std::optional<Duration> cpu_time_in(const Fd& cpu_stat, const Fd& cpuacct_usage)
   return std::nullopt;
 }
 
-std::optional<Duration> full_stall_in(const Fd& cpu_pressure) {
-  const std::string pressure = read_gauge(cpu_pressure);
-  constexpr std::string_view label = "total=";
-  const size_t total = pressure.find(label, pressure.find("full"));
-  if (total == std::string::npos) return std::nullopt;
-  const auto stall = to_number(trim(std::string_view(pressure).substr(total + label.size())));
-  return std::chrono::microseconds(stall.value_or(0));
-}
-
 }  // namespace stockade

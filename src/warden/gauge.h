@@ -16,7 +16,4 @@ Bytes reclaimable(std::string_view memory_stat);
 // From v2's cpu.stat, or else v1's cpuacct.usage.
 std::optional<Duration> cpu_time_in(const Fd& cpu_stat, const Fd& cpuacct_usage);
 
-// For how long every runnable task of the group has waited for a processor.
-std::optional<Duration> full_stall_in(const Fd& cpu_pressure);
-
 }  // namespace stockade

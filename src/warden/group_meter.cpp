@@ -5,10 +5,6 @@
 
 namespace stockade {
 
-Duration GroupMeter::cpu_stall() {
-  return full_stall_in(gauges_.cpu_pressure).value_or(0s) - zero_.cpu_stall;
-}
-
 uint64_t GroupMeter::refusals_above() const {
   uint64_t refusals = 0;
   for (const Fd& events : gauges_.pids_events_above) refusals += sum_of(read_gauge(events), {"max"});
@@ -19,7 +15,6 @@ void GroupMeter::zero(pid_t /*program*/) {
   if (!gauges_.memory_stat && !keyed_number(read_setting("/proc/self/status"), "RssAnon"))
     census_taker_.count_whole_kernel();
   zero_ = {.cpu_time = cpu_time_in(gauges_.cpu_stat, gauges_.cpuacct_usage).value_or(0s),
-           .cpu_stall = cpu_stall(),
            .refusals_above = refusals_above()};
 }
 
@@ -69,7 +64,6 @@ void GroupMeter::sample(Evidence& evidence, Bytes in_scratch) {
 }
 
 void GroupMeter::conclude(Evidence& evidence, Bytes largest_process) {
-  evidence.cpu_stall = cpu_stall();
   if (gauges_.pids_events) evidence.processes = process_shortage();
   if (const auto peak = number_in(gauges_.memory_peak)) {
     evidence.memory_peak = *peak;

@@ -14,7 +14,6 @@ class GroupMeter : public Meter {
 
   void zero(pid_t program) override;
   void sample(Evidence& evidence, Bytes in_scratch) override;
-  Duration cpu_stall() override;
   void conclude(Evidence& evidence, Bytes largest_process) override;
   bool samples_are_the_limit() const override { return !gauges_.memory_stat; }
   int memory_alarm() const override { return gauges_.oom_in_box.get(); }
@@ -23,7 +22,6 @@ class GroupMeter : public Meter {
  private:
   struct Counters {
     Duration cpu_time{};
-    Duration cpu_stall{};
     uint64_t refusals_above = 0;
   };
 

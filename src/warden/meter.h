@@ -21,9 +21,6 @@ class Meter {
   // The first process has just been collected, and the others are about to be killed.
   virtual void note_exit() {}
 
-  // A reading is costly or rounds a little away, so this is for deadlines and the end.
-  virtual Duration cpu_stall() = 0;
-
   // Adds what can be read only, or is needed only, when every process is gone. `largest_process` is the
   // highest resident size that any one of them had.
   virtual void conclude(Evidence& evidence, Bytes largest_process) = 0;

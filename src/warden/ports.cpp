@@ -61,7 +61,8 @@ class InputFile : public Sink {
 // Lets through an allowance of bytes, and notes if there were more.
 class Ports::Output : public Source {
  public:
-  Output(Fd pipe, Tap& tap, Bytes& allowance) : pipe_(std::move(pipe)), tap_(&tap), allowance_(&allowance) {}
+  Output(Fd pipe, Tap& tap, Bytes& allowance, bool cut_short)
+      : pipe_(std::move(pipe)), tap_(&tap), allowance_(&allowance), cut_short_(cut_short) {}
 
   Result<Moved> read(std::span<char> into) override {
     const ssize_t size = ::read(pipe_.get(), into.data(), into.size());
@@ -70,7 +71,7 @@ class Ports::Output : public Source {
     const auto offered = static_cast<Bytes>(TRY(sys(size, "read the program's output")));
     const Bytes allowed = std::min(offered, *allowance_);
     *allowance_ -= allowed;
-    tap_->cut |= allowed < offered;
+    tap_->cut |= allowed < offered && !cut_short_;
     return Moved{allowed, offered == 0};
   }
 
@@ -80,6 +81,7 @@ class Ports::Output : public Source {
   Fd pipe_;
   Tap* tap_;
   Bytes* allowance_;
+  bool cut_short_;
 };
 
 Result<Fd> Ports::open_input_file(Bytes size, const Gates& gates, FlowId flow, Fd passed) {
@@ -123,9 +125,9 @@ Result<std::vector<Wire>> Ports::open_streams(const Post& post) {
       inputs_.push_back(flow);
       relay_.add(flow, passed ? fd_source(std::move(passed)) : nullptr, fd_sink(std::move(ours)));
     } else {
-      const bool standard = stream.descriptors.front() <= STDERR_FILENO;
+      const bool standard = stream.descriptors.front() <= STDERR_FILENO && !stream.cut_short;
       Bytes& allowance = standard ? standard_allowance : allowances_.emplace_back(start_->limits.output);
-      relay_.add(flow, std::make_unique<Output>(std::move(ours), tap_, allowance),
+      relay_.add(flow, std::make_unique<Output>(std::move(ours), tap_, allowance, stream.cut_short),
                  passed ? fd_sink(std::move(passed)) : nullptr);
     }
   }
@@ -158,7 +160,7 @@ void Ports::close_program_side() {
 
 Result<void> Ports::begin_copy_out(std::vector<std::string>& not_copied) {
   if (start_->fetches.empty()) return {};
-  auto packer = std::make_unique<Packer>(TRY(open_file(start_->files_root, O_PATH)), start_->limits.disk,
+  auto packer = std::make_unique<Packer>(TRY(open_file(start_->files_root, O_PATH)), start_->fetch_limit,
                                          not_copied, start_->fidelity);
   for (const Fetch& fetch : start_->fetches) packer->add_path(fetch.name, fetch.path);
   relay_.add(files_out_flow, std::move(packer), nullptr);

@@ -31,6 +31,7 @@ class Ports {
   bool idle() const { return relay_.empty(); }
 
   bool output_cut() const { return tap_.cut; }
+  Bytes relayed() const { return relay_.moved(); }
 
  private:
   // What the program's outputs have in common.

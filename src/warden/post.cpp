@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "base/poll.h"
+#include "warden/interception.h"
 
 #include <boost/pfr/core.hpp>
 
@@ -17,6 +18,7 @@ std::vector<int> descriptors_of(const Post& post) {
       for (const Fd& each : field) all.push_back(each.get());
     }
   };
+  if (post.interception != nullptr) all.push_back(post.interception->listener());
   add(post.scratch);
   boost::pfr::for_each_field(post.gauges, add);
   boost::pfr::for_each_field(post.gates, add);

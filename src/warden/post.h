@@ -20,7 +20,6 @@ struct Identity {
 struct Gauges {
   Fd cpu_stat;       // cgroup v2
   Fd cpuacct_usage;  // cgroup v1
-  Fd cpu_pressure;
 
   Fd memory_stat;
   Fd memory_peak;
@@ -49,6 +48,7 @@ struct Gates {
   Fd launcher;
 };
 
+class Interception;
 class Interpreter;
 
 struct Post {
@@ -61,6 +61,7 @@ struct Post {
   bool counts_processes = false;  // by RLIMIT_NPROC
   bool in_container = false;      // with no launcher, and in the program's cgroups
   Interpreter* interpreter = nullptr;
+  const Interception* interception = nullptr;
 };
 
 std::vector<int> descriptors_of(const Post& post);

@@ -53,11 +53,48 @@ void ScratchWatch::zero() {
     std::this_thread::sleep_for(11ms);
   std::ignore = clock_gettime(CLOCK_REALTIME_COARSE, &since_);  // the clock that stamps files
   space_used_at_start_ = space().used;
+  if (post_->in_container && post_->scratch_kind == Scratch::disk && !post_->scratch.empty())
+    usage_.emplace(post_->scratch.front().get(), [this] { return survey_all(); });
+  for (const std::string& path : start_->shared_folders)
+    shared_.push_back(open_file(path, O_PATH).value_or(Fd()));
+  check_for_full_disk();
   if (start_->bare && start_->bare->quota)
     allowance_.emplace(*start_->bare->quota, start_->shared_folders, post_->identity.uid);
 }
 
+Survey ScratchWatch::survey_shared() const {
+  const Bytes cap = start_->limits.file_size;
+  Survey all;
+  for (const Fd& shared : shared_) {
+    const auto status = look_at("", shared.get());
+    const auto size = static_cast<Bytes>(status ? status->st_size : 0);
+    all.add(status && S_ISREG(status->st_mode) ? Survey{.used = size, .file_at_cap = size == cap}
+                                               : survey(shared.get(), cap, since_));
+  }
+  return all;
+}
+
+// A healthy host has room for the disk limit. A program that wrote more, or hid its files, may have filled
+// it.
+void ScratchWatch::check_for_full_disk() {
+  const auto is_full = [](const Fd& folder) { return space_of(folder.get()).free < nearly_full; };
+  const bool on_disk = post_->scratch_kind == Scratch::disk;
+  if (host_ran_out_ || (std::ranges::none_of(shared_, is_full) && (!on_disk || space().free >= nearly_full)))
+    return;
+  Survey written = survey_shared();
+  if (on_disk) written.add(survey_all());
+  const Fd proc = open_folder("/proc").value_or(Fd());
+  for (const auto* folders : {&post_->scratch, &std::as_const(shared_)}) {
+    const auto full = std::ranges::find_if(*folders, is_full);
+    if (full == folders->end()) continue;
+    written.used += find_deleted_files(proc.get(), full->get()).measured;
+    break;
+  }
+  host_ran_out_ = written.complete && written.used < start_->limits.disk;
+}
+
 Bytes ScratchWatch::sample(Evidence& evidence) {
+  check_for_full_disk();
   if (post_->scratch.empty()) return 0;
   if (post_->scratch_kind == Scratch::memory) {
     const Space now = space();
@@ -65,41 +102,19 @@ Bytes ScratchWatch::sample(Evidence& evidence) {
     if (post_->in_container) note_use(evidence, now.used);
     return now.used - std::min(now.used, space_used_at_start_);
   }
-  if (const auto began = Clock::now(); post_->in_container && began >= next_survey_) {
-    Survey seen = survey_all();
-    seen.add(survey_deleted(open_folder("/proc").value_or(Fd()).get(), post_->scratch.front().get()));
-    note_use(evidence, used_on_disk(seen));
-    next_survey_ = next_survey(began);
-  }
+  if (usage_)
+    note_use(evidence, usage_->poll(open_folder("/proc").value_or(Fd()).get(), start_->limits.disk).used);
   return 0;
 }
 
-void ScratchWatch::conclude(Evidence& evidence) const {
-  const Limits& limits = start_->limits;
-  const bool on_disk = post_->scratch_kind == Scratch::disk;
-  Survey all = survey_all(limits.file_size, since_);
-  if (on_disk) note_use(evidence, all.used = used_on_disk(survey_all()));
+void ScratchWatch::conclude(Evidence& evidence) {
+  Survey all = survey_all(start_->limits.file_size, since_);
+  if (post_->scratch_kind == Scratch::disk) note_use(evidence, used_on_disk(survey_all()));
   if (allowance_ && allowance_->exceeded()) note_use(evidence, UINT64_MAX);
-  bool host_is_full = on_disk && space().free < nearly_full;
-
   // A shared folder can be a whole checkout, so it is searched only to explain a failure.
-  if (evidence.exit_code != 0) {
-    for (const std::string& path : start_->shared_folders) {
-      const Fd shared = open_file(path, O_PATH).value_or(Fd());
-      const auto status = look_at("", shared.get());
-      if (status && S_ISREG(status->st_mode)) {
-        const auto size = static_cast<Bytes>(status->st_size);
-        all.add({.used = size, .file_at_cap = size == limits.file_size});
-      } else {
-        all.add(survey(shared.get(), limits.file_size, since_));
-      }
-      host_is_full = host_is_full || space_of(shared.get()).free < nearly_full;
-    }
-  }
+  if (evidence.exit_code != 0) all.add(survey_shared());
   evidence.file_at_cap = all.file_at_cap;
-  // A healthy host has room for the disk limit. A program that wrote more, or hid its files, may have filled
-  // it.
-  if (host_is_full && evidence.disk == Shortage::none && all.complete && all.used < limits.disk)
+  if (host_ran_out_ == true && evidence.disk == Shortage::none && evidence.stopped_for != Limit::disk)
     evidence.disk = Shortage::host;
 }
 

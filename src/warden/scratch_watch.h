@@ -15,16 +15,18 @@ class ScratchWatch {
   // What is there now is not the program's doing.
   void zero();
 
-  // Notes a scratch that is full, which a program may undo before it ends. Returns the size of the files
+  // Notes a scratch or a disk that is full, which may pass before the end. Returns the size of the files
   // that count as memory.
   Bytes sample(Evidence& evidence);
 
   // For when every process is gone.
-  void conclude(Evidence& evidence) const;
+  void conclude(Evidence& evidence);
 
  private:
   Survey survey_all(Bytes file_size_cap = UINT64_MAX, timespec since = {}) const;
+  Survey survey_shared() const;
   Space space() const;
+  void check_for_full_disk();
   Bytes used_on_disk(const Survey& seen) const;
   void note_use(Evidence& evidence, Bytes used) const;
 
@@ -33,7 +35,9 @@ class ScratchWatch {
   std::optional<Allowance> allowance_;
   timespec since_{};
   Bytes space_used_at_start_ = 0;
-  Clock::time_point next_survey_ = Clock::now() + survey_interval;
+  std::optional<DiskUsage> usage_;  // in a container, where no launcher polls
+  std::vector<Fd> shared_;
+  std::optional<bool> host_ran_out_;  // once a disk has been seen full: whether that was not the box's doing
 };
 
 }  // namespace stockade

@@ -37,11 +37,4 @@ Survey survey(int folder, Bytes file_size_cap = UINT64_MAX, timespec since = {})
 // Of the entries in `folder` that belong to a user, by the blocks that they really take.
 Survey survey_owned(int folder, uid_t user);
 
-// Of the deleted files on the file system of `scratch` that a process in `proc` holds open, PID 1 aside.
-Survey survey_deleted(int proc, int scratch);
-
-// When to poll again after a survey that `began` then: often, but with at most a tenth of a processor.
-constexpr Duration survey_interval = 20ms;
-Clock::time_point next_survey(Clock::time_point began);
-
 }  // namespace stockade

@@ -8,6 +8,7 @@
 #include "warden/clocks.h"
 #include "warden/group_meter.h"
 #include "warden/identity.h"
+#include "warden/interception.h"
 #include "warden/ports.h"
 #include "warden/reaper.h"
 #include "warden/scratch_watch.h"
@@ -60,12 +61,14 @@ class Warden {
     while (!evidence().cancelled) {  // what follows a Cancel is for the next run
       auto message = TRY(owner_->next());
       if (!message) break;
-      if (!std::holds_alternative<Cancel>(*message)) {
+      if (const auto* progress = std::get_if<PeerProgress>(&*message)) {
+        peer_ = *progress;
+      } else if (std::holds_alternative<Cancel>(*message)) {
+        evidence().cancelled = true;
+        ports_.drop_all();
+      } else {
         TRY(ports_.receive(*message));
-        continue;
       }
-      evidence().cancelled = true;
-      ports_.drop_all();
     }
     if (owner_->ended()) return fail(ErrorKind::box_lost, "the owner is gone");
     return {};
@@ -116,7 +119,7 @@ class Warden {
     ScratchWatch scratch(post_, *start_);
     meter.zero(program.pid());
     scratch.zero();
-    Clocks clocks(start_->limits, meter);
+    Clocks clocks(*start_, meter, peer_);
     program.release();
     owner_->send(Started{});
 
@@ -143,11 +146,14 @@ class Warden {
   Result<std::optional<int>> supervise(const Program& program, Meter& meter, ScratchWatch& scratch,
                                        Clocks& clocks) {
     Evidence& seen = evidence();
+    InterceptedCalls calls(post_.interception, start_->limits);
     while (!seen.cancelled && !seen.stopped_for && !seen.out_of_patience && seen.memory != Shortage::host) {
       Poll poll;
       for (const int fd : {reaper_->fd(), meter.memory_alarm(), meter.disk_alarm()}) poll.watch(fd);
       poll.wake_by(clocks.next_look());
+      calls.watch(poll);
       TRY(turn(poll));
+      calls.answer(poll);
 
       const bool due = Clock::now() >= clocks.next_look() || poll.ready(meter.memory_alarm());
       if (due || poll.ready(reaper_->fd())) {
@@ -155,7 +161,8 @@ class Warden {
       }
       if (due) {
         meter.sample(seen, scratch.sample(seen));
-        clocks.look(seen);
+        const auto progress = clocks.look(seen, ports_.relayed());
+        if (progress && start_->reports_progress) owner_->send(*progress);
       }
       if (poll.ready(meter.disk_alarm())) seen.stopped_for = Limit::disk;
       if (ports_.output_cut()) seen.stopped_for = Limit::output;
@@ -177,6 +184,7 @@ class Warden {
   Meter* meter_;
   Post post_;
   Report report_;
+  PeerProgress peer_;
   Ports ports_;
 };
 

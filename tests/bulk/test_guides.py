@@ -40,6 +40,12 @@ class Guides(Test):
         printed = self.follow("server.md", ("127.0.0.1:8080", self.serve().url))
         self.assertRegex(printed, r'(?s)"42\\n".*"accepted"')
 
+    def test_keys_of_verl_are_in_its_reward_table(self):
+        """verl still accepts the older keys, but ignores them, and then runs code with no sandbox."""
+        keys = re.findall(r"[\w.]*(?:custom_reward_function\.path|sandbox_fusion\.url)",
+                          (PROJECT / "docs/server.md").read_text())
+        self.assertEqual(set(keys), {"reward.custom_reward_function.path", "reward.sandbox_fusion.url"})
+
     def test_trials(self):
         needs(os.geteuid() == 0, "root")
         self.assertEqual([json.loads(line)["score"] for line in self.follow("trials.md").splitlines()],

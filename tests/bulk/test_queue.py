@@ -3,28 +3,41 @@
 import os
 import select
 import signal
+import time
+from pathlib import Path
 
 from support import Test, eventually, processes_with, reply_on
 
 
+def has_a_trap(pid):
+    caught = Path(f"/proc/{pid}/status").read_text().partition("SigCgt:")[2].split()[0]
+    return int(caught, 16) >> (signal.SIGUSR1 - 1) & 1
+
+
 class Queue(Test):
     def occupy(self, server):
-        """Returns a client whose program has begun, and the word by which its process is known."""
-        word = f"60.{os.getpid()}"
-        client = server.begin("/v1/run", {"command": ["sleep", word], "limits": {"wall_time": 90}})
+        """Returns a client whose program keeps a worker busy, and the word by which its process is known."""
+        word = f"busy-{os.getpid()}"
+        script = "trap 'exit 0' USR1; while :; do :; done"
+        client = server.begin("/v1/run", {"command": ["sh", "-c", script, word],
+                                          "limits": {"cpu_time": 90, "cpus": 0.1}})
         self.addCleanup(client.close)
-        eventually(lambda: processes_with(word))
+        eventually(lambda: any(map(has_a_trap, processes_with(word))))
         return client, word
+
+    def release(self, word):
+        os.kill(*processes_with(word), signal.SIGUSR1)
 
     def test_full_queue_is_429_and_waiting_is_not_charged(self):
         server = self.serve("--jobs", "1", "--queue", "1")
-        first = server.begin("/v1/run", {"command": ["sleep", "3"]})
-        eventually(lambda: server.metric("running") == 1)
+        first, word = self.occupy(server)
         second = server.begin("/v1/run", {"command": ["true"], "limits": {"wall_time": 1}})
         eventually(lambda: server.metric("waiting") == 1)
         refused = server.ask("/v1/judge", {})
         self.assertEqual((refused.code, refused.headers["Retry-After"]), (429, "1"))
         self.assertHas(refused.body, score=None, blame="infrastructure", retryable=True)
+        time.sleep(1.1)  # past the wall limit of the one that waits
+        self.release(word)
         self.assertEqual([reply_on(client).body["status"] for client in (first, second)], ["ok", "ok"])
 
     def test_run_code_waits_beyond_the_queue_and_then_says_504(self):
@@ -50,11 +63,13 @@ class Queue(Test):
 
     def test_sigterm_finishes_what_was_taken_and_takes_no_more(self):
         server = self.serve("--jobs", "1")
-        clients = [server.begin("/v1/run", {"command": ["sleep", time]}) for time in ("2", "0")]
+        first, word = self.occupy(server)
+        clients = [first, server.begin("/v1/run", {"command": ["true"]})]
         eventually(lambda: server.metric("waiting") == 1)
         server.process.send_signal(signal.SIGTERM)
         eventually(lambda: server.ask("/readyz").code == 503)
         self.assertHas(server.run("true"), status="sandbox_error", retryable=True)
+        self.release(word)
         self.assertEqual([reply_on(client).body["status"] for client in clients], ["ok", "ok"])
         self.assertEqual(server.process.wait(60), 0)
 

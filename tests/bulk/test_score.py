@@ -169,7 +169,9 @@ class GoingOn(ScoreTest):
         for others in (samples(RIGHT, RIGHT), samples(RIGHT)):
             self.write("samples", others)
             self.assertIn("line 2", self.refusal())
-        self.assertIn("not empty", self.refusal("--out", "samples"))
+        self.assertIn("written over", self.refusal("--out", "samples"))
+        self.write("notes", "mine")
+        self.assertIn("not empty", self.refusal("--out", "notes"))
         self.assertScoredOnce(2)
         self.write("samples", samples(RIGHT, WRONG, RIGHT))
         self.assertHas(self.score(), samples=3)

@@ -76,5 +76,7 @@ class Soak(Test):
         self.assertGreater(codes[429], 0)
         self.assertLess(peak, 100 << 20)
         eventually(lambda: not server.children())
-        self.assertEqual(footprint(server), before)
+        new_groups = set(footprint(server)["cgroups"]) - set(before["cgroups"])
+        eventually(lambda: not any(map(Path.exists, new_groups)))  # other tests' boxes may be among them
+        self.assertEqual({**footprint(server), "cgroups": None}, {**before, "cgroups": None})
         self.assertEqual(os.listdir(self.state), [])

@@ -68,7 +68,7 @@ class Warm(Test):
         needs(os.path.isdir("/usr/lib/python3/dist-packages/numpy"), "numpy")
         self.configure("languages.python.preload = ['numpy']")
         server = self.serve("--jobs", "1")
-        self.assertEqual(run(server, "import sys; print('numpy' in sys.modules)")[0], "True\n")
+        self.assertEqual(run(server, "print('numpy' in open('/proc/self/maps').read())")[0], "True\n")
         code = ("import numpy as n, random, secrets\n"
                 "print(n.random.rand(), n.random.default_rng().random(),"
                 " random.random(), secrets.token_hex())")

@@ -31,7 +31,7 @@ TEST(Containment, OwnersEnvironmentAndDescriptorsStayOut) {
               Says(AllOf(HasSubstr("GIVEN=on purpose"), Not(HasSubstr(secret)))));
   EXPECT_THAT(box.run({"ls", "/proc/self/fd"}), Says("0\n1\n2\n3\n"));
   EXPECT_THAT(box.run(shell("env | cut -d= -f1 | grep -vx -e PWD -e SHLVL | sort | xargs")),
-              Says("GIVEN HOME LANG OMP_NUM_THREADS PATH\n"));
+              Says("GIVEN HOME LANG LSAN_OPTIONS OMP_NUM_THREADS PATH\n"));
 }
 
 TEST(Containment, OnlyScratchIsWritable) {

@@ -80,5 +80,28 @@ TEST_P(Files, SparseFileCannotFillTheHost) {
   EXPECT_THAT(folder_.sh("ls all | wc -l"), Prints("2\n"));
 }
 
+TEST(Disk, DeletedFilesThatAreStillHeldCount) {
+  ProbeBox box({.scratch = Scratch::disk});
+  for (const char* how : {"map", "map-page", "send"}) {
+    ASSERT_THAT(box.run(probe(str("hide-files {} 15 4M 0s", how)), unhurried()), Is(Status::ok)) << how;
+    EXPECT_THAT(box.run(probe(str("hide-files {} 15 4M 20s", how)), unhurried({.disk = 16_MiB})),
+                Is(Status::disk_limit))
+        << how;
+  }
+}
+
+TEST(Disk, AllocatingIsStoppedNearTheLimit) {
+  ProbeBox box({.scratch = Scratch::disk});
+  ASSERT_THAT(box.run(probe("allocate-files 2 99M"), unhurried()), Says("\n\n"));
+  const Outcome outcome = box.run(probe("allocate-files 15 99M"), unhurried({.disk = 256_MiB}));
+  EXPECT_THAT(outcome, Is(Status::disk_limit));
+  EXPECT_THAT(outcome.standard_output.value_or("").size(), Le(8)) << "files were allocated";
+}
+
+TEST_P(Files, OnlyAMemfdMayBeLargerThanTheCap) {
+  EXPECT_THAT(box_.run(probe("memfd 2048G")), Is(Status::ok));
+  EXPECT_THAT(box_.run(shell("truncate -s 2048G huge; test -s huge")), Is(Status::nonzero_exit));
+}
+
 }  // namespace
 }  // namespace stockade::test

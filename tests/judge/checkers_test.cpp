@@ -104,5 +104,32 @@ TEST_F(Checkers, SlowInteractorIsNotTheSolutionsTime) {
   EXPECT_THAT(request("bash", "read line", secret_is_five, slow), HasVerdict("accepted"));
 }
 
+TEST_F(Checkers, SleepingInteractorIsNotTheSolutionsTime) {
+  const Object sleepy = helper("interactor", "sleep 2; echo 1; exit 42", "bash");
+  EXPECT_THAT(request("bash", "read line", R"("limits": {"wall_time": "500ms"}, "cases": [{}])", sleepy),
+              HasVerdict("accepted"));
+}
+
+TEST_F(Checkers, SolutionThatAnswersAndThenSleepsGetsNoMoreTime) {
+  const Object seven = helper("interactor", "read word; exit $((word == 7 ? 42 : 43))", "bash");
+  const char* limits = R"("limits": {"wall_time": "1s"}, "cases": [{}])";
+  ASSERT_THAT(request("bash", "echo 7; exec >&-", limits, seven), HasVerdict("accepted"));
+  EXPECT_THAT(request("bash", "echo 7; exec >&-; sleep 8", limits, seven), HasVerdict("time_limit"));
+}
+
+TEST_F(Checkers, SolutionAndInteractorShareTheirPipes) {
+  const Object comparer =
+      helper("interactor", "read pipe; test $pipe = $(readlink /proc/$$/fd/0) && exit 42; exit 43", "bash");
+  EXPECT_THAT(request("bash", "pipe=$(readlink /proc/$$/fd/1); echo $pipe", R"("cases": [{}])", comparer),
+              HasVerdict("accepted"));
+}
+
+TEST_F(Checkers, EndlessDialogueEndsAtTheSolutionsOwnLimit) {
+  const Object refuser = helper("interactor", "while read word; do echo no; done; exit 43", "bash");
+  EXPECT_THAT(request("bash", "while echo '?'; do read word; done",
+                      R"("limits": {"cpu_time": "200ms", "wall_time": "60s"}, "cases": [{}])", refuser),
+              AllOf(HasVerdict("time_limit"), Reports("/cases/0/outcome/status", "cpu_time_limit")));
+}
+
 }  // namespace
 }  // namespace stockade::test

@@ -161,5 +161,14 @@ TEST_F(Languages, PreludeDoesNotMoveTheUsersLines) {
               Reports("/compile/stderr", AllOf(HasSubstr("main.c:1:"), HasSubstr(" 1 | int main"))));
 }
 
+TEST_F(Languages, OnlineJudgeIsDefined) {
+  const char* in_c = "#include <stdio.h>\nint main() {\n#ifdef ONLINE_JUDGE\nputs(\"3\");\n#endif\n}";
+  EXPECT_THAT(request("c", in_c), HasVerdict("accepted"));
+  EXPECT_THAT(request("cpp", in_c), HasVerdict("accepted"));
+  EXPECT_THAT(request("java", R"(class Main { public static void main(String[] a) {
+    if (System.getProperty("ONLINE_JUDGE") != null) System.out.println(3); } })"),
+              HasVerdict("accepted"));
+}
+
 }  // namespace
 }  // namespace stockade::test

@@ -252,5 +252,62 @@ TEST_F(Packages, VerifyHoldsEachSubmissionToItsFolder) {
                     HasSubstr("3 as promised, 1 not, 2 unchecked")));
 }
 
+TEST_F(Packages, FilesThatWouldBeIgnoredAreRefused) {
+  echo_cases("secret/a");
+  for (const auto& [file, content] : {std::pair("problem.yml", "validator_flags: float_tolerance 0.01"),
+                                      {"domjudge-problem.ini", "special_compare='float'"},
+                                      {"data/secret/checker.cpp", ""},
+                                      {"data/secret/b.in.txt", ""}}) {
+    ASSERT_THAT(submit("cat"), HasVerdict("accepted"));
+    const std::string path = write(str("p/{}", file), content);
+    EXPECT_THAT(submit("cat"), AllOf(HasVerdict("rejected"), Reports("/error/message", HasSubstr(file))));
+    unlink(path.c_str());
+  }
+}
+
+TEST_F(Packages, WhatTheFormatsToolsTakeIsJudged) {
+  legacy("type: scoring");
+  echo_cases("secret/a");
+  write("p/data/secret/testdata.yaml", "grader_flags: no_errors\naccept_score: 2\naccept_score: 3");
+  write("p/output_validators/validator.cpp.template", "int main() {}");
+  EXPECT_THAT(submit("cat"), AllOf(HasVerdict("accepted"), Reports("/points", "3.0")));
+}
+
+TEST_F(Packages, LegacyScoreOfARejectedRootIsIgnored) {
+  legacy("type: scoring");
+  echo_cases("secret/a secret/b");
+  EXPECT_THAT(submit(echo_but("b")), AllOf(Reports("/points", "0.0"), Reports("/score", "0.0")));
+  write("p/data/testdata.yaml", "grader_flags: accept_if_any_accepted");
+  EXPECT_THAT(submit(echo_but("b")), Reports("/points", "1.0"));
+}
+
+TEST_F(Packages, StandardErrorCountsOnlyWhereTheFormatSays) {
+  echo_cases("secret/a");
+  const char* noisy = "head -c 2M /dev/zero >&2; cat";
+  legacy("limits: {output: 1}");
+  EXPECT_THAT(submit(noisy), AllOf(HasVerdict("accepted"), Reports("/cases/0/outcome/truncated", "true")));
+  EXPECT_THAT(submit("head -c 2M /dev/zero"), HasVerdict("output_limit"));
+  current("limits: {output: 1}");
+  EXPECT_THAT(submit(noisy), HasVerdict("output_limit"));
+}
+
+TEST_F(Packages, EverySubmissionThatMustNotTimeOutBoundsTheLimit) {
+  current("limits: {time_resolution: 0.25}");
+  echo_cases("secret/a");
+  write("p/submissions/accepted/quick.sh", "cat");
+  write("p/submissions/wrong_answer/slow.py", "import time\nwhile time.process_time() < 0.5: pass");
+  const auto limit = [&] { return submit("cat").json().at("limits").at("cpu_time").as_double(); };
+  EXPECT_THAT(limit(), Ge(1.0));
+  write("p/submissions/submissions.yaml", "wrong_answer: {use_for_time_limit: false}");
+  EXPECT_THAT(limit(), Le(0.5));
+}
+
+TEST_F(Packages, VerifyThatJudgesNothingFails) {
+  legacy("");
+  echo_cases("secret/a");
+  write("p/submissions/accepted/a.unknown", "");
+  EXPECT_THAT(stockade("verify", "p"), Fails(2, "no submission could be checked"));
+}
+
 }  // namespace
 }  // namespace stockade::test

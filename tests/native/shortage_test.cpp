@@ -62,10 +62,25 @@ TEST_F(HostShortage, OfDescriptors) {
 }
 
 TEST_F(HostShortage, OfProcessorTime) {
-  NEEDS(look_at("/proc/pressure/cpu"), "pressure stall information");
   const TestCgroup host({.millicpus = 100});
   EXPECT_THAT(run_on(host, "--wall-time 2s -- $PROBE spin 1900ms"), is_host_fault("cpu_starved"));
   EXPECT_THAT(run_on(host, "--wall-time 2s -- $PROBE spin 250ms"), HasStatus("ok"));
+}
+
+TEST_F(HostShortage, OfDiskThatPassesAsRoot) {
+  NEEDS(is_root(), "root, to mount a small disk");
+  folder_.write("config.toml", str("state_folder = '{}'", folder_ / "small"));
+  folder_.write("program.sh",
+                "echo ready; read word; $PROBE write file 1M; code=$?; echo tried; read word; exit $code");
+  // The neighbour's file comes before the write, and is gone before the exit.
+  folder_.write("host.sh", R"(mkdir small; mount -t tmpfs -o size=8M small small
+    coproc stockade run --config config.toml --scratch disk --result result --ro $PROBE --env PROBE \
+      --copy-in program.sh -- sh program.sh
+    exec 3<&${COPROC[0]} 4>&${COPROC[1]}
+    read word <&3; head -c $1 /dev/zero >small/neighbour; echo >&4
+    read word <&3; sleep 1; rm small/neighbour; echo >&4; wait; cat result; umount small; rmdir small)");
+  EXPECT_THAT(folder_.sh("unshare --mount bash host.sh 1M"), HasStatus("ok"));
+  EXPECT_THAT(folder_.sh("unshare --mount bash host.sh 9M"), is_host_fault("host_out_of_disk"));
 }
 
 TEST_F(HostShortage, OfDiskAsRoot) {

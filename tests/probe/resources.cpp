@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <random>
 #include <thread>
 
 #include "base/file.h"
 #include "probe/probe.h"
+#include "protocol/link.h"
 
 namespace stockade::probe {
 namespace {
@@ -126,6 +128,68 @@ bool spin_unseen(const Arguments& args) {
   return true;
 }
 
+// Uses CPU time, and moves to the next processor after each millisecond of it.
+bool wander(const Arguments& args) {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  for (size_t cpu = 0; cpu_clock(CLOCK_PROCESS_CPUTIME_ID) < args.time(0); cpu = (cpu + 1) % CPU_SETSIZE) {
+    if (!CPU_ISSET(cpu, &allowed)) continue;
+    cpu_set_t one{};
+    CPU_SET(cpu, &one);
+    sched_setaffinity(0, sizeof one, &one);
+    spin_for(1ms);
+  }
+  return true;
+}
+
+// Works and rests at random, for a time on the clock, which may be longer than a probe's usual life.
+bool fidget(const Arguments& args) {
+  alarm(0);
+  std::minstd_rand chance(static_cast<unsigned>(getpid()));
+  for (const auto end = Clock::now() + args.time(0); Clock::now() < end;) {
+    spin_for(1ms * (chance() % 20));
+    std::this_thread::sleep_for(1ms * (chance() % 10));
+  }
+  return true;
+}
+
+// hide-files HOW COUNT SIZE TIME: writes files, and keeps each without a name or a descriptor. `map` maps all
+// of it, `map-page` only its first page, and `send` leaves it in a socket.
+bool hide_files(const Arguments& args) {
+  const std::string_view how = args.text(0);
+  const auto [sender, receiver] = make_socket_pair().value();
+  for (long i = 0; i < args.number(1); ++i) {
+    if (!write_file("hidden", args.size(2))) return false;
+    const Fd file = open_file("hidden", O_RDONLY).value();
+    if (how == "send") {
+      if (!Link(duplicate(sender.get()).value(), Link::Peer::trusted)
+               .send_with(Ready{}, std::array{file.get()}))
+        return false;
+    } else if (mmap(nullptr, how == "map" ? args.size(2) : 1, PROT_READ, MAP_SHARED, file.get(), 0) ==
+               MAP_FAILED) {
+      return false;
+    }
+    unlink("hidden");
+  }
+  std::this_thread::sleep_for(args.time(3));
+  return true;
+}
+
+// Prints a line after each file.
+bool allocate_files(const Arguments& args) {
+  for (long i = 0; i < args.number(0); ++i) {
+    const Fd file = open_file(str("file-{}", i), O_WRONLY | O_CREAT, AT_FDCWD, 0644).value();
+    if (fallocate(file.get(), 0, 0, static_cast<off_t>(args.size(1))) != 0 || !say("")) return false;
+  }
+  return true;
+}
+
+bool count_terminals(const Arguments& args) {
+  long opened = 0;
+  while (opened < args.number(0) && posix_openpt(O_RDWR | O_NOCTTY) >= 0) ++opened;
+  return say(str("{}", opened));
+}
+
 bool show_rlimits(const Arguments& /*args*/) {
   return std::ranges::all_of(
       std::array{RLIMIT_STACK, RLIMIT_FSIZE, RLIMIT_NOFILE, RLIMIT_CORE}, [](auto resource) {
@@ -164,6 +228,13 @@ Steps resource_steps() {
        [](Args args) {
          return spawn(args.number(0), [&] { spin_for(args.time(1)); }) && wait_for_children();
        }},
+      {"wander", wander},
+      {"fidget", fidget},
+      {"hide-files", hide_files},
+      {"allocate-files", allocate_files},
+      {"count-terminals", count_terminals},
+      {"memfd",
+       [](Args args) { return ftruncate(memfd_create("huge", 0), static_cast<off_t>(args.size(0))) == 0; }},
       {"spin-unseen", spin_unseen},
       {"touch", [](Args args) { return map(args.size(0), MAP_PRIVATE, true); }},
       {"touch-shared", [](Args args) { return map(args.size(0), MAP_SHARED, true); }},

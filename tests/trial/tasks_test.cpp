@@ -168,5 +168,34 @@ TEST_F(Tasks, UserWithoutSubordinateIdsIsRefusedAsRoot) {
               IsUnscored("isolation_unavailable", "needs a user ID of its own"));
 }
 
+TEST_F(Tasks, DockerfileThatWorksOutsideAppIsRefused) {
+  const auto with = [&](std::string_view dockerfile) {
+    replace("task/environment/Dockerfile", dockerfile);
+    return agent(honest);
+  };
+  EXPECT_THAT(with("FROM a\r\nWORKDIR /app\r\nworkdir \\\r\n  ../testbed\r\n"),
+              IsRefusedFor("its WORKDIR is /testbed", "unsupported"));
+  EXPECT_THAT(with("FROM a AS base\nENV HOME_DIR=/srv\nWORKDIR \"${HOME_DIR}/x\"\nFROM base\n"),
+              IsRefusedFor("its WORKDIR is /srv/x", "unsupported"));
+  EXPECT_THAT(with("FROM a AS build\nWORKDIR /src\nFROM b\n# WORKDIR /no\nWORKDIR /app/\n"),
+              IsRefusedFor("the host's /usr cannot stand in"));
+}
+
+TEST_F(Tasks, AgentAndTestsHaveALoopback) {
+  const char* talk = R"(python3 -c 'import socket as s
+server = s.create_server(("127.0.0.1", 0)); s.create_connection(server.getsockname())')";
+  test_script(str("test -e talked && {}", talk));
+  EXPECT_THAT(agent(str("{} && touch talked", talk)), Scores("1.0"));
+  EXPECT_THAT(agent(str("{} && touch talked", talk), "--network none"), Scores("0.0"));
+}
+
+// Quadratic work would take several times the CPU time that this allows.
+TEST_F(Tasks, DeepWorkspaceIsNoBurden) {
+  const std::string deep = join(std::vector<std::string>(2000, "d"), "/");
+  test_script(str("test -d {}", deep));
+  replace("agent.sh", str("mkdir -p {}", deep));
+  EXPECT_THAT(shell(R"sh(ulimit -St 3; agent "$(cat agent.sh)")sh"), Scores("1.0"));
+}
+
 }  // namespace
 }  // namespace stockade::test

@@ -39,10 +39,9 @@ TEST(Steadiness, WarnsOfEachSettingThatMakesTimesVary) {
       {"proc/sys/kernel/randomize_va_space", "0", "2", "aslr"},
       {"sys/kernel/mm/transparent_hugepage/enabled", "always [never]", "[always] never", "huge_pages"},
       {"sys/devices/system/cpu/cpu1/cpu_capacity", "1024", "512", "core_types"},
+      {"proc/self/schedstat", "1 2 3", "", "schedstat"},
       {"proc/sys/kernel/core_pattern", "core", "|/usr/share/apport", "core_pattern"}};
   const Folder root;
-  root.write("proc/pressure/cpu", "some total=0\nfull total=0\n");
-  root.write("proc/self/cgroup", "0::/\n");
   root.write("sys/devices/system/cpu/online", "0-1");
   root.write("sys/devices/system/cpu/cpu0/cpu_capacity", "1024");
   for (const Setting& setting : settings) root.write(setting.file, setting.steady);

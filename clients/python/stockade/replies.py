@@ -25,6 +25,7 @@ class Outcome(TypedDict, total=False):
     limits_hit: list[str]
     backend: str
     waived: list[str]
+    no_loopback: bool
     stdout: str
     stdout_base64: str
     stderr: str
@@ -44,7 +45,11 @@ class Case(TypedDict, total=False):
     outcome: Outcome | None
 
 
-class Report(TypedDict):
+class ReportNotes(TypedDict, total=False):
+    no_loopback: bool
+
+
+class Report(ReportNotes):
     verdict: str
     score: float
     blame: str

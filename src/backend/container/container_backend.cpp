@@ -14,6 +14,7 @@ class ContainerBackend : public Backend {
 
   std::string_view name() const override { return platform_->name(); }
   Result<std::string> any_image() const override { return platform_->any_image(); }
+  bool has_private_loopback() const override { return platform_->has_private_loopback(); }
 
   Result<std::unique_ptr<Site>> open(const Policy& policy, Source* inputs) const override {
     if (policy.image.empty()) {

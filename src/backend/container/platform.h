@@ -49,6 +49,7 @@ class Platform {
 
   virtual std::string_view name() const = 0;
   virtual Result<std::string> any_image() const = 0;
+  virtual bool has_private_loopback() const { return true; }
 
   // Refuses, by name, what it cannot do.
   virtual Result<void> admit(const Policy& policy) const = 0;

@@ -16,7 +16,7 @@ constexpr Duration longest_login = 60s;
 
 std::vector<std::string> environment_of(const ExecPlugin& plugin) {
   std::vector<std::string> environment = own_environment();
-  for (const std::string& variable : plugin.environment) set_variable(environment, variable);
+  set_variables(environment, plugin.environment);
   return environment;
 }
 

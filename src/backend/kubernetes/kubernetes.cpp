@@ -14,6 +14,7 @@ class Kubernetes : public Platform {
 
   std::string_view name() const override { return "kubernetes"; }
   Result<std::string> any_image() const override { return settings_.pods.warden_image; }
+  bool has_private_loopback() const override { return settings_.pods.network_policy; }
 
   Result<void> admit(const Policy& policy) const override {
     if (!policy.mounts.empty()) {

@@ -1,7 +1,10 @@
 #include "backend/native/layout.h"
 
+#include <unistd.h>
+
 #include <map>
 
+#include "backend/native/system_files.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "box/shared_folder.h"
@@ -10,10 +13,6 @@
 namespace stockade {
 namespace {
 
-// What the loader, the alternatives and TLS need, on Debian's family and on Red Hat's. No key is among them.
-constexpr auto system_settings =
-    names("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/pki/ca-trust",
-          "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/pki/java", "/etc/crypto-policies");
 constexpr auto devices = names("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom");
 
 bool is_mount(const Node& node) { return node.kind >= NodeKind::device; }
@@ -127,12 +126,18 @@ class Layout {
 
 Result<void> add_host_system(Layout& layout) {
   for (const std::string_view path : system_folders) layout.mirror(std::string(path), std::string(path));
-  for (const std::string_view path : system_settings) layout.mirror(std::string(path), std::string(path));
-  const Fd settings = open_folder("/etc").value_or(Fd());
-  for (const std::string& entry : list_folder(settings.get()).value_or(std::vector<std::string>())) {
-    if (entry == "java" || entry.starts_with("java-")) layout.mirror("/etc/" + entry, "/etc/" + entry);
+  const SystemFiles files = find_system_files(geteuid() != 0);
+  for (const std::string& path : files.shown) {
+    // Every run copies every mount, so a small file is cheaper as a copy.
+    const auto status = look_at(path);
+    const bool is_small = status && S_ISREG(status->st_mode) && status->st_size <= 16 << 10;
+    if (const auto text = is_small ? read_file(path).value_or("") : ""; !text.empty()) {
+      TRY(layout.add({NodeKind::text, path, text}));
+    } else {
+      layout.mirror(path, path);
+    }
   }
-  return {};
+  return layout.hide(files.closed);
 }
 
 Result<void> add_rootfs(Layout& layout, const std::string& rootfs) {
@@ -153,6 +158,10 @@ Result<void> add_devices(Layout& layout) {
 
 Result<void> add_own_files(Layout& layout, const Policy& policy) {
   TRY(add_devices(layout));
+  TRY(layout.add({NodeKind::terminals, "/dev/pts"}));
+  TRY(layout.add({NodeKind::link, "/dev/ptmx", "pts/ptmx"}));
+  // The program has a session of its own, so this is never the caller's terminal.
+  if (look_at("/dev/tty")) TRY(layout.add({NodeKind::device, "/dev/tty", "/dev/tty"}));
   TRY(layout.add(
       {NodeKind::text, "/etc/passwd",
        str("root:x:0:0::/:/bin/false\n{0}:x:{1}:{1}::{2}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",

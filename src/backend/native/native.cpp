@@ -1,5 +1,7 @@
 #include "backend/native/native.h"
 
+#include <linux/capability.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <mutex>
@@ -64,6 +66,13 @@ class NativeBackend : public Backend {
   }
 
   std::string_view name() const override { return "native"; }
+
+  // An ordinary user gets the capability in a user namespace. Root in a container often lacks it.
+  bool has_private_loopback() const override {
+    return geteuid() != 0 || prctl(PR_CAPBSET_READ, CAP_NET_ADMIN) == 1;
+  }
+
+  bool passes_descriptors() const override { return settings_.pass_descriptors; }
 
   Result<std::unique_ptr<Site>> open(const Policy& policy, Source* inputs) const override {
     if (!policy.image_labels.empty()) return labels_unknown(name());

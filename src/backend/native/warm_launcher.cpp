@@ -16,7 +16,7 @@ bool is_in_system(const std::string& path) {
 
 bool steers_the_start(std::string_view variable) {
   constexpr auto harmless = names("PYTHONHASHSEED", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE",
-                                  "PYTHONIOENCODING", "PYTHONUTF8");
+                                  "PYTHONIOENCODING", "PYTHONUTF8", "PYTHONINTMAXSTRDIGITS");
   const std::string_view key = variable.substr(0, variable.find('='));
   return key == "HOME" || key.starts_with("LD_") ||
          (key.starts_with("PYTHON") && std::ranges::count(harmless, key) == 0);

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import builtins
 import json
+import os
 import sys
 
 # What a solution may use without importing it: these modules, and what is in the first two groups.
@@ -111,6 +112,7 @@ def call(path: str, name: str, result: str, *kinds: str) -> Any:
     with open(3, "rb") as file:
         arguments = json.load(file)
     sys.argv[:] = [path]
+    os.environ["STOCKADE_SOURCE"] = path
     names = load(path, name)
     if hasattr(names.get("Solution"), name):
         function = getattr(names["Solution"](), name)
@@ -125,8 +127,6 @@ def call(path: str, name: str, result: str, *kinds: str) -> Any:
 
 
 def main() -> None:
-    if hasattr(sys, "set_int_max_str_digits"):
-        sys.set_int_max_str_digits(0)
     usual_depth = sys.getrecursionlimit()
     sys.setrecursionlimit(550_000)
     try:
@@ -144,4 +144,7 @@ def main() -> None:
         file.write(envelope_for(value))
 
 
-main()
+if __name__ == "__main__":
+    main()
+else:  # a child that multiprocessing has spawned, and that will look for the module "solution"
+    load(os.environ["STOCKADE_SOURCE"], "")

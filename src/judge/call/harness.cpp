@@ -120,9 +120,9 @@ Result<Words> add_harness(Sources& sources, const Signature& signature) {
 }
 
 tl::expected<boost::json::value, std::string> open_envelope(std::string_view envelope,
-                                                            const Signature& signature) {
+                                                            const Signature& signature, size_t most_values) {
   if (envelope.empty()) return tl::unexpected(str("the program ended before {} returned", signature.name));
-  auto parsed = parse_exact(envelope);
+  auto parsed = parse_exact(envelope, most_values);
   boost::json::object* fields = parsed ? parsed->if_object() : nullptr;
   if (fields != nullptr && fields->contains("value")) {
     const auto type = signature.result_type();

@@ -4,6 +4,9 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "judge/package/case_names.h"
+#include "judge/package/foreign_files.h"
+#include "judge/package/metadata.h"
 
 namespace stockade {
 namespace {
@@ -17,22 +20,75 @@ Result<CaseData> data_file(Package& package, const std::string& path) {
   return CaseData::of_file(real, static_cast<Bytes>(status->st_size));
 }
 
-// By stem, and then by extension in lower case.
-using Families = std::map<std::string, std::map<std::string, std::string>>;
+// The files of one folder that have a part in a case, by the case's name.
+class CaseFiles {
+ public:
+  explicit CaseFiles(Package& package) : package_(&package) {}
 
-Result<std::optional<Case>> case_of(Package& package, const std::string& folder, const std::string& stem,
-                                    const Families::mapped_type& files) {
-  if (!files.contains(".in")) {
-    if (files.contains(".ans")) return invalid("{} has no {}.in", files.at(".ans"), stem);
-    return std::nullopt;
+  // `role` is that of its folder, if that has one.
+  Result<void> add(const std::string& path, std::optional<CaseRole> role = std::nullopt) {
+    const std::string file = base_name(path);
+    auto parsed = parse_case_file_name(file);
+    if (!parsed && (role || is_bare_number(file)))
+      parsed = {std::string(without_data_extension(file)), role.value_or(CaseRole::input)};
+    if (!parsed || file == "a.out") return {};
+    const std::string extension = lowercase(extension_of(file));
+    if (!package_->is_plain && extension == ".out") return {};  // what a sample shows in the statement
+    if (!package_->is_plain && extension != ".in" && extension != ".ans")
+      return invalid("{} looks like a case's file, but in a package those are NAME.in and NAME.ans", path);
+    Files& files = cases_[parsed->name];
+    (role.value_or(parsed->role) == CaseRole::input ? files.inputs : files.answers).push_back(path);
+    return {};
   }
-  const auto answer = files.find(package.is_plain && !files.contains(".ans") ? ".out" : ".ans");
-  if (answer == files.end())
-    return invalid("{} has no {}.ans{}", files.at(".in"), stem, package.is_plain ? " or .out" : "");
-  Case found{.input = TRY(data_file(package, files.at(".in"))),
-             .answer = TRY(data_file(package, answer->second))};
-  if (const std::string beside = path_from(folder, stem + ".files"); is_folder(beside)) found.files = beside;
-  return found;
+
+  Result<void> move_to(std::vector<FolderEntry>& entries, const std::string& folder,
+                       const std::string& prefix) {
+    for (auto& [stem, files] : cases_) {
+      // Beside an answer, NAME.out is most likely what some program wrote.
+      const auto has = [](const char* extension) {
+        return [extension](const std::string& path) { return lowercase(extension_of(path)) == extension; };
+      };
+      if (std::ranges::any_of(files.answers, has(".ans"))) std::erase_if(files.answers, has(".out"));
+      TRY(check_is_pair(stem, files));
+      const std::string name = stem.empty() ? base_name(files.inputs.front()) : stem;
+      Case found{.name = prefix + name,
+                 .input = TRY(data_file(*package_, files.inputs.front())),
+                 .answer = TRY(data_file(*package_, files.answers.front()))};
+      if (const std::string beside = path_from(folder, name + ".files"); is_folder(beside))
+        found.files = beside;
+      entries.push_back({name, std::move(found)});
+    }
+    return {};
+  }
+
+ private:
+  struct Files {
+    Words inputs;
+    Words answers;
+  };
+
+  Result<void> check_is_pair(const std::string& stem, const Files& files) const {
+    const auto& [inputs, answers] = files;
+    if (inputs.empty()) return invalid("{} has no {}.in", answers.front(), stem);
+    if (answers.empty())
+      return invalid("{} has no {}.ans{}", inputs.front(), stem, package_->is_plain ? " or .out" : "");
+    if (const Words& several = inputs.size() > 1 ? inputs : answers; several.size() > 1)
+      return invalid("{} and {} have the same part in the case '{}'; rename one", several[0], several[1],
+                     stem);
+    return {};
+  }
+
+  Package* package_;
+  std::map<std::string, Files> cases_;
+};
+
+// Whether it has both input/ and output/, or the like, with a case's two files apart.
+bool splits_by_role(const std::string& folder, const Words& names) {
+  return std::ranges::all_of(std::array{CaseRole::input, CaseRole::answer}, [&](CaseRole role) {
+    return std::ranges::any_of(names, [&](const std::string& name) {
+      return role_of_folder(name) == role && is_folder(path_from(folder, name));
+    });
+  });
 }
 
 Result<void> add_plain(Package& package, const std::string& prefix) {
@@ -40,6 +96,10 @@ Result<void> add_plain(Package& package, const std::string& prefix) {
     if (entry.found) {
       package.problem.add(package.problem.root, std::move(*entry.found));
     } else {
+      for (const char* name : {".timelimit", "domjudge-problem.ini"}) {
+        if (const std::string path = package / str("{}{}/{}", prefix, entry.name, name); look_at(path))
+          return invalid("{} would be ignored; name one problem's folder", path);
+      }
       TRY(add_plain(package, prefix + entry.name + '/'));
     }
   }
@@ -53,23 +113,23 @@ Result<std::vector<FolderEntry>> entries_of_data(Package& package, const std::st
   constexpr ptrdiff_t deepest_folder = 16;
   if (std::ranges::count(prefix, '/') > deepest_folder)
     return invalid("{} is nested too deeply; is there a loop of links?", folder);
+  TRY(refuse_foreign_files(folder, !package.is_plain));
+  const Words names = TRY(entries_in(folder));
+  const bool is_split = package.is_plain && splits_by_role(folder, names);
+  const bool holds_cases = package.is_plain || !prefix.empty();  // the top of a package's data has scripts
   std::vector<FolderEntry> entries;
-  Families families;
-  for (const std::string& name : TRY(entries_in(folder))) {
-    const std::string_view extension = extension_of(name);
-    if (!is_folder(path_from(folder, name))) {
-      families[name.substr(0, name.size() - extension.size())][lowercase(extension)] =
-          path_from(folder, name);
-    } else if (extension != ".files") {
+  CaseFiles files(package);
+  for (const std::string& name : names) {
+    const std::string path = path_from(folder, name);
+    if (!is_folder(path)) {
+      if (holds_cases || name.ends_with(".in") || name.ends_with(".ans")) TRY(files.add(path));
+    } else if (const auto role = is_split ? role_of_folder(name) : std::nullopt) {
+      for (const std::string& inner : TRY(entries_in(path))) TRY(files.add(path_from(path, inner), role));
+    } else if (extension_of(name) != ".files") {
       entries.push_back({name});
     }
   }
-  for (const auto& [stem, files] : families) {
-    auto found = TRY(case_of(package, folder, stem, files));
-    if (!found) continue;
-    found->name = prefix + stem;
-    entries.push_back({stem, std::move(found)});
-  }
+  TRY(files.move_to(entries, folder, prefix));
   std::ranges::sort(entries, [&](const FolderEntry& left, const FolderEntry& right) {
     return package.is_plain ? strverscmp(left.name.c_str(), right.name.c_str()) < 0 : left.name < right.name;
   });
@@ -78,6 +138,8 @@ Result<std::vector<FolderEntry>> entries_of_data(Package& package, const std::st
 
 Result<void> read_plain_folder(Package& package) {
   package.is_plain = true;
+  TRY(refuse_part_of_package(package.folder));
+  TRY(read_domjudge_files(package));
   return add_plain(package, "");
 }
 

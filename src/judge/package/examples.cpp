@@ -56,6 +56,8 @@ Result<void> read_expectation(const Fields& fields, Expectation& expectation) {
     if (!least || !most) return invalid("score: expected a number, or a list of two");
     expectation.points = {*least, *most};
   }
+  if (const auto use = TRY(fields.text("use_for_time_limit")); use && lowercase(*use) != "true")
+    expectation.bounds_time_limit = *use == "lower";
   expectation.message = TRY(fields.text("message")).value_or("");
   return {};
 }
@@ -76,10 +78,24 @@ Result<void> apply_entry(const json::value& entry, bool is_own_folder, Example& 
   const Fields fields = TRY(Fields::of(&own, expectation_keys));
   example.language = TRY(fields.text("language")).value_or(example.language);
   example.entry = TRY(fields.text("entrypoint")).value_or(example.entry);
-  if (const auto use = TRY(fields.text("use_for_time_limit")))
-    example.sets_time_limit = *use == "lower" || (example.sets_time_limit && lowercase(*use) == "true");
   return read_expectation(fields,
                           is_own_folder ? example.expectations.front() : example.expectations.emplace_back());
+}
+
+// In the legacy format only accepted submissions count. In the newer one, so does every rule that permits no
+// time-out, unless it or the whole submission opts out.
+Words timed_cases(const Example& example, bool legacy) {
+  const bool opts_out = std::ranges::any_of(example.expectations, [](const Expectation& each) {
+    return each.cases.empty() && each.bounds_time_limit == false;
+  });
+  const bool counts = !opts_out && (!legacy || example.folder == "accepted");
+  Words patterns;
+  for (const Expectation& each : example.expectations) {
+    const bool must_be_in_time =
+        !each.permitted.empty() && std::ranges::count(each.permitted, Code::tle) == 0;
+    if (each.bounds_time_limit.value_or(counts && must_be_in_time)) patterns.push_back(each.cases);
+  }
+  return patterns;
 }
 
 Code code_of(Verdict verdict) {
@@ -141,17 +157,23 @@ Result<std::vector<Example>> list_examples(const Package& package) {
     for (const std::string& name : TRY(entries_in(package / ("submissions/" + folder)))) {
       Example example{.path = str("{}/{}", folder, name),
                       .folder = folder,
-                      .expectations = {usual_for(folder, package.is_legacy)},
-                      .sets_time_limit = folder == "accepted"};
+                      .expectations = {usual_for(folder, package.is_legacy)}};
       for (const auto& entry : document.is_object() ? document.get_object() : json::object()) {
         if (matches(entry.key(), example.path))
           TRY(about(file, about(entry.key(), apply_entry(entry.value(), entry.key() == folder, example))));
       }
+      example.timed_cases = timed_cases(example, package.is_legacy);
       std::erase_if(example.expectations, [](const Expectation& each) { return each.is_empty(); });
       examples.push_back(std::move(example));
     }
   }
   return examples;
+}
+
+bool bounds_time_limit(const Example& example, const std::string& case_name) {
+  return std::ranges::any_of(example.timed_cases, [&](const std::string& pattern) {
+    return pattern.empty() || matches(pattern, case_name);
+  });
 }
 
 Result<Submission> read_example(const Package& package, const Example& example, const Catalog& catalog) {

@@ -16,7 +16,8 @@ struct Expectation {
   std::vector<Code> required;
   std::optional<std::pair<double, double>> points;
   std::string message;
-  bool partial = false;  // some points, and not all
+  bool partial = false;                   // some points, and not all
+  std::optional<bool> bounds_time_limit;  // where `use_for_time_limit` says
 
   bool is_empty() const {
     return permitted.empty() && required.empty() && !points && message.empty() && !partial;
@@ -29,8 +30,11 @@ struct Example {
   std::string language;
   std::string entry;
   std::vector<Expectation> expectations;
-  bool sets_time_limit = false;
+  Words timed_cases;  // patterns for the cases on which it must not time out; "" is all of them
 };
+
+// Whether the time that the example takes on this case is a lower bound for the time limit.
+bool bounds_time_limit(const Example& example, const std::string& case_name);
 
 Result<std::vector<Example>> list_examples(const Package& package);
 

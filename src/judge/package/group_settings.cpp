@@ -10,7 +10,8 @@ Result<void> read_grader_flags(const Words& flags, GroupRules& rules) {
   for (const std::string& flag : flags) {
     if (const auto aggregate = named<Aggregate>(flag); aggregate && *aggregate != Aggregate::pass_fail) {
       rules.aggregate = *aggregate;
-    } else if (flag == "worst_error" || flag == "first_error" || flag == "always_accept") {
+    } else if (flag == "worst_error" || flag == "no_errors" || flag == "first_error" ||
+               flag == "always_accept") {
       rules.always_accept = flag == "always_accept";
     } else if (flag == "accept_if_any_accepted") {
       rules.accept_if_any = true;

@@ -125,25 +125,9 @@ Result<Validation> read_problem_yaml(const json::value& document, Package& packa
   problem.languages = words_in(TRY(fields.list("languages")).value_or(Words()));
   if (problem.languages == Words{"all"}) problem.languages.clear();
   problem.read_only_workdir = !TRY(fields.flag("allow_file_writing")).value_or(package.is_legacy);
+  problem.counts_standard_error = !package.is_legacy;
   package.constants = TRY(about("constants", read_constants(fields["constants"])));
   return validation;
-}
-
-// The legacy format has no key for it, so its tools leave it in one of two files.
-Result<void> read_time_limit_file(Package& package) {
-  for (const std::string_view file : {".timelimit", "domjudge-problem.ini"}) {
-    if (package.problem.limits.states(Limit::cpu_time) || !look_at(package / file)) continue;
-    const std::string text = TRY(load_text(package / file));
-    for (std::string_view line : split(text, '\n')) {
-      const size_t equals = line.find('=');
-      if (file != ".timelimit" && trim(line.substr(0, equals)) != "timelimit") continue;
-      std::string value(line.substr(equals + 1));
-      std::erase_if(value, [](char byte) { return byte == '\'' || byte == '"'; });
-      if (!trim(value).empty())
-        TRY(about(package / file, package.problem.limits.set(Limit::cpu_time, trim(value))));
-    }
-  }
-  return {};
 }
 
 }  // namespace
@@ -151,8 +135,31 @@ Result<void> read_time_limit_file(Package& package) {
 Result<Validation> read_metadata(Package& package) {
   const std::string path = package / "problem.yaml";
   Validation validation = TRY(about(path, read_problem_yaml(TRY(load_yaml(path)), package)));
-  TRY(read_time_limit_file(package));
   return validation;
+}
+
+Result<void> read_domjudge_files(Package& package) {
+  Problem& problem = package.problem;
+  const auto set_time_limit = [&](const std::string& path, std::string_view value) -> Result<void> {
+    if (problem.limits.states(Limit::cpu_time) || value.empty()) return {};
+    return about(path, problem.limits.set(Limit::cpu_time, value));
+  };
+  if (const std::string path = package / ".timelimit"; look_at(path))
+    TRY(set_time_limit(path, trim(TRY(load_text(path)))));
+  const std::string path = package / "domjudge-problem.ini";
+  std::string text = look_at(path) ? tidy_text(TRY(load_text(path))) : "";
+  std::erase_if(text, [](char byte) { return byte == '\'' || byte == '"'; });
+  for (const std::string_view line : split(text, '\n')) {
+    const size_t equals = std::min(line.find('='), line.size() - 1);
+    const std::string key = lowercase(trim(line.substr(0, equals)));
+    const std::string_view value = trim(line.substr(equals + 1));
+    if (key == "timelimit") TRY(set_time_limit(path, value));
+    // These name programs that are stored in a DOMjudge server. A package's own validator stands for them.
+    const bool is_default = value.empty() || value == "compare" || value == "run";
+    if (key.starts_with("special_") && !is_default && !problem.checker)
+      return unsupported("{}: {}={}, with no output validator in the package,", path, key, value);
+  }
+  return {};
 }
 
 Words words_in(const Words& texts) {

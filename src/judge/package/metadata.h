@@ -14,6 +14,10 @@ struct Validation {
 
 Result<Validation> read_metadata(Package& package);
 
+// The legacy format has no key for the time limit, so its tools leave it in .timelimit or
+// domjudge-problem.ini. After the checker has been read.
+Result<void> read_domjudge_files(Package& package);
+
 template <class... Args>
 Failure unsupported(fmt::format_string<const Args&...> what, const Args&... args) {
   return fail(ErrorKind::unsupported, "{} is not supported", str(what, args...));

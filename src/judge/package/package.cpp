@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "judge/package/case_files.h"
+#include "judge/package/foreign_files.h"
 #include "judge/package/test_data.h"
 
 namespace stockade {
@@ -33,13 +34,22 @@ Result<Sources> read_validator(const Package& package, const std::string& path, 
   return sources;
 }
 
+// Without the templates that tools leave there for an author to fill in, and without notes.
+Result<Words> programs_in(const std::string& folder) {
+  Words entries = TRY(entries_in(folder));
+  std::erase_if(entries, [](const std::string& name) {
+    return name.ends_with(".template") || lowercase(name).starts_with("readme");
+  });
+  return entries;
+}
+
 // The path of the one program, or "".
 Result<std::string> find_validator(const Package& package) {
-  if (const Words entries = TRY(entries_in(package / "output_validator")); !entries.empty()) {
+  if (const Words entries = TRY(programs_in(package / "output_validator")); !entries.empty()) {
     const std::string only = package / ("output_validator/" + entries.front());
     return entries.size() == 1 && is_folder(only) ? only : package / "output_validator";
   }
-  const Words entries = TRY(entries_in(package / "output_validators"));
+  const Words entries = TRY(programs_in(package / "output_validators"));
   if (entries.size() > 1)
     return unsupported("more than one program in output_validators ({})", join(entries, ", "));
   return entries.empty() ? "" : package / ("output_validators/" + entries.front());
@@ -61,9 +71,11 @@ Result<void> read_checker_of(Package& package, const Validation& validation, con
 
 Result<void> read_package(Package& package, const Catalog& catalog) {
   package.problem.secrets = {package.folder};
+  TRY(refuse_foreign_files(package.folder, look_at(package / "problem.yaml").has_value()));
   const Validation validation = TRY(read_metadata(package));
   if (!TRY(entries_in(package / "static_validator")).empty()) return unsupported("static_validator");
   TRY(read_checker_of(package, validation, catalog));
+  TRY(read_domjudge_files(package));
   for (const std::string& code : TRY(entries_in(package / "include"))) {
     const std::string folder = package / ("include/" + code);
     if (!TRY(entries_in(folder)).empty()) package.problem.includes[code] = TRY(read_program(package, folder));

@@ -43,6 +43,7 @@ class DataReader {
                             : read_group_settings(document, *problem_, group.name, settings)));
     if (!has_samples_) std::erase(settings.rules.needs, "sample");  // none has failed, then
     group.rules = settings.rules;
+    group.rules.scores_only_if_accepted = legacy_ && group.name.empty();
     for (const std::string& needed : group.rules.needs) {
       if (std::ranges::count(finished_, needed) == 0)
         return invalid("{}: require_pass: '{}' is not an earlier pass-fail group", file, needed);

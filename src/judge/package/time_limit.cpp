@@ -15,7 +15,7 @@ namespace {
 // Changes when any file of the package does.
 std::string stamp_of(const Package& package) {
   const Fd folder = open_folder(package.folder).value_or(Fd());
-  Words files;
+  Words files{"rule 2"};  // and when the rule for inferring a limit does
   TreeWalk walk(folder.get());
   while (const auto entry = walk.next()) {
     struct stat status{};
@@ -28,19 +28,21 @@ std::string stamp_of(const Package& package) {
   return cache_key(join(files, "\n"));
 }
 
-Result<std::optional<Duration>> slowest_accepted(const Package& package, Judge& judge, const Catalog& catalog,
-                                                 const JudgeOptions& options) {
+Result<std::optional<Duration>> slowest_in_time(const Package& package, Judge& judge, const Catalog& catalog,
+                                                const JudgeOptions& options) {
   JudgeOptions generous{.jobs = options.jobs};
   TRY(generous.limits.set(Limit::cpu_time, "60s"));
   std::optional<Duration> slowest;
   for (const Example& example : TRY(list_examples(package))) {
-    auto submission =
-        example.sets_time_limit ? read_example(package, example, catalog) : invalid("it is not accepted");
+    if (example.timed_cases.empty()) continue;
+    auto submission = read_example(package, example, catalog);
     if (!submission) continue;
     generous.stop_on_failure = example.path.starts_with("accepted/");  // the others are meant to fail
     generous.on_step = [&](std::string_view step) {
       options.on_step(str("timing {}: {}", example.path, step));
     };
+    // A case that does not count may be meant to time out, which would take a minute.
+    generous.skips = [&](const Case& each) { return !bounds_time_limit(example, each.name); };
     const JudgeReport report = judge.judge(std::move(*submission), generous);
     const auto kind = report.error ? report.error->kind : ErrorKind::invalid_request;
     if (report.error && kind != ErrorKind::invalid_request && kind != ErrorKind::toolchain_missing)
@@ -75,7 +77,7 @@ Result<TimeSource> settle_time_limit(Package& package, Judge& judge, const Conte
   if (record.starts_with(stamp) && limits.set(Limit::cpu_time, record.substr(stamp.size())))
     return TimeSource::inferred;
 
-  const auto slowest = TRY(slowest_accepted(package, judge, catalog, options));
+  const auto slowest = TRY(slowest_in_time(package, judge, catalog, options));
   if (!slowest) return TimeSource::fallback;
   const double steps = std::ceil(in_seconds(*slowest) * package.time_multiplier / package.time_resolution);
   const std::string seconds = str("{:.3f}", std::max(steps, 1.0) * package.time_resolution);

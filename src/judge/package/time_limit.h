@@ -12,8 +12,8 @@ constexpr auto names_of(TimeSource) { return names("flag", "stated", "inferred",
 // Whether an earlier measurement of the same files will do. Keeping one also keeps the limit steady.
 enum class Remeasure : uint8_t { if_changed, always };
 
-// Sets the problem's limit from its slowest accepted submission, if nothing else gives one and any can be
-// run.
+// Sets the problem's limit from the slowest submission that must not time out, if nothing else gives one and
+// any can be run.
 Result<TimeSource> settle_time_limit(Package& package, Judge& judge, const Context& context,
                                      const Catalog& catalog, const JudgeOptions& options,
                                      Remeasure remeasure);

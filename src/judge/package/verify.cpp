@@ -47,7 +47,13 @@ Verification verify(Package& package, const Context& context, const Catalog& cat
           submission ? judge.judge(std::move(*submission), own) : failed_report(submission.error());
       on_result(verification.results.emplace_back(TRY(result_of(example, report))));
     }
-    return {};
+    const auto is_checked = [](const ExampleResult& result) { return result.matches.has_value(); };
+    if (std::ranges::any_of(verification.results, is_checked)) return {};
+    const ExampleResult& first = verification.results.front();
+    return Failure({ErrorKind::unsupported,
+                    str("no submission could be checked; the first is {}: {}", first.path,
+                        first.reason.empty() ? "its folder promises no verdict" : first.reason),
+                    "Put one in submissions/accepted, in a language that `stockade languages` shows."});
   };
   if (auto done = attempt(); !done) verification.error = std::move(done.error());
   return verification;

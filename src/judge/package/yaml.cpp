@@ -21,7 +21,7 @@ Result<std::string> with_constants(std::string text, const Constants& constants)
 Result<boost::json::value> load_yaml(const std::string& path, const Constants& constants) {
   if (!look_at(path)) return boost::json::value();
   const std::string text = TRY(about(path, with_constants(TRY(load_text(path)), constants)));
-  return about(path, parse_yaml(text));
+  return about(path, parse_yaml(text, RepeatedKeys::keep_last));  // as the format's own tools do
 }
 
 }  // namespace stockade

@@ -35,6 +35,19 @@ def show(error: BaseException) -> None:
     sys.__excepthook__(type(error), error.with_traceback(frames), frames)
 
 
+def run_as_solution(code: Any) -> dict[str, Any]:
+    names = vars(sys.modules.setdefault("solution", type(sys)("solution")))
+    names["__file__"] = os.environ["STOCKADE_SOURCE"] = code.co_filename
+    exec(code, names)
+    return names
+
+
+def load_in_child() -> None:
+    """For a child that multiprocessing has spawned, and that will look for the module "solution"."""
+    with open(os.environ["STOCKADE_SOURCE"], "rb") as file:
+        run_as_solution(compile(file.read(), file.name, "exec", dont_inherit=True))
+
+
 def load(wire: Wire, path: str, name: str) -> Any:
     with open(path, "rb") as file:
         source = file.read()
@@ -45,9 +58,7 @@ def load(wire: Wire, path: str, name: str) -> Any:
         raise
     wire.send("compiled")
     sys.argv[:] = [path]
-    names = vars(sys.modules.setdefault("solution", type(sys)("solution")))
-    names["__file__"] = path
-    exec(code, names)
+    names = run_as_solution(code)
     if name not in names and not hasattr(names.get("Solution"), name):
         sys.exit(f"There is no function {name}, and no such method in a class Solution.")
     function = names[name] if name in names else getattr(names["Solution"](), name)

@@ -1,7 +1,8 @@
 """Runs one test, in which a function stands for the candidate's in another box.
 
-Standard input is {"name", "setup", "test"}. On descriptor 5 it writes "ready" once the problem's own code has
-proved sound, and at the end a line with a word of `Conclusion` in proctor.cpp and a message.
+Standard input is {"name", "setup", "test"}. On descriptor 5 it writes "ready" just before it first listens to
+the candidate, and at the end a line with a word of `Conclusion` in proctor.cpp and a message. Whatever goes
+wrong before "ready" is the problem's fault.
 """
 
 from __future__ import annotations
@@ -73,10 +74,15 @@ class Candidate:
         self.name = name
         self.wire = Wire()
         self.turn = allocate_lock()
+        self.loaded = False
         self.returned: list[Any] = []  # by the last call
         self.raised: Exception | None = None
 
     def await_loading(self) -> None:
+        if self.loaded:
+            return
+        self.loaded = True
+        os.write(REPORT, b"ready\n")
         try:
             first = self.wire.receive()
             if first[0] == "refused":
@@ -97,6 +103,7 @@ class Candidate:
         request = call.encode_all(arguments), call.encode_all(keywords.items())
         try:
             with self.turn:
+                self.await_loading()
                 self.wire.send(*request)
                 how, changes, result = self.wire.receive()
             for number, items in changes:
@@ -126,9 +133,11 @@ def explain(error: BaseException, test: str, candidate: Candidate) -> str:
         number = frames.tb_lineno if frames.tb_frame.f_code.co_filename == "test" else number
         frames = frames.tb_next
     words[:0] = [line.strip()[:500] for line in test.split("\n")[number - 1:number]]
+    if hasattr(sys, "set_int_max_str_digits"):  # writing out a huge integer takes quadratic time
+        sys.set_int_max_str_digits(4300)
     try:
         words += [f"{candidate.name} returned {reprlib.repr(value)}" for value in candidate.returned]
-    except ValueError:  # an integer with too many digits
+    except ValueError:
         pass
     return "; ".join(words)
 
@@ -153,10 +162,8 @@ def main() -> None:
         exec(compile(job["setup"], "setup", "exec", dont_inherit=True), names)
     except BaseException as error:
         conclude("broken", summary(error))
-    os.write(REPORT, b"ready\n")
 
     candidate = Candidate(job["name"])
-    candidate.await_loading()
     names[candidate.name] = candidate.call
     names["__name__"], sys.modules["__main__"], sys.argv[:] = "__main__", sys.modules["tests"], ["test"]
     try:
@@ -164,7 +171,8 @@ def main() -> None:
     except BaseException as error:
         if not is_success_of_unittest(error):
             finding = "raised" if error is candidate.raised else "failed"
-            conclude(finding, explain(error, job["test"], candidate))
+            conclude(finding if candidate.loaded else "broken", explain(error, job["test"], candidate))
     if not candidate.returned and not candidate.raised and any(map(is_definition, test.co_consts)):
         conclude("broken", f"a test defines functions, but never calls {candidate.name}")
+    candidate.await_loading()
     conclude("passed")

@@ -71,6 +71,7 @@ Result<void> read_environment_table(const json::value* table, const Reading& rea
   if (!task.image.empty()) task.needs_image = "environment.docker_image";
   task.workdir = normal_path(path_from(app_folder, TRY(fields.text("workdir")).value_or(".")));
   if (!is_within(task.workdir, app_folder)) TRY(refuse_key(fields, "workdir", "an agent works in /app"));
+  if (fields["workdir"] != nullptr) task.dockerfile_workdir.clear();
   TRY(read_resources(fields, task.limits));
   if (TRY(fields.flag("allow_internet")).value_or(false)) task.needs_internet = "environment.allow_internet";
   TRY(read_network(fields, "environment", task, task.agent.hosts));

@@ -50,12 +50,14 @@ Result<void> Reading::read_environment(const Fields& fields, Seen seen, Words& i
   const boost::json::value* table = fields["env"];
   if (table == nullptr) return {};
   if (!table->is_object()) return invalid("env: expected a table, such as {{ NAME = \"value\" }}");
+  Words expanded;
   for (const std::string& variable : TRY(about("env", variables_of(*table)))) {
     const size_t equals = variable.find('=');
     if (equals == 0) return invalid("env: a variable needs a name");
-    set_variable(into, variable.substr(0, equals + 1) +
-                           TRY(about("env", expand(variable.substr(equals + 1), *variables, seen))));
+    expanded.push_back(variable.substr(0, equals + 1) +
+                       TRY(about("env", expand(variable.substr(equals + 1), *variables, seen))));
   }
+  set_variables(into, expanded);
   return {};
 }
 

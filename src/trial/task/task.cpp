@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "config/toml.h"
+#include "trial/task/dockerfile.h"
 #include "trial/task/reading.h"
 
 namespace stockade {
@@ -64,7 +65,10 @@ Result<void> find_parts(Task& task) {
   if (Words command = TRY(command_for(task.tests, "test.sh", tests_folder)); !command.empty())
     task.criteria.push_back({.name = "test.sh", .command = std::move(command)});
 
-  if (look_at(task.folder + "/environment/Dockerfile")) task.needs_image = "environment/Dockerfile";
+  if (const std::string path = task.folder + "/environment/Dockerfile"; look_at(path)) {
+    task.needs_image = "environment/Dockerfile";
+    task.dockerfile_workdir = dockerfile_workdir(TRY(load_text(path))).value_or("");
+  }
   for (const char* file : {"environment/docker-compose.yaml", "environment/docker-compose.yml"}) {
     if (look_at(path_from(task.folder, file)))
       return fail(ErrorKind::unsupported, "{}: a trial has one container, and starts no services", file);

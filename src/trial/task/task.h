@@ -100,8 +100,9 @@ struct Task {
   Words solution_environment;
 
   std::string image;
-  std::string needs_image;     // the file or key that says so
-  std::string needs_internet;  // the key that says so
+  std::string dockerfile_workdir;  // if it sets one, and task.toml does not
+  std::string needs_image;         // the file or key that says so
+  std::string needs_internet;      // the key that says so
   std::string workdir;
   StatedLimits limits;
   Grant agent{.timeout = 1h};

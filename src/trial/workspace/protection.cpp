@@ -20,24 +20,25 @@ bool name_matches(const std::string& pattern, const std::string& name) {
   return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
-// Only the latest ** is ever tried again, so the time is at most the product of the two lengths.
-bool matches_start(const std::vector<std::string>& pattern, const std::vector<std::string>& path) {
-  size_t part = 0;
-  std::optional<std::pair<size_t, size_t>> again;
-  for (size_t at = 0; part < pattern.size();) {
-    if (pattern[part] == "**") {
-      again = {++part, at};
-    } else if (at < path.size() && name_matches(pattern[part], path[at])) {
-      ++part;
-      ++at;
-    } else if (again && again->second < path.size()) {
-      part = again->first;
-      at = ++again->second;
-    } else {
-      return false;
+// The places in a pattern that a path has reached. One past its end stands for a match, which then lasts.
+using Places = std::vector<size_t>;
+
+void add_place(const std::vector<std::string>& pattern, size_t place, Places& places) {
+  if (std::ranges::count(places, place) > 0) return;
+  places.push_back(place);
+  if (place < pattern.size() && pattern[place] == "**") add_place(pattern, place + 1, places);
+}
+
+Places after_name(const std::vector<std::string>& pattern, const Places& before, const std::string& name) {
+  Places places;
+  for (const size_t place : before) {
+    if (place == pattern.size() || pattern[place] == "**") {
+      add_place(pattern, place, places);
+    } else if (name_matches(pattern[place], name)) {
+      add_place(pattern, place + 1, places);
     }
   }
-  return true;
+  return places;
 }
 
 std::vector<std::string> parts_of(std::string_view path) {
@@ -58,10 +59,24 @@ void Protection::add(std::string_view pattern) {
 }
 
 bool Protection::covers(std::string_view path) const {
-  const std::vector<std::string> parts = parts_of(path);
-  const auto last = std::ranges::find_if(rules_.rbegin(), rules_.rend(),
-                                         [&](const Rule& rule) { return matches_start(rule.parts, parts); });
-  return last != rules_.rend() && !last->exempts;
+  if (levels_.empty()) {
+    Level& top = levels_.emplace_back();
+    for (const Rule& rule : rules_) add_place(rule.parts, 0, top.places.emplace_back());
+  }
+  const std::string whole = str("{}/", path);
+  while (!whole.starts_with(std::string_view(last_path_).substr(0, levels_.back().size))) levels_.pop_back();
+  last_path_ = whole;
+  for (size_t start = 0; (start = levels_.back().size) < whole.size();) {
+    Level next{.size = whole.find('/', start) + 1};
+    const std::string name = whole.substr(start, next.size - 1 - start);
+    for (size_t i = 0; i < rules_.size(); ++i)
+      next.places.push_back(after_name(rules_[i].parts, levels_.back().places[i], name));
+    levels_.push_back(std::move(next));
+  }
+  for (size_t i = rules_.size(); i-- > 0;) {
+    if (std::ranges::count(levels_.back().places[i], rules_[i].parts.size()) > 0) return !rules_[i].exempts;
+  }
+  return false;
 }
 
 // A leading ** matches the files where they really are, too.

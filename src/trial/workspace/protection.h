@@ -26,7 +26,15 @@ class Protection {
 
   void add(std::string_view pattern);
 
+  // How far each rule had got at one folder of the last path. A walk then costs one step for each entry.
+  struct Level {
+    size_t size = 0;
+    std::vector<std::vector<size_t>> places;
+  };
+
   std::vector<Rule> rules_;
+  mutable std::string last_path_;
+  mutable std::vector<Level> levels_;
 };
 
 }  // namespace stockade

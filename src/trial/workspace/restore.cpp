@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/file.h"
+#include "base/folder_cursor.h"
 #include "base/path.h"
 #include "trial/task/task.h"
 #include "trial/workspace/resolve.h"
@@ -29,8 +30,8 @@ class Restorer {
   }
 
  private:
-  Result<bool> is_as_shipped(const TreeWalk::Entry& entry, const std::string& path) const {
-    const Fd folder = descend(shipped_.get(), parent_of(path)).value_or(Fd());
+  Result<bool> is_as_shipped(const TreeWalk::Entry& entry, const std::string& path) {
+    const Fd folder = in_shipped_.descend(shipped_.get(), parent_of(path)).value_or(Fd());
     const auto status = look_at(entry.name, folder.get());
     if (!status || ((status->st_mode ^ entry.status.st_mode) & (S_IFMT | S_IRWXU)) != 0) return false;
     if (S_ISDIR(status->st_mode)) return true;
@@ -113,6 +114,7 @@ class Restorer {
   Fd shipped_;
   Fd work_;
   Fd aside_;
+  FolderCursor in_shipped_;
   std::set<std::string> changed_;
   size_t taken_out_ = 0;
 };

@@ -1,0 +1,43 @@
+// Writes a reply, which is one JSON object, in pieces. A program's output can be hundreds of megabytes and
+// six times that as JSON, so it goes from one spool to another and is never whole in memory.
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include "box/spool.h"
+
+namespace stockade {
+
+struct SpoolPart {
+  const Spool* spool = nullptr;
+  Bytes start = 0;
+  Bytes size = 0;
+};
+
+Result<bool> is_valid_text(const SpoolPart& part);
+
+// After a failure it does nothing more, and `finish` reports that.
+class ReplyWriter {
+ public:
+  explicit ReplyWriter(const std::string& spool_folder) : out_(spool_folder, 64_KiB) {}
+
+  void add(const boost::json::object& fields);
+  void add_text(std::string_view key, const SpoolPart& part);  // with U+FFFD for what is not UTF-8
+  void add_base64(std::string_view key, const SpoolPart& part);
+
+  // An object inside the one that is open.
+  void open(std::string_view key);
+  void close();
+
+  Result<Spool> finish() &&;
+
+ private:
+  void begin_field(std::string_view key);
+  void put(std::string_view bytes);
+
+  Spool out_;
+  Result<void> state_ = out_.append("{");
+  bool is_first_ = true;
+};
+
+}  // namespace stockade

@@ -1,0 +1,62 @@
+// The three system calls that the warden answers for a program, by seccomp's user notification.
+//
+//   sysinfo     tells the memory limit, and not the host's memory, so that a runtime sizes its heap for the
+//   box. ftruncate   may make a memfd huge. .NET does that to reserve addresses, and RLIMIT_FSIZE would kill
+//   it. fallocate   is paced on a disk, where it could otherwise take gigabytes between two polls.
+//
+// None of them is refused, and the program's own filter still comes first.
+#pragma once
+
+#include <deque>
+
+#include "base/fd.h"
+#include "base/poll.h"
+#include "policy/policy.h"
+
+struct seccomp_notif;  // NOLINT(readability-identifier-naming): the kernel's
+
+namespace stockade {
+
+class Interception {
+ public:
+  // For the calling thread and all that it starts. From here on the caller itself must not make these calls,
+  // since nobody would answer. It fails under gVisor, and beneath another supervisor of system calls.
+  static Result<Interception> install(Scratch scratch, bool hides_host_memory);
+
+  int listener() const { return listener_.get(); }
+  Bytes host_memory() const { return host_memory_; }
+
+ private:
+  Interception(Fd listener, Bytes host_memory) : listener_(std::move(listener)), host_memory_(host_memory) {}
+
+  Fd listener_;
+  Bytes host_memory_;
+};
+
+// Those of one run.
+class InterceptedCalls {
+ public:
+  // With no interception, it does nothing.
+  InterceptedCalls(const Interception* interception, const Limits& limits)
+      : interception_(interception), memory_(limits.memory) {}
+
+  void watch(Poll& poll) const;
+  void answer(const Poll& poll);
+
+ private:
+  struct Allocation {
+    uint64_t id = 0;
+    uint32_t thread = 0;
+    Bytes size = 0;
+  };
+
+  bool tell_memory(const seccomp_notif& call) const;
+  void respond(uint64_t id, bool done) const;
+
+  const Interception* interception_;
+  Bytes memory_;
+  std::deque<Allocation> held_;
+  Clock::time_point next_allocation_;
+};
+
+}  // namespace stockade

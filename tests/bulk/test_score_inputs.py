@@ -1,0 +1,60 @@
+"""`stockade score` never gives a number for less than it was asked to score, and loses no file."""
+
+import gzip
+import json
+import shutil
+
+from support import PROJECT
+from test_score import DOUBLE, RIGHT, ScoreTest, samples
+
+MBPP = {"task_id": "Set/0", "code": "def double(x): return 2 * x", "test_list": ["assert double(1) == 2"]}
+
+
+class Inputs(ScoreTest):
+    def setUp(self):
+        super().setUp()
+        self.write("samples", samples(RIGHT))
+
+    def test_sets_whose_tests_would_be_dropped_are_refused_by_name(self):
+        unit_tests = "import unittest\nclass TestCases(unittest.TestCase):\n    def test(self): double(1)"
+        for problem, name in (({**DOUBLE, "plus_input": [[1]]}, "HumanEval+"),
+                              ({**MBPP, "test": "assert double(2) == 4"}, "MBPP+"),
+                              ({**DOUBLE, "test": unit_tests}, "BigCodeBench")):
+            self.write("problems", [problem])
+            self.assertIn(name, self.refusal())
+
+    def test_entry_point_that_the_prompt_lacks_is_the_problems_fault(self):
+        self.write("problems", [{**DOUBLE, "entry_point": "twice"}])
+        self.assertHas(self.score(code=2), unscored=1, verdicts={"judge_error": 1}, pass_at_k={})
+        self.assertIn("twice", self.lines("out")[0]["error"]["message"])
+
+    def test_headline_says_how_many_problems_had_samples(self):
+        self.write("problems", [DOUBLE, {**DOUBLE, "task_id": "Set/1"}])
+        self.assertRegex(self.stockade(*self.ARGUMENTS).stdout, r"pass@1 +1\.0000 .*1 of 2 problems")
+        self.assertHas(self.score(), tasks=1, problems=2)
+
+    def test_no_file_of_the_users_is_written_over(self):
+        for name in ("out.partial", "out.inputs"):
+            for source in (name, "samples"):
+                self.write(name, samples(RIGHT))
+                done = self.stockade("score", source, "--problems", "problems", "--out", "out")
+                self.assertEqual((done.returncode, self.lines(name)), (2, samples(RIGHT)))
+                self.assertIn(name, done.stderr)
+            (self.folder / name).unlink()
+
+    def test_every_member_of_a_gzip_is_read_or_reported(self):
+        member = gzip.compress(json.dumps(samples(RIGHT)[0]).encode() + b"\n")
+        for damaged in (b"x" + member[1:], member[:-9], member[:1]):
+            self.write("samples", member + damaged)
+            self.assertIn("damaged", self.refusal())
+        self.write("samples", member + member + bytes(100))
+        self.assertHas(self.score(), samples=2, passed=2)
+
+    def test_results_of_the_first_release_go_on_and_are_kept(self):
+        shutil.copytree(PROJECT / "tests/bulk/results-v1", self.folder, dirs_exist_ok=True)
+        stored = self.lines("out")
+        first, second = self.stockade(*self.ARGUMENTS), self.stockade(*self.ARGUMENTS)
+        self.assertEqual((first.returncode, second.returncode), (0, 0), first.stderr)
+        self.assertEqual([done.stderr.count("earlier release") for done in (first, second)], [1, 0])
+        self.assertEqual(self.lines("out")[:len(stored)], stored)
+        self.assertEqual(len(self.lines("out")), len(self.lines("samples")))
