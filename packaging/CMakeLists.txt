@@ -15,7 +15,7 @@ stockade_link(isolate-check-environment COMPONENT isolate EXCLUDE_FROM_ALL)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME stockade)
 install(FILES completion.zsh DESTINATION share/zsh/site-functions RENAME _stockade)
 install(FILES config.toml DESTINATION share/stockade)
-install(FILES ../README.md ../SECURITY.md ../LICENSE DESTINATION share/doc/stockade)
+install(FILES ../README.md ../CHANGELOG.md ../SECURITY.md ../LICENSE DESTINATION share/doc/stockade)
 install(DIRECTORY ../docs ../deploy ../examples DESTINATION share/doc/stockade USE_SOURCE_PERMISSIONS)
 
 install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")
