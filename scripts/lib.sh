@@ -18,7 +18,11 @@ as_root() {
   fi
 }
 
-apt_get() { as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=600 "$@" >&2 </dev/null; }
+# One at a time, since labs start together and `apt-get update` does not wait for its lock.
+apt_get() {
+  as_root flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=600 "$@" >&2 </dev/null
+}
 
 is_installed() { [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$@" 2>&1 | sort -u) == installed ]]; }
 

@@ -44,21 +44,28 @@ add_dependencies(stockade-backend-tests stockade stockade-probe)
 set(discovery DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 gtest_discover_tests(stockade-unit-tests ${discovery} ENVIRONMENT RC_PARAMS=seed=1)
 gtest_discover_tests(stockade-tests ${discovery})
-gtest_discover_tests(stockade-judge-tests ${discovery})
+gtest_discover_tests(stockade-judge-tests ${discovery} FIXTURES_REQUIRED header)
+
+# Tests that run at once would each do without the precompiled header while another is making it.
+file(CONFIGURE OUTPUT header/config.toml CONTENT "cache_folder = '${PROJECT_BINARY_DIR}/test-cache'")
+add_test(NAME header COMMAND stockade judge --config header/config.toml --request ${CMAKE_CURRENT_SOURCE_DIR}/judge/header.json)
+set_tests_properties(header PROPERTIES FIXTURES_SETUP header COST 100)
+
 gtest_discover_tests(stockade-trial-tests ${discovery})
 
 # Of two functions with one name, the linker would take either without a word.
 add_test(NAME Libraries.DefineNothingTwice WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/src
          COMMAND bash -ec "nm --defined-only *.a >symbols; ! grep -o ' T .*' symbols | sort | uniq -d | grep .")
 
-# The suites of guarantees/ and box/, which every backend must pass.
-set(portable Blame.*:Containment.*:*/Files.*:Memory.*:Processes.*:Runtimes.*:Streams.*:Time.*)
+# The suites of guarantees/ and box/, which every backend must pass. These two native variants are
+# part of the full matrix.
+set(portable Blame.*:Containment.*:Disk.*:*/Files.*:Memory.*:Processes.*:Runtimes.*:Streams.*:Time.*)
 string(APPEND portable :Box.*:Cancelling.*:Connected.*:Flow.*)
 gtest_discover_tests(stockade-tests TEST_PREFIX streamed. TEST_FILTER ${portable}
-                     ${discovery} ENVIRONMENT STOCKADE_TEST_BACKEND=streamed)
+                     ${discovery} LABELS lab ENVIRONMENT STOCKADE_TEST_BACKEND=streamed)
 
 gtest_discover_tests(stockade-tests TEST_PREFIX warm. TEST_FILTER ${portable}
-                     ${discovery} ENVIRONMENT STOCKADE_TEST_BACKEND=warm)
+                     ${discovery} LABELS lab ENVIRONMENT STOCKADE_TEST_BACKEND=warm)
 
 # Those of bulk/ are in Python, as the clients of `score` and `serve` are.
 set(unittest env STOCKADE_BUILD=${PROJECT_BINARY_DIR}
@@ -67,9 +74,9 @@ file(GLOB modules CONFIGURE_DEPENDS bulk/test_*.py)
 list(TRANSFORM modules REPLACE ".*/test_(.*)\\.py" \\1)
 foreach(module IN LISTS modules)
   add_test(NAME bulk.${module} COMMAND ${unittest} test_${module})
-  set_tests_properties(bulk.${module} PROPERTIES TIMEOUT 600)
+  set_tests_properties(bulk.${module} PROPERTIES TIMEOUT 600 COST 50)
 endforeach()
-set_tests_properties(bulk.soak PROPERTIES RUN_SERIAL TRUE)
+set_tests_properties(bulk.busy_host PROPERTIES RUN_SERIAL TRUE COST 0)
 add_test(NAME install COMMAND ${unittest} test_install)
 
 set(isolate_tests ${PROJECT_BINARY_DIR}/stockade-isolate-tests)
@@ -81,7 +88,7 @@ add_test(NAME isolate COMMAND ${isolate_tests})
 
 function(lab_test name)
   add_test(NAME lab.${name} COMMAND env GTEST_BRIEF=1 ${ARGN})
-  set_tests_properties(lab.${name} PROPERTIES LABELS lab TIMEOUT 1500 ENVIRONMENT CGROUP2_VM_TIMEOUT=1400)
+  set_tests_properties(lab.${name} PROPERTIES LABELS lab PROCESSORS 3 TIMEOUT 1500 ENVIRONMENT CGROUP2_VM_TIMEOUT=1400)
 endfunction()
 
 set(lab ${CMAKE_CURRENT_SOURCE_DIR}/lab)
@@ -91,19 +98,23 @@ set(host_tests $<TARGET_FILE:stockade-host-tests>)
 set(strictly env STOCKADE_TEST_ALL=1 GTEST_BRIEF=1)
 
 # The guest is emulated, so it is spared what is slow and has nothing to do with cgroups.
-set(not_for_guest *Gigabyte*:*Traps*:BadInput.*:Hardening.*:*OfDescriptors:*Thousand*:*Sabotage*)
+set(not_for_guest *Gigabyte*:*Traps*:BadInput.*:Hardening.*:*OfDescriptors:*Thousand*:*Sabotage*:*HostProgram*:*Garbage*:*NoBurden)
 
 lab_test(user ${lab}/as-user.sh ${tests} --gtest_filter=-*AsRoot*)
 lab_test(user_judges ${lab}/as-user.sh $<TARGET_FILE:stockade-judge-tests> --gtest_filter=Cases.*:Packages.*)
 lab_test(user_trials ${lab}/as-user.sh --subordinate-ids ${trial_tests} --gtest_filter=Secrecy.*:Cheating.*-*AsRoot)
 lab_test(user_isolate ${strictly} ${lab}/as-user.sh --subordinate-ids ${isolate_tests})
 lab_test(clone ${unittest} lab_clone)
+lab_test(address_sanitizer ${PROJECT_SOURCE_DIR}/scripts/sanitize address)
+lab_test(busy_host STOCKADE_TEST_PROGRAMS=50 ${unittest} test_busy_host)
+set_tests_properties(lab.busy_host PROPERTIES RUN_SERIAL TRUE)
 lab_test(cgroup2_root ${lab}/cgroup2-vm.sh ${strictly} ${tests} --gtest_filter=-${not_for_guest})
 lab_test(cgroup2_user ${lab}/cgroup2-vm.sh ${strictly} ${lab}/as-user.sh ${tests}
          --gtest_filter=-*AsRoot*:Runtimes.*:${not_for_guest})
+lab_test(quota ${lab}/cgroup2-vm.sh ${host_tests} --gtest_filter=Quota.*)
 lab_test(systemd ${lab}/cgroup2-vm.sh --systemd ${host_tests} --gtest_filter=Systemd.*)
 lab_test(deb STOCKADE_BUILD=${PROJECT_BINARY_DIR} ${lab}/with-deb.sh ${unittest} lab_deb)
-set_property(TEST lab.cgroup2_root lab.cgroup2_user lab.systemd lab.deb APPEND PROPERTY LABELS guest)
+set_property(TEST lab.cgroup2_root lab.cgroup2_user lab.quota lab.systemd lab.deb APPEND PROPERTY LABELS guest)
 
 # The engine and the cluster are started once, for all the tests that use them.
 foreach(step up down)
@@ -119,11 +130,10 @@ function(backend_test name shards)
   set_property(TEST lab.${name} APPEND PROPERTY LABELS backends)
 endfunction()
 
-# docs/backends.md explains each, by the test's name.
-file(STRINGS ${PROJECT_SOURCE_DIR}/docs/backends.md rows REGEX "^\\| `[A-Za-z/]+\\.[A-Za-z/]+`")
-string(REGEX MATCHALL "[A-Z][A-Za-z/]+\\.[A-Z][A-Za-z/]+" gvisor_differs "${rows}")
+file(STRINGS backends/gvisor_differs.txt gvisor_differs REGEX "^[A-Z]")
+list(TRANSFORM gvisor_differs REPLACE " .*" "")
 list(JOIN gvisor_differs : gvisor_differs)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/backends.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS backends/gvisor_differs.txt)
 
 set(backend_tests $<TARGET_FILE:stockade-backend-tests>)
 backend_test(container 1 ${host_tests} --gtest_filter=Container.*)
@@ -137,3 +147,17 @@ backend_test(gvisor_trials 2 STOCKADE_TEST_BACKEND=gvisor ${trial_tests} --gtest
 backend_test(platforms 4 ${backend_tests} --gtest_filter=-*Outage.*)
 backend_test(serve 1 ${unittest} lab_serve.Backends lab_serve.Deployment)
 backend_test(outages 1 ${backend_tests} --gtest_filter=*Outage.*)
+
+# A few of the guarantees on each other kind of host, with no image but busybox.
+set(smoke Blame.*:Time.BusyLoop*:Time.Sleeper*:Memory.Touching*:Processes.Failing*:*/Files.AreCopiedIn*/memory)
+add_test(NAME smoke.cgroup2 COMMAND ${lab}/cgroup2-vm.sh ${strictly} ${tests} --gtest_filter=${smoke})
+add_test(NAME smoke.up COMMAND ${lab}/backends.sh up --no-toolchains)
+add_test(NAME smoke.down COMMAND ${lab}/backends.sh down)
+foreach(backend docker kubernetes)
+  add_test(NAME smoke.${backend} COMMAND ${lab}/backends.sh exec ${lab}/in-shards.sh 3 ${strictly}
+           STOCKADE_TEST_BACKEND=${backend} STOCKADE_TEST_IMAGE=localhost/busybox:lab ${tests} --gtest_filter=${smoke})
+endforeach()
+set_tests_properties(smoke.up PROPERTIES FIXTURES_SETUP smoke)
+set_tests_properties(smoke.down PROPERTIES FIXTURES_CLEANUP smoke)
+set_tests_properties(smoke.docker smoke.kubernetes PROPERTIES FIXTURES_REQUIRED smoke)
+set_tests_properties(smoke.cgroup2 smoke.up smoke.down smoke.docker smoke.kubernetes PROPERTIES LABELS smoke TIMEOUT 900)

@@ -2,6 +2,7 @@
 # A Docker lab and a Kubernetes lab, set up for the tests of the container backends.
 #
 #   backends.sh up                start both, with their images, the namespace and the role
+#   backends.sh up --no-toolchains   the same with only busybox, which is much quicker
 #   backends.sh exec COMMAND...   run a command with the variables that docs/testing.md lists
 #   backends.sh down
 #
@@ -23,7 +24,6 @@ set_up_cluster() {
   "$lab/k8s-lab.sh" up >/dev/null
   "$project/scripts/warden-image" --tar "$dir/warden.tar"
   "$lab/k8s-lab.sh" import "$dir/warden.tar" localhost/stockade-warden:lab
-  "$lab/k8s-lab.sh" add toolchains
   kubectl apply -f "$project/deploy/kubernetes.yaml"
   retry 60 kubectl -n stockade get serviceaccount default
   local token
@@ -35,8 +35,11 @@ set_up_cluster() {
 case ${1-} in
   up)
     "$lab/docker-lab.sh" up >/dev/null
-    "$lab/docker-lab.sh" add toolchains
     set_up_cluster
+    if [[ ${2-} != --no-toolchains ]]; then
+      "$lab/docker-lab.sh" add toolchains
+      "$lab/k8s-lab.sh" add toolchains
+    fi
     ;;
   exec) exec "$lab/k8s-lab.sh" exec "${@:2}" ;;
   down)
