@@ -30,6 +30,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session() override {
+    end_arrival();
     hold(0);
     count_unread(0, 0);
     --premises_->sessions;
@@ -48,6 +49,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   void answer(Outgoing outgoing) override {
     on_leave = nullptr;
     parser_.reset();
+    end_arrival();
     hold(0);
     ErrorCode ignored;
     std::ignore = socket_.cancel(ignored);
@@ -71,11 +73,16 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   }
 
   // A quarter of the room is kept for small requests, so that a few large ones cannot shut everybody out.
+  // If that is full too, they take the room of bodies that are slow to arrive.
   bool hold(Bytes size) final {
     const Bytes room = premises_->limits.for_requests / 4 * (size > small_request ? 3 : 4);
-    const Bytes total = premises_->held_by_requests - held_ + size;
-    if (size > held_ && total > room) return false;
-    premises_->held_by_requests = total;
+    const auto total = [&] { return premises_->held_by_requests - held_ + size; };
+    while (size > held_ && total() > room) {
+      auto& arriving = premises_->arriving;
+      if (size > small_request || arriving.empty() || arrival_ == arriving.begin()) return false;
+      if (const auto drop_oldest = arriving.front(); !drop_oldest()) return false;
+    }
+    premises_->held_by_requests = total();
     held_ = size;
     return true;
   }
@@ -102,6 +109,20 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   void allow_for_more(Bytes moved, Socket::shutdown_type what) {
     const auto deadline = began_ + 10s + std::chrono::seconds(moved / 256_KiB);
     allow(std::min<Duration>(deadline - Clock::now(), longest_stall), what);
+  }
+
+  void end_arrival() {
+    if (arrival_) premises_->arriving.erase(*std::exchange(arrival_, std::nullopt));
+  }
+
+  bool drop_if_slow() {
+    if (Clock::now() - began_ < 1s) return false;
+    end_arrival();
+    premises_->held_by_requests -= std::exchange(held_, 0);
+    late_ = true;
+    ErrorCode ignored;
+    std::ignore = socket_.shutdown(Socket::shutdown_receive, ignored);
+    return true;
   }
 
   void count_unread(Bytes in_memory, Bytes in_file) {
@@ -159,13 +180,14 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
       socket_.write_some(asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), error);
     buffer_.reserve(std::min(size, 16_KiB));  // or Beast would read 512 bytes at a time
     began_ = Clock::now();
+    arrival_ = premises_->arriving.emplace(premises_->arriving.end(), [this] { return drop_if_slow(); });
     read_body({});
   }
 
   // Bytes count as they arrive, so a client that only announces a body holds next to nothing. A request
   // with no body is never refused for want of room, since it may be a probe of the server's health.
   void read_body(ErrorCode error) {
-    if (error) return on_failure(error);
+    if (error || late_) return on_failure(error);
     const Bytes arrived = parser_->get().body().size();
     const bool is_empty = parser_->is_done() && arrived == 0;
     if (!is_empty && !hold(arrived + buffer_.capacity() + (2 * largest_head)))
@@ -176,8 +198,9 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   }
 
   void on_body() {
+    end_arrival();
     timer_.expires_at(Clock::time_point::max());
-    stays_open_ = parser_->keep_alive() && !late_;
+    stays_open_ = parser_->keep_alive();
     request.body = std::move(parser_->get().body());
     parser_.reset();
     buffer_.shrink_to_fit();
@@ -237,6 +260,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   beast::http::response<beast::http::string_body> response_;
   unsigned version_ = 11;
   Clock::time_point began_;  // to move a body
+  std::optional<decltype(Premises::arriving)::iterator> arrival_;
   Bytes held_ = 0;
   Bytes unread_in_memory_ = 0;
   Fd file_;

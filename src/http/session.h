@@ -1,6 +1,9 @@
 // One client's connection to an acceptor.
 #pragma once
 
+#include <functional>
+#include <list>
+
 #include "http/acceptor.h"
 #include "http/connection.h"
 
@@ -15,6 +18,9 @@ struct Premises {
   Bytes unread_in_files = 0;
   size_t sessions = 0;
   size_t writers = 0;
+  // For each body that is arriving, oldest first: what drops it, if it has been slow, and says whether it
+  // did.
+  std::list<std::function<bool()>> arriving;
 };
 
 // The session lives for as long as the connection does. `premises` must outlive it.

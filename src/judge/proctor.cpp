@@ -16,7 +16,12 @@ namespace {
 constexpr int incoming_descriptor = 3;
 constexpr int outgoing_descriptor = 4;
 constexpr int report_descriptor = 5;
-constexpr std::string_view ready_line = "ready\n";
+
+// The tests' report starts with a "+" for each time that they began to listen to the candidate, and a "-" for
+// each time that they stopped.
+std::string_view marks_in(std::string_view report) {
+  return report.substr(0, report.find_first_not_of("+-"));
+}
 
 constexpr const char* starter = "stockade_start.py";
 
@@ -102,7 +107,7 @@ Result<Proctor::Sitting> Proctor::hold(const Case& test) {
     };
   };
   const std::string source = path_from(context_->policy.workspace, sources.files.front().name);
-  const auto is_ready = [&] { return report.text().starts_with(ready_line); };
+  const auto is_ready = [&] { return marks_in(report.text()).ends_with('+'); };
   // What the candidate returns counts as its output, so its messages are relayed.
   RunPair pair(false, relay_allowance_for(limits_));
   RunPair::Ending ending = TRY(pair.run(
@@ -116,7 +121,7 @@ Result<Proctor::Sitting> Proctor::hold(const Case& test) {
                   .tests = TRY(candidate_->review(tests_transcript.added_to(std::move(ending.tester)))),
                   .ready = is_ready()};
   const std::string said = report.text();
-  const std::string_view last = std::string_view(said).substr(sitting.ready ? ready_line.size() : 0);
+  const std::string_view last = std::string_view(said).substr(marks_in(said).size());
   const std::string_view word = last.substr(0, last.find(' '));
   sitting.conclusion = named<Conclusion>(word);
   sitting.message = trim(last.substr(word.size()));

@@ -102,13 +102,20 @@ class Withheld:
         return found
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> Any:
-        return ModuleSpec(name, self) if name in self.modules else None  # type: ignore[arg-type]
+        if name not in self.modules:
+            return None
+        real = self.modules[name].__spec__
+        spec = ModuleSpec(name, self)  # type: ignore[arg-type]
+        vars(spec).update(vars(real or spec), loader=self, loader_state=(self.modules[name], real))
+        return spec
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
+    def create_module(self, spec: ModuleSpec) -> Any:
+        return spec.loader_state[0]
 
-    def exec_module(self, stand_in: ModuleType) -> None:
-        for name in self.needs[stand_in.__name__]:
+    def exec_module(self, wanted: Any) -> None:
+        needs = self.needs[wanted.__spec__.name]
+        wanted.__spec__ = wanted.__spec__.loader_state[1]
+        for name in needs:
             if name in self.modules:
                 module = sys.modules[name] = self.modules.pop(name)
                 parent, _, child = name.rpartition(".")

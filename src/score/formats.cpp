@@ -63,11 +63,13 @@ bool calls(std::string_view test, std::string_view function) {
 bool defines(std::string_view code, std::string_view function) {
   return std::ranges::any_of(split(code, '\n'), [&](std::string_view line) {
     line = trim(line);
+    const size_t whole = line.size();
     for (const std::string_view keyword : {"async ", "def ", "class "}) {
       if (line.starts_with(keyword)) line = trim(line.substr(keyword.size()));
     }
     const std::string_view rest = trim(line.substr(name_at(line).size()));
-    return name_at(line) == function && rest.find_first_of("(=:[") == 0;
+    const bool is_assigned = rest.starts_with('=') && !rest.starts_with("==");
+    return name_at(line) == function && (line.size() < whole || is_assigned);
   });
 }
 

@@ -20,10 +20,11 @@ int count_processors() {
 
 }  // namespace
 
-Clocks::Clocks(const Start& start, const Meter& meter, const PeerProgress& peer)
+Clocks::Clocks(const Start& start, const Meter& meter, const PeerProgress& peer, const Streams& streams)
     : start_(&start),
       meter_(&meter),
       peer_(&peer),
+      streams_(&streams),
       peers_wait_at_start_(peer.waited),
       processors_(count_processors()) {
   plan_next_look(0s, start.limits.wall_time);
@@ -33,7 +34,8 @@ RunProgress Clocks::scan_threads(Evidence& evidence, Bytes relayed) {
   const Duration now = elapsed();
   const Duration interval = now - std::exchange(last_scan_, now);
   const Bytes moved = relayed - std::exchange(relayed_, relayed);
-  const ThreadActivity seen = threads_.scan(interval, start_->pairing.role != PairRole::alone);
+  const PairRole role = start_->pairing.role;
+  const ThreadActivity seen = threads_.scan(interval, role == PairRole::alone ? nullptr : streams_);
   next_scan_ = now + std::max(shortest_interval, 10 * (elapsed() - now));
 
   // A program that fills a pipe waits for the warden, so the warden's wait for a processor is its own.
@@ -44,7 +46,10 @@ RunProgress Clocks::scan_threads(Evidence& evidence, Bytes relayed) {
   evidence.starved_time =
       std::clamp(starved_time(runnable_, evidence.cpu_time, start_->limits), proven, most_unproven * proven);
 
-  if (seen.runnable || !seen.blocked_on_io) {
+  // A wait with a timeout may be for the stream or for the timer. The submission has the benefit of the
+  // doubt.
+  const StreamWait least_wait = role == PairRole::tester ? StreamWait::indefinite : StreamWait::with_timeout;
+  if (seen.runnable || seen.stream_wait < least_wait) {
     active_ += interval;
   } else {
     (moved > 0 && relaying_ < start_->pairing.relay_allowance ? relaying_ : waiting_) += interval;

@@ -13,7 +13,7 @@ namespace stockade {
 class Clocks {
  public:
   // Starts them. The arguments must outlive it. `peer` is the latest word of the peer, if there is one.
-  Clocks(const Start& start, const Meter& meter, const PeerProgress& peer);
+  Clocks(const Start& start, const Meter& meter, const PeerProgress& peer, const Streams& streams);
 
   Duration elapsed() const { return Clock::now() - started_; }
   Clock::time_point next_look() const { return next_look_; }
@@ -31,6 +31,7 @@ class Clocks {
   const Start* start_;
   const Meter* meter_;
   const PeerProgress* peer_;
+  const Streams* streams_;
   Duration peers_wait_at_start_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point next_look_;

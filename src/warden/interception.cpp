@@ -3,6 +3,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <sys/uio.h>
@@ -16,9 +17,18 @@
 namespace stockade {
 namespace {
 
-// After an allocation the next one waits for as long as writing would have taken, but at most this long.
-constexpr Duration longest_pause = 250ms;
-constexpr Duration pause_for(Bytes size) { return Duration(std::min<Bytes>(size, longest_pause / 1ns)); }
+// After an allocation the next one waits for as long as writing would have taken, within bounds. Space that
+// the file seems to have already counts for less, but not for nothing, since the descriptor may yet be
+// swapped.
+Duration pause_after(const seccomp_notif& call) {
+  const Bytes offset = call.data.args[2];
+  const Bytes length = std::min<Bytes>(call.data.args[3], 1_GiB);
+  struct stat file{};
+  const std::string path = str("/proc/{}/fd/{}", call.pid, static_cast<int>(call.data.args[0]));
+  const bool has_space = stat(path.c_str(), &file) == 0 && file.st_blocks * 512 >= file.st_size &&
+                         std::cmp_less_equal(offset + call.data.args[3], file.st_size);
+  return std::min<Duration>(Duration(length), has_space ? 10ms : 250ms);
+}
 
 // A memfd is memory, so the memory limit bounds what is really put in it.
 bool enlarge_memfd(const seccomp_notif& call) {
@@ -48,10 +58,15 @@ Result<Interception> Interception::install(Scratch scratch, bool hides_host_memo
   });
   const Bytes memory = stockade::host_memory();
   const sock_fprog program{.len = code.size(), .filter = code.data()};
-  Fd listener =
-      TRY(own(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &program),
-              "intercept system calls"));
-  return Interception(std::move(listener), memory);
+  const auto listen = [&](unsigned long flags) {
+    const long listener =
+        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER | flags, &program);
+    return own(listener, "intercept system calls");
+  };
+  // From Linux 5.19, a signal cannot interrupt a call that the warden has taken up.
+  auto listener = listen(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+  if (!listener) listener = listen(0);
+  return Interception(TRY(std::move(listener)), memory);
 }
 
 // The warden has no more rights than the program, so a process ID that was used again does no harm.
@@ -86,16 +101,16 @@ void InterceptedCalls::answer(const Poll& poll) {
   if (poll.ready(interception_->listener()) &&
       ioctl(interception_->listener(), SECCOMP_IOCTL_NOTIF_RECV, &call) == 0) {
     if (call.data.nr == SYS_fallocate) {
-      // A signal makes a held call start again, under a new ID.
+      // Before Linux 5.19, a signal makes a held call start again, under a new ID.
       std::erase_if(held_, [&](const Allocation& held) { return held.thread == call.pid; });
-      held_.push_back({call.id, call.pid, call.data.args[3]});
+      held_.push_back({call.id, call.pid, pause_after(call)});
     } else {
       respond(call.id, call.data.nr == SYS_sysinfo ? tell_memory(call) : enlarge_memfd(call));
     }
   }
   if (held_.empty() || Clock::now() < next_allocation_) return;
   respond(held_.front().id, false);
-  next_allocation_ = Clock::now() + pause_for(held_.front().size);
+  next_allocation_ = Clock::now() + held_.front().pause;
   held_.pop_front();
 }
 

@@ -1,8 +1,8 @@
 // The three system calls that the warden answers for a program, by seccomp's user notification.
 //
-//   sysinfo     tells the memory limit, and not the host's memory, so that a runtime sizes its heap for the
-//   box. ftruncate   may make a memfd huge. .NET does that to reserve addresses, and RLIMIT_FSIZE would kill
-//   it. fallocate   is paced on a disk, where it could otherwise take gigabytes between two polls.
+// - sysinfo tells the memory limit and not the host's memory, so that a runtime sizes its heap for the box.
+// - ftruncate may make a memfd huge. .NET does that to reserve addresses, and RLIMIT_FSIZE would kill it.
+// - fallocate is paced on a disk, where it could otherwise take gigabytes between two polls.
 //
 // None of them is refused, and the program's own filter still comes first.
 #pragma once
@@ -47,7 +47,7 @@ class InterceptedCalls {
   struct Allocation {
     uint64_t id = 0;
     uint32_t thread = 0;
-    Bytes size = 0;
+    Duration pause{};
   };
 
   bool tell_memory(const seccomp_notif& call) const;

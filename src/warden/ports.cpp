@@ -131,6 +131,9 @@ Result<std::vector<Wire>> Ports::open_streams(const Post& post) {
                  passed ? fd_sink(std::move(passed)) : nullptr);
     }
   }
+  for (const Wire& wire : wires) {
+    if (const auto status = look_at("", wire.end.get())) streams_.emplace(status->st_dev, status->st_ino);
+  }
   return wires;
 }
 

@@ -3,6 +3,7 @@
 
 #include "protocol/relay.h"
 #include "warden/program.h"
+#include "warden/stream_waits.h"
 
 namespace stockade {
 
@@ -30,6 +31,7 @@ class Ports {
   void drop_all() { relay_.drop_all(); }
   bool idle() const { return relay_.empty(); }
 
+  const Streams& streams() const { return streams_; }
   bool output_cut() const { return tap_.cut; }
   Bytes relayed() const { return relay_.moved(); }
 
@@ -46,6 +48,7 @@ class Ports {
 
   Link* link_;
   const Start* start_;
+  Streams streams_;
   Tap tap_;
   std::list<Bytes> allowances_;
   std::vector<Fd> listeners_;

@@ -1,7 +1,5 @@
 #include "warden/thread_scan.h"
 
-#include <sys/syscall.h>
-
 #include "base/file.h"
 #include "base/process.h"
 
@@ -26,16 +24,6 @@ bool is_runnable(const std::string& thread, int proc) {
   return !fields.empty() && fields.front() == "R";
 }
 
-// A thread is taken to be, unless the kernel shows it in a call that waits for a timer, a lock or a child.
-bool may_be_blocked_on_io(const std::string& thread, int proc) {
-  constexpr auto other_waits =
-      std::to_array<uint64_t>({SYS_nanosleep, SYS_clock_nanosleep, SYS_futex, SYS_wait4, SYS_waitid,
-                               SYS_rt_sigsuspend, SYS_rt_sigtimedwait});
-  const std::string line = read_setting(thread + "/syscall", proc);
-  const auto call = to_number(std::string_view(line).substr(0, line.find(' ')));
-  return !call || std::ranges::count(other_waits, *call) == 0;
-}
-
 }  // namespace
 
 void for_each_process(int proc, const std::function<void(const std::vector<std::string>& threads)>& visit) {
@@ -46,7 +34,7 @@ void for_each_process(int proc, const std::function<void(const std::vector<std::
   }
 }
 
-ThreadActivity ThreadScan::scan(Duration interval, bool find_blocked) {
+ThreadActivity ThreadScan::scan(Duration interval, const Streams* streams) {
   const Fd proc = open_folder("/proc").value_or(Fd());
   std::map<std::string, Thread> earlier = std::exchange(threads_, {});
   ThreadActivity activity;
@@ -61,8 +49,8 @@ ThreadActivity ThreadScan::scan(Duration interval, bool find_blocked) {
       const Duration proven = still_waiting ? interval : now.runnable_time - before.runnable_time;
       activity.proven_runnable = std::max(activity.proven_runnable, std::min(proven, interval));
       activity.runnable |= now.runnable;
-      if (find_blocked && !activity.runnable && !activity.blocked_on_io)
-        activity.blocked_on_io = may_be_blocked_on_io(path, proc.get());
+      if (streams != nullptr && !activity.runnable && activity.stream_wait != StreamWait::indefinite)
+        activity.stream_wait = std::max(activity.stream_wait, stream_wait_of(path, proc.get(), *streams));
     }
   });
   const Duration waited = read_schedstat("1", proc.get()).waiting;

@@ -6,6 +6,7 @@
 
 #include "base/fd.h"
 #include "base/units.h"
+#include "warden/stream_waits.h"
 
 namespace stockade {
 
@@ -14,15 +15,15 @@ void for_each_process(int proc, const std::function<void(const std::vector<std::
 
 struct ThreadActivity {
   bool runnable = false;       // some thread is running, or waiting for a processor
-  bool blocked_on_io = false;  // some thread waits in read, write, poll or the like, or may be
+  StreamWait stream_wait{};    // the longest of any thread
   Duration proven_runnable{};  // since the last scan, the longest that the kernel counted for any one thread
   Duration wardens_wait{};     // since the last scan, for a processor
 };
 
 class ThreadScan {
  public:
-  // `interval` is the time since the last scan. `blocked_on_io` costs one more file for each thread.
-  ThreadActivity scan(Duration interval, bool find_blocked);
+  // `interval` is the time since the last scan. Only with `streams` does it find `stream_wait`.
+  ThreadActivity scan(Duration interval, const Streams* streams);
 
  private:
   struct Thread {

@@ -119,7 +119,7 @@ class Warden {
     ScratchWatch scratch(post_, *start_);
     meter.zero(program.pid());
     scratch.zero();
-    Clocks clocks(*start_, meter, peer_);
+    Clocks clocks(*start_, meter, peer_, ports_.streams());
     program.release();
     owner_->send(Started{});
 

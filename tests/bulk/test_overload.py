@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from support import Test, eventually, peak_memory, reply_on
@@ -76,6 +77,15 @@ class Clients(Overload):
             client = self.send(server, f"POST /v1/run HTTP/1.1\r\nExpect: 100-continue\r\n{framing}")
             self.assertIn(b" 100 ", client.recv(100))
         self.assertHas(server.run("true"), status="ok")
+
+    def test_bodies_that_stall_make_way_for_a_small_request(self):
+        server = self.serve()
+        for size in [900_000] * 230 + [10] * 40:
+            with suppress(ConnectionError):
+                self.send(server, "POST /v1/run HTTP/1.1\r\nContent-Length: 1000000", b" " * size)
+        codes = []
+        eventually(lambda: codes.append(server.ask("/v1/run", {"command": ["true"]}).code) or 200 in codes)
+        self.assertIn(408, [event["status"] for event in server.events("request")])
 
     def test_whole_request_has_a_ceiling_on_its_time(self):
         request = {"language": "bash", "source": "sleep 0.2", "cases": [{"expected": ""}] * 1000}

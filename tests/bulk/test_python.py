@@ -69,6 +69,17 @@ class Python(Test):
         self.assertEqual(cold[3:], ["accepted"] * 6)
         self.assertEqual(self.verdicts(requests), cold)
 
+    def test_module_can_be_found_and_loaded_by_hand(self):
+        source = ("import importlib.util as util\nspec = util.find_spec('typing')\n"
+                  "module = util.module_from_spec(spec)\nspec.loader.exec_module(module)\n"
+                  "def f(n): return spec.origin and module.List and n")
+        self.assertAllAccepted([{**form, "cases": form["cases"] * 4} for form in forms(source, 1, 1)[:2]])
+
+    def test_source_is_loaded_before_the_test_starts(self):
+        source = "import time\ntime.sleep(0.3)\nloaded = time.time()\ndef f(): return loaded"
+        test = "import time\nstarted = time.time()\nassert f() < started"
+        self.assertAllAccepted([{"function": {"name": "f"}, "source": source, "tests": [test]}])
+
     def test_a_test_that_fails_before_its_first_call_is_the_problems_fault(self):
         request = {"function": {"name": "f"}, "source": "def f(): return 1"}
         requests = [{**request, "tests": ["import absent\nassert f() == 1"]},
@@ -79,6 +90,17 @@ class Python(Test):
 
 
 class SlowTests(Test):
+    def test_their_waits_are_not_the_samples(self):
+        waits = ("asyncio.run(asyncio.sleep(1.5))", "subprocess.run(['sleep', '1.5'], capture_output=True)",
+                 "threading.Thread(target=socket.create_server(('', 0)).accept).start(); time.sleep(1.5)")
+        tests = [f"import asyncio, socket, subprocess, threading, time\nf()\n{wait}\nf()" for wait in waits]
+        self.write("problems", [{"task_id": n, "function": {"name": "f"}, "tests": [test]}
+                                for n, test in enumerate(tests)])
+        self.write("samples", [{"task_id": n, "solution": "def f(): pass"} for n in range(3)])
+        self.stockade("score", "samples", "--problems", "problems", "--out", "out", "--jobs", "3",
+                      "--wall-time", "1s")
+        self.assertEqual([line["verdict"] for line in self.lines("out")], ["accepted"] * 3)
+
     def test_their_time_is_not_the_samples(self):
         tests = ("import time\nwhile time.process_time() < 0.5: pass\nassert f(2) == 4",
                  "import time\nassert f(1) == 2\ntime.sleep(2)\nassert f(2) == 4")

@@ -24,7 +24,8 @@ class Inputs(ScoreTest):
             self.assertIn(name, self.refusal())
 
     def test_entry_point_that_the_prompt_lacks_is_the_problems_fault(self):
-        self.write("problems", [{**DOUBLE, "entry_point": "twice"}])
+        prompt = f"'''\ntwice(2)\n'''\n{DOUBLE['prompt']}"
+        self.write("problems", [{**DOUBLE, "prompt": prompt, "entry_point": "twice"}])
         self.assertHas(self.score(code=2), unscored=1, verdicts={"judge_error": 1}, pass_at_k={})
         self.assertIn("twice", self.lines("out")[0]["error"]["message"])
 

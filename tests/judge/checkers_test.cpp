@@ -110,6 +110,14 @@ TEST_F(Checkers, SleepingInteractorIsNotTheSolutionsTime) {
               HasVerdict("accepted"));
 }
 
+TEST_F(Checkers, InteractorWithAnEventLoopIsNotTheSolutionsTime) {
+  const Object timer = helper("interactor", "read -t 2 line; echo 1; exit 42", "bash");
+  const Object stuck = helper("interactor", "import select; select.select([0], [], [])", "python");
+  const char* limits = R"("limits": {"wall_time": "500ms"}, "cases": [{}])";
+  EXPECT_THAT(request("bash", "read line", limits, timer), HasVerdict("accepted"));
+  EXPECT_THAT(request("bash", "read line", limits, stuck), HasVerdict("time_limit"));
+}
+
 TEST_F(Checkers, SolutionThatAnswersAndThenSleepsGetsNoMoreTime) {
   const Object seven = helper("interactor", "read word; exit $((word == 7 ? 42 : 43))", "bash");
   const char* limits = R"("limits": {"wall_time": "1s"}, "cases": [{}])";

@@ -49,6 +49,24 @@ TEST_F(Folders, UsualNamesOfCasesAreRead) {
   EXPECT_THAT(submit(), HasVerdict("wrong_answer"));
 }
 
+TEST_F(Folders, OutputOfACompilerIsAnAnswerOnlyBesideItsInput) {
+  write("p/a.in", "2\n");
+  write("p/a.out", "2\n");
+  write("p/how to read in data.txt", "Notes.");
+  write("echo.sh", "cat");
+  EXPECT_THAT(judge("p echo.sh"), HasVerdicts("accepted accepted"));
+}
+
+TEST_F(Folders, NumberedPairThatIsNotReadIsRefused) {
+  const std::map<const char*, const char*> pairs{
+      {"2.in.gz", "2.ans.gz"}, {"input3.csv", "output3.csv"}, {"4.i", "4.o"}, {"test5.txt", "result5.txt"}};
+  for (const auto& [input, answer] : pairs) {
+    write(str("p/{}", input), "2\n");
+    ASSERT_THAT(submit(), HasVerdict("accepted"));
+    EXPECT_THAT(submit_with(answer), IsRefusedNaming(answer));
+  }
+}
+
 TEST_F(Folders, HalfOfACaseIsNeverSkipped) {
   ASSERT_THAT(submit(), HasVerdict("accepted"));
   for (const char* file : {"2.out", "input2.txt", "output2.txt", "02", "2.txt", "1.in.txt"})
@@ -57,8 +75,9 @@ TEST_F(Folders, HalfOfACaseIsNeverSkipped) {
 
 TEST_F(Folders, SettingsAndCheckersThatWouldBeIgnoredAreRefused) {
   ASSERT_THAT(submit(), HasVerdict("accepted"));
-  for (const char* file : {"config.yaml", "init.yml", "problem.yml", "problem.xml", "checker.cpp", "chk.cc",
-                           "A/problem.yaml", "contest.yaml", "B/.timelimit"})
+  for (const char* file :
+       {"config.yaml", "init.yml", "problem.yml", "problem.xml", "checker.cpp", "chk.cc", "my_checker.py",
+        "validator.cpp", "A/problem.yaml", "contest.yaml", "B/.timelimit"})
     EXPECT_THAT(submit_with(file), IsRefusedNaming(file));
   EXPECT_THAT(submit_with("domjudge-problem.ini", "special_compare='float'"),
               IsRefusedNaming("special_compare"));

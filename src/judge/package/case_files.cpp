@@ -31,7 +31,12 @@ class CaseFiles {
     auto parsed = parse_case_file_name(file);
     if (!parsed && (role || is_bare_number(file)))
       parsed = {std::string(without_data_extension(file)), role.value_or(CaseRole::input)};
-    if (!parsed || file == "a.out") return {};
+    if (!parsed) {
+      if (!number_in(file).empty() && may_hold_data(file))
+        unread_[std::string(number_in(file))].push_back(path);
+      return {};
+    }
+    if (file == "a.out" && !cases_.contains("a")) return {};  // a compiler's output, since a.in comes first
     const std::string extension = lowercase(extension_of(file));
     if (!package_->is_plain && extension == ".out") return {};  // what a sample shows in the statement
     if (!package_->is_plain && extension != ".in" && extension != ".ans")
@@ -43,6 +48,7 @@ class CaseFiles {
 
   Result<void> move_to(std::vector<FolderEntry>& entries, const std::string& folder,
                        const std::string& prefix) {
+    TRY(refuse_unread_pairs());
     for (auto& [stem, files] : cases_) {
       // Beside an answer, NAME.out is most likely what some program wrote.
       const auto has = [](const char* extension) {
@@ -67,6 +73,17 @@ class CaseFiles {
     Words answers;
   };
 
+  Result<void> refuse_unread_pairs() {
+    for (const auto& [stem, files] : cases_) unread_.erase(std::string(number_in(stem)));
+    for (const auto& [number, paths] : unread_) {
+      if (paths.size() > 1)
+        return invalid(
+            "{} and {} look like a case; make them plain files named {}.in and {}.ans, or remove them",
+            paths[0], paths[1], number, number);
+    }
+    return {};
+  }
+
   Result<void> check_is_pair(const std::string& stem, const Files& files) const {
     const auto& [inputs, answers] = files;
     if (inputs.empty()) return invalid("{} has no {}.in", answers.front(), stem);
@@ -80,13 +97,19 @@ class CaseFiles {
 
   Package* package_;
   std::map<std::string, Files> cases_;
+  std::map<std::string, Words> unread_;  // by the number in their names
 };
 
 // Whether it has both input/ and output/, or the like, with a case's two files apart.
 bool splits_by_role(const std::string& folder, const Words& names) {
   return std::ranges::all_of(std::array{CaseRole::input, CaseRole::answer}, [&](CaseRole role) {
     return std::ranges::any_of(names, [&](const std::string& name) {
-      return role_of_folder(name) == role && is_folder(path_from(folder, name));
+      if (role_of_folder(name) != role || !is_folder(path_from(folder, name))) return false;
+      const Words files = entries_in(path_from(folder, name)).value_or(Words());
+      const auto has = [&](const char* extension) {
+        return std::ranges::any_of(files, [&](const std::string& file) { return file.ends_with(extension); });
+      };
+      return !has(".in") || !has(".ans");
     });
   });
 }
@@ -122,7 +145,8 @@ Result<std::vector<FolderEntry>> entries_of_data(Package& package, const std::st
   for (const std::string& name : names) {
     const std::string path = path_from(folder, name);
     if (!is_folder(path)) {
-      if (holds_cases || name.ends_with(".in") || name.ends_with(".ans")) TRY(files.add(path));
+      if (holds_cases || name.ends_with(".in") || name.ends_with(".ans") || !number_in(name).empty())
+        TRY(files.add(path));
     } else if (const auto role = is_split ? role_of_folder(name) : std::nullopt) {
       for (const std::string& inner : TRY(entries_in(path))) TRY(files.add(path_from(path, inner), role));
     } else if (extension_of(name) != ".files") {

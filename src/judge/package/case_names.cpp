@@ -53,7 +53,9 @@ std::optional<CaseFileName> parse_case_file_name(std::string_view file) {
     const std::string word = lowered.substr(start, end - start);
     // Ordinary words have these meanings only as an extension.
     const bool is_extension = start > 0 && lowered[start - 1] == '.';
-    if (const auto role = role_of(word); role && (is_extension || (word != "ok" && word != "sol"))) {
+    const bool is_in_a_sentence = start > 0 && lowered[start - 1] == ' ' && number_in(name).empty();
+    if (const auto role = role_of(word);
+        role && !is_in_a_sentence && (is_extension || (word != "ok" && word != "sol"))) {
       std::string rest = without_word(name, start, end);
       if (word == "output" && lowercase(rest).starts_with("expected")) rest = without_word(rest, 0, 8);
       return CaseFileName{std::move(rest), *role};
@@ -71,5 +73,17 @@ std::optional<CaseRole> role_of_folder(std::string_view folder) {
 }
 
 bool is_bare_number(std::string_view file) { return to_number(without_data_extension(file)).has_value(); }
+
+std::string_view number_in(std::string_view name) {
+  constexpr std::string_view digits = "0123456789";
+  name = name.substr(0, name.find_last_of(digits) + 1);
+  return name.substr(name.find_last_not_of(digits) + 1);
+}
+
+bool may_hold_data(std::string_view file) {
+  constexpr auto extensions =
+      names("", ".txt", ".dat", ".csv", ".tsv", ".json", ".bin", ".gz", ".xz", ".zst", ".zip", ".i", ".o");
+  return std::ranges::count(extensions, lowercase(extension_of(file))) > 0;
+}
 
 }  // namespace stockade

@@ -27,4 +27,10 @@ bool is_bare_number(std::string_view file);
 // Without .txt or .dat.
 std::string_view without_data_extension(std::string_view file);
 
+// The last run of digits, which may be empty.
+std::string_view number_in(std::string_view name);
+
+// Going by its extension, it is not a program, a picture or a document.
+bool may_hold_data(std::string_view file);
+
 }  // namespace stockade

@@ -36,10 +36,11 @@ constexpr auto foreign_files = std::to_array<ForeignFile>({
 });
 
 bool is_checker(const std::string& name) {
-  constexpr auto stems = names("check", "checker", "chk", "spj", "interactor", "grader", "scorer",
-                               "output_validator", "output_validators");
+  constexpr auto stems = names("check", "chk", "spj", "grader", "scorer", "validator", "compare",
+                               "comparator", "output_validator", "output_validators");
   const std::string_view stem = std::string_view(name).substr(0, name.size() - extension_of(name).size());
-  return std::ranges::count(stems, stem) > 0 && !parse_case_file_name(name);
+  const bool says_so = stem.ends_with("checker") || stem.ends_with("interactor");
+  return (says_so || std::ranges::count(stems, stem) > 0) && !parse_case_file_name(name);
 }
 
 Failure refusal(const std::string& path, std::string_view what) {
@@ -57,9 +58,13 @@ Result<void> refuse_foreign_files(const std::string& folder, bool is_in_package)
     if (known != foreign_files.end() && (!is_in_package || known->even_in_package))
       return refusal(path_from(folder, entry), known->what);
     // The top of a package and of its data often hold its authors' scripts.
-    const bool holds_scripts = is_in_package && (base_name(folder) == "data" || is_folder(folder + "/data"));
+    const bool holds_scripts =
+        is_in_package && (base_name(folder) == "data" || look_at(folder + "/problem.yaml"));
     const bool is_read = name.starts_with("output_validator") && is_folder(folder + "/data/secret");
-    if (!holds_scripts && !is_read && is_checker(name)) return refusal(path_from(folder, entry), "a checker");
+    const bool is_about_a_case =
+        is_in_package && look_at(path_from(folder, entry.substr(0, entry.rfind('.')) + ".in"));
+    if (!holds_scripts && !is_read && !is_about_a_case && is_checker(name))
+      return refusal(path_from(folder, entry), "a checker");
   }
   return {};
 }

@@ -1,8 +1,8 @@
 """Runs one test, in which a function stands for the candidate's in another box.
 
-Standard input is {"name", "setup", "test"}. On descriptor 5 it writes "ready" just before it first listens to
-the candidate, and at the end a line with a word of `Conclusion` in proctor.cpp and a message. Whatever goes
-wrong before "ready" is the problem's fault.
+Standard input is {"name", "setup", "test"}. On descriptor 5 it writes a "+" when it starts to listen to the
+candidate and a "-" when it stops, and at the end a word of `Conclusion` in proctor.cpp and a message. Whatever
+goes wrong while it does not listen is the problem's fault.
 """
 
 from __future__ import annotations
@@ -74,22 +74,30 @@ class Candidate:
         self.name = name
         self.wire = Wire()
         self.turn = allocate_lock()
-        self.loaded = False
+        self.begun = False
+        self.failure: tuple[str, str] | None = None  # to load
         self.returned: list[Any] = []  # by the last call
         self.raised: Exception | None = None
 
     def await_loading(self) -> None:
-        if self.loaded:
-            return
-        self.loaded = True
-        os.write(REPORT, b"ready\n")
+        """This comes before the test, which may time its calls."""
+        os.write(REPORT, b"+")
         try:
             first = self.wire.receive()
             if first[0] == "refused":
-                conclude("refused", first[1])
-            self.wire.receive()
+                self.failure = "refused", str(first[1])
+            else:
+                self.wire.receive()
         except Exception:
-            conclude("left", "the program ended before it could be tested")
+            self.failure = "left", "the program ended before it could be tested"
+        os.write(REPORT, b"-")
+
+    def begin(self) -> None:
+        if not self.begun:
+            self.begun = True
+            os.write(REPORT, b"+")
+            if self.failure:
+                conclude(*self.failure)
 
     def describe(self, value: Any) -> Any:
         if isinstance(value, Opaque):
@@ -103,7 +111,7 @@ class Candidate:
         request = call.encode_all(arguments), call.encode_all(keywords.items())
         try:
             with self.turn:
-                self.await_loading()
+                self.begin()
                 self.wire.send(*request)
                 how, changes, result = self.wire.receive()
             for number, items in changes:
@@ -164,6 +172,7 @@ def main() -> None:
         conclude("broken", summary(error))
 
     candidate = Candidate(job["name"])
+    candidate.await_loading()
     names[candidate.name] = candidate.call
     names["__name__"], sys.modules["__main__"], sys.argv[:] = "__main__", sys.modules["tests"], ["test"]
     try:
@@ -171,8 +180,8 @@ def main() -> None:
     except BaseException as error:
         if not is_success_of_unittest(error):
             finding = "raised" if error is candidate.raised else "failed"
-            conclude(finding if candidate.loaded else "broken", explain(error, job["test"], candidate))
+            conclude(finding if candidate.begun else "broken", explain(error, job["test"], candidate))
     if not candidate.returned and not candidate.raised and any(map(is_definition, test.co_consts)):
         conclude("broken", f"a test defines functions, but never calls {candidate.name}")
-    candidate.await_loading()
+    candidate.begin()
     conclude("passed")
