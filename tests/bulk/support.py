@@ -71,6 +71,11 @@ def peak_memory(pid):
     return int(after.split()[0]) << 10 if after else 0
 
 
+def sized(quick, full):
+    """How much work a test does: more in the full matrix."""
+    return full if os.environ.get("STOCKADE_TEST_ALL") else quick
+
+
 def needs(condition, what):
     if not condition:
         assert not os.environ.get("STOCKADE_TEST_ALL"), f"needs {what}"

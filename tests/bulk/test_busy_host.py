@@ -14,9 +14,9 @@ COUNT = int(os.environ.get("STOCKADE_TEST_PROGRAMS", 2))
 LIMIT = ("--cpu-time", "200ms")
 
 # With a wall limit that leaves no slack: many short processes, much output, a wanderer, and a sleeper.
-TIGHT = ("--cpu-time", "1s", "--wall-time", "1s")
-SHAPES = [("sh", "-c", "for n in $(seq 300); do /bin/true; done"), ("sh", "-c", "head -c 15M /dev/zero >&2"),
-          (PROBE, "wander", "900ms"), ("sleep", "60")]
+TIGHT = ("--cpu-time", "500ms", "--wall-time", "500ms")
+SHAPES = [("sh", "-c", "for n in $(seq 150); do /bin/true; done"), ("sh", "-c", "head -c 15M /dev/zero >&2"),
+          (PROBE, "wander", "450ms"), ("sleep", "60")]
 
 WANDER = """import os, time
 allowed = sorted(os.sched_getaffinity(0))

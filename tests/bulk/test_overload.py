@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from support import Test, eventually, peak_memory, reply_on
+from support import Test, eventually, peak_memory, reply_on, sized
 
 FLOOD = {"command": ["sh", "-c", "head -c 16000000 /dev/zero | tee zeros"], "fetch": ["zeros"]}
 CALL = {"language": "python", "source": "def f(x): return [0] * 1900000", "function": {"name": "f"}}
@@ -36,7 +36,7 @@ class Memory(Overload):
         numbers = json.dumps({**CALL, "cases": [{"args": [[0] * 990_000], "expected": [0] * 990_000}]})
         requests = [json.dumps({**CALL, "tests": ["1"] * 2_000_000}), numbers,
                     json.dumps({**CALL, "cases": [{"args": [1], "expected": "x" * (30 << 20)}]})] * 2
-        for _ in range(12):
+        for _ in range(sized(6, 12)):
             self.never_read(server, FLOOD)
         with ThreadPoolExecutor(len(requests)) as clients:
             codes = set(clients.map(lambda body: reply_on(server.begin("/v1/judge", body)).code, requests))
@@ -85,7 +85,7 @@ class Clients(Overload):
                 self.send(server, "POST /v1/run HTTP/1.1\r\nContent-Length: 1000000", b" " * size)
         codes = []
         eventually(lambda: codes.append(server.ask("/v1/run", {"command": ["true"]}).code) or 200 in codes)
-        self.assertIn(408, [event["status"] for event in server.events("request")])
+        self.assertIn(408, [event["code"] for event in server.events("request")])
 
     def test_whole_request_has_a_ceiling_on_its_time(self):
         request = {"language": "bash", "source": "sleep 0.2", "cases": [{"expected": ""}] * 1000}

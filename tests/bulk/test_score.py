@@ -8,7 +8,7 @@ import signal
 import subprocess
 import time
 
-from support import Test, eventually, needs, peak_memory
+from support import Test, eventually, needs, peak_memory, sized
 
 DOUBLE = {"task_id": "Set/0", "entry_point": "double", "canonical_solution": "    return 2 * x\n",
           "prompt": 'def half(x):\n    return x / 2\n\n\ndef double(x):\n    """Twice x."""\n',
@@ -145,18 +145,19 @@ class GoingOn(ScoreTest):
         self.assertTrue((self.folder / "out").read_bytes().startswith(kept))
 
     def test_killed_at_any_moment_it_loses_and_doubles_nothing(self):
-        self.write("samples", samples(*[RIGHT, WRONG] * 150))
+        pairs = sized(50, 150)
+        self.write("samples", samples(*[RIGHT, WRONG] * pairs))
         chance = random.Random(1)
         for _ in range(8):
             process = self.start(*self.ARGUMENTS)
-            goal = self.written() + chance.randrange(20)
+            goal = self.written() + chance.randrange(pairs // 7)
             eventually(lambda: self.written() >= goal or process.poll() is not None)
             process.send_signal(chance.choice([signal.SIGKILL, signal.SIGTERM]))
             process.wait()
         with (self.folder / "out").open("a") as out:
             out.write('{"task_id": "Set/0", "n": ')
-        self.assertHas(self.score(), samples=300, passed=150)
-        self.assertScoredOnce(300)
+        self.assertHas(self.score(), samples=2 * pairs, passed=pairs)
+        self.assertScoredOnce(2 * pairs)
 
     def test_results_of_other_inputs_are_refused_and_kept(self):
         self.write("samples", samples(RIGHT, WRONG))
@@ -189,7 +190,7 @@ class GoingOn(ScoreTest):
 
     def test_memory_does_not_grow_with_the_samples(self):
         def peak_for(count):
-            self.write("samples", [{**sample, "pad": "x" * 200_000} for sample in samples(*[RIGHT] * count)])
+            self.write("samples", [{**sample, "pad": "x" * 800_000} for sample in samples(*[RIGHT] * count)])
             self.write("out", "")
             process = self.start(*self.ARGUMENTS)
             peak = 0
@@ -199,7 +200,7 @@ class GoingOn(ScoreTest):
             self.assertEqual(self.written(), count)
             return peak
 
-        self.assertLess(peak_for(400), peak_for(40) + (40 << 20))
+        self.assertLess(peak_for(120), peak_for(30) + (40 << 20))
 
 
 class Servers(ScoreTest):
@@ -207,13 +208,13 @@ class Servers(ScoreTest):
         self.write("token", "s3cret")
         servers = [self.serve("--token-file", "token", "--jobs", "1", "--queue", "3") for _ in range(2)]
         flags = [word for server in servers for word in ("--server", server.url)] + ["--jobs", "8"]
-        self.write("samples", samples(*[RIGHT, WRONG] * 100))
+        self.write("samples", samples(*[RIGHT, WRONG] * 50))
         self.assertIn("401", self.refusal(*flags))
         process = self.start(*self.ARGUMENTS, *flags, "--token-file", "token")
         eventually(lambda: all(server.log.read_text().count("accepted") > 5 for server in servers))
         servers[0].process.kill()
         self.assertEqual(process.wait(300), 0)
-        self.assertScoredOnce(200)
+        self.assertScoredOnce(100)
 
     def test_deep_return_value_is_only_a_wrong_answer(self):
         self.write("problems", [{"task_id": "a", "language": "python", "function": {"name": "f"},

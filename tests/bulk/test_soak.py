@@ -7,7 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support import Test, eventually, peak_memory, reply_on
+from support import Test, eventually, peak_memory, reply_on, sized
 
 JOBS, QUEUE = 2, 4
 
@@ -68,7 +68,7 @@ class Soak(Test):
             if output is not None:
                 self.assertEqual(reply.body.get("run_result", reply.body)["stdout"], output)
 
-        count = int(os.environ.get("STOCKADE_TEST_REQUESTS", 1200))
+        count = int(os.environ.get("STOCKADE_TEST_REQUESTS", sized(600, 1200)))
         with ThreadPoolExecutor(10 * (JOBS + QUEUE)) as clients:
             list(clients.map(ask, range(count)))
         peak = peak_memory(server.process.pid)

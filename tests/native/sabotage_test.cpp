@@ -1,4 +1,4 @@
-// Each system call that sets a box up fails in turn.
+// Each system call that sets a box up fails in turn. Only the full matrix tries every one.
 #include "support/json.h"
 #include "support/test_cgroup.h"
 
@@ -43,9 +43,10 @@ TEST_P(Sabotage, EndsInAFaultOfTheHostOrChangesNothingAsRoot) {
   ASSERT_THAT(said(whole), HasSubstr("Seccomp:\t2"));
 
   constexpr int tasks = 5;  // the launcher, its thread, the holder of an ID map, the warden and the program
+  const int step = setting("STOCKADE_TEST_ALL").empty() ? 5 : 1;
   int refusals = 0;
   for (int task = 1; task <= tasks; ++task) {
-    for (int call = 1;; ++call) {
+    for (int call = 1 + (GetParam() % step);; call += step) {
       const Printed printed = run(task, call);
       if (printed.err.find("sabotaged") == std::string::npos) break;
       SCOPED_TRACE(str("task {}, call {}: {}", task, call, printed.err));
@@ -58,7 +59,7 @@ TEST_P(Sabotage, EndsInAFaultOfTheHostOrChangesNothingAsRoot) {
       EXPECT_THAT(must(list_folder(state_.open().get())), IsEmpty());
     }
   }
-  EXPECT_GT(refusals, 200);
+  EXPECT_GT(refusals, 200 / step);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Sabotage, testing::Values(ENOMEM, EIO),
