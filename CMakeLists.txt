@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(stockade VERSION 0.1.0 LANGUAGES CXX)
 
 option(STOCKADE_STATIC "Link stockade statically, which halves its start-up time" ON)
-set(STOCKADE_SANITIZE "" CACHE STRING "Build with this sanitizer, address or thread, and UndefinedBehaviorSanitizer")
+set(STOCKADE_SANITIZE "" CACHE STRING "Build with these sanitizers, as -fsanitize takes them")
 option(STOCKADE_FUZZ "Define the fuzzer, which needs clang" OFF)
 option(STOCKADE_TESTS "Build the tests" OFF)
 

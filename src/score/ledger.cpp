@@ -70,6 +70,7 @@ Result<void> Ledger::check_side_files(const std::vector<std::string>& sources) c
   if (!look_at(partial_path())) return {};
   Stored partial;
   TRY(partial.open(partial_path()));
+  if (!partial.lines) return {};
   const auto first = partial.lines->next();
   if (!has_record || !first || (*first && !grade_in(**first))) return in_the_way(partial_path());
   return {};

@@ -18,7 +18,7 @@ Needs Order::needs(Bytes more) const {
   Bytes size = more + input.size();
   for (const File& file : files) size += sizeof file + file.name.size() + file.content.size();
   for (const Words* words : {&command, &fetch}) {
-    for (const std::string& word : *words) size += sizeof word + word.size();
+    for (const std::string& word : *words) size += sizeof(std::string) + word.size();
   }
   return {.while_waiting = size, .while_running = 6_MiB + (4 * size), .boxes = limits.memory};
 }

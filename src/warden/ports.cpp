@@ -98,41 +98,37 @@ bool Ports::copying_in() const {
   return std::ranges::any_of(needed_first_, [&](FlowId flow) { return relay_.has(flow); });
 }
 
+Result<Fd> Ports::open_pipe(const Stream& stream, const Post& post, FlowId flow, Fd passed) {
+  Pipe pipe = TRY(make_pipe());
+  if (!post.in_container)
+    TRY(sys(fchown(pipe.read.get(), post.identity.uid, post.identity.gid), "give a pipe to the program"));
+  Fd ours = std::move(stream.input ? pipe.write : pipe.read);
+  TRY(make_nonblocking(ours.get()));
+
+  if (stream.input) {
+    inputs_.push_back(flow);
+    relay_.add(flow, passed ? fd_source(std::move(passed)) : nullptr, fd_sink(std::move(ours)));
+    return std::move(pipe.read);
+  }
+  const bool standard = stream.descriptors.front() <= STDERR_FILENO && !stream.cut_short;
+  Bytes& allowance = standard ? allowances_.front() : allowances_.emplace_back(start_->limits.output);
+  relay_.add(flow, std::make_unique<Output>(std::move(ours), tap_, allowance, stream.cut_short),
+             passed ? fd_sink(std::move(passed)) : nullptr);
+  return std::move(pipe.write);
+}
+
 Result<std::vector<Wire>> Ports::open_streams(const Post& post) {
   std::vector<Wire> wires;
-  Bytes& standard_allowance = allowances_.emplace_back(start_->limits.output);
+  allowances_.push_front(start_->limits.output);
   for (const Stream& stream : start_->streams) {
-    Fd passed = stream.passed ? TRY(link_->take_descriptor()) : Fd();
+    Fd end = stream.passed ? TRY(link_->take_descriptor()) : Fd();
     const FlowId flow = next_flow_++;
-    if (stream.direct) {
-      wires.push_back({std::move(passed), stream.descriptors});
-      continue;
+    if (!stream.direct) {
+      end = TRY(stream.file_size ? open_input_file(*stream.file_size, post.gates, flow, std::move(end))
+                                 : open_pipe(stream, post, flow, std::move(end)));
     }
-    if (stream.file_size) {
-      Fd file = TRY(open_input_file(*stream.file_size, post.gates, flow, std::move(passed)));
-      wires.push_back({std::move(file), stream.descriptors});
-      continue;
-    }
-
-    Pipe pipe = TRY(make_pipe());
-    if (!post.in_container)
-      TRY(sys(fchown(pipe.read.get(), post.identity.uid, post.identity.gid), "give a pipe to the program"));
-    Fd ours = std::move(stream.input ? pipe.write : pipe.read);
-    wires.push_back({std::move(stream.input ? pipe.read : pipe.write), stream.descriptors});
-    TRY(make_nonblocking(ours.get()));
-
-    if (stream.input) {
-      inputs_.push_back(flow);
-      relay_.add(flow, passed ? fd_source(std::move(passed)) : nullptr, fd_sink(std::move(ours)));
-    } else {
-      const bool standard = stream.descriptors.front() <= STDERR_FILENO && !stream.cut_short;
-      Bytes& allowance = standard ? standard_allowance : allowances_.emplace_back(start_->limits.output);
-      relay_.add(flow, std::make_unique<Output>(std::move(ours), tap_, allowance, stream.cut_short),
-                 passed ? fd_sink(std::move(passed)) : nullptr);
-    }
-  }
-  for (const Wire& wire : wires) {
-    if (const auto status = look_at("", wire.end.get())) streams_.emplace(status->st_dev, status->st_ino);
+    if (const auto status = look_at("", end.get())) streams_.emplace(status->st_dev, status->st_ino);
+    wires.push_back({std::move(end), stream.descriptors});
   }
   return wires;
 }

@@ -44,13 +44,14 @@ class Ports {
   class Output;
 
   Result<Fd> open_input_file(Bytes size, const Gates& gates, FlowId flow, Fd passed);
+  Result<Fd> open_pipe(const Stream& stream, const Post& post, FlowId flow, Fd passed);
   Result<void> accept(uint32_t listener);
 
   Link* link_;
   const Start* start_;
   Streams streams_;
   Tap tap_;
-  std::list<Bytes> allowances_;
+  std::list<Bytes> allowances_;  // the first is shared by standard output and error
   std::vector<Fd> listeners_;
   std::vector<FlowId> inputs_;
   std::vector<FlowId> needed_first_{files_in_flow};

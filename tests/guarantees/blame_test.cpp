@@ -46,7 +46,7 @@ TEST(Blame, CommandThatCannotStartIsTheRequestsFault) {
   const Outcome missing = box.run({"no-such-command"});
   EXPECT_THAT(missing, IsRefused(ErrorKind::command_not_found, "no-such-command"));
   EXPECT_EQ(missing.blame(), Blame::request);
-  EXPECT_THAT(box.run({"/etc/passwd"}), IsRefused(ErrorKind::command_not_executable, "/etc/passwd"));
+  EXPECT_THAT(box.run({"/proc/version"}), IsRefused(ErrorKind::command_not_executable, "/proc/version"));
   EXPECT_THAT(box.run(probe("say still-usable")), Says("still-usable\n"));
 }
 

@@ -60,7 +60,8 @@ std::optional<CaseFileName> parse_case_file_name(std::string_view file) {
       if (word == "output" && lowercase(rest).starts_with("expected")) rest = without_word(rest, 0, 8);
       return CaseFileName{std::move(rest), *role};
     }
-    if ((end = start) == 0) break;
+    if (start == 0) break;
+    end = start;
   }
   return std::nullopt;
 }

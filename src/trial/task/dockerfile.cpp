@@ -38,6 +38,18 @@ std::string with_variables(std::string word, const Variables& variables) {
   return word;
 }
 
+// ENV NAME VALUE, or any number of NAME=VALUE.
+void assign(Variables& variables, const Words& words) {
+  if (lowercase(words[0]) == "env" && words.size() > 2 && words[1].find('=') == std::string::npos) {
+    variables[words[1]] = words[2];
+    return;
+  }
+  for (const std::string& word : words) {
+    if (const size_t equals = word.find('='); equals != std::string::npos)
+      variables[word.substr(0, equals)] = word.substr(equals + 1);
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> dockerfile_workdir(std::string_view dockerfile) {
@@ -55,13 +67,8 @@ std::optional<std::string> dockerfile_workdir(std::string_view dockerfile) {
       const std::string path = with_variables(words[1], variables);
       stages[stage] =
           path.starts_with('$') ? path : normal_path(path_from(stages[stage].value_or("/"), path));
-    } else if (verb == "env" && words.size() > 2 && words[1].find('=') == std::string::npos) {
-      variables[words[1]] = words[2];
     } else if (verb == "env" || verb == "arg") {
-      for (const std::string& word : words) {
-        if (const size_t equals = word.find('='); equals != std::string::npos)
-          variables[word.substr(0, equals)] = word.substr(equals + 1);
-      }
+      assign(variables, words);
     }
   }
   return stages[stage];
