@@ -85,6 +85,7 @@ add_custom_command(OUTPUT ${isolate_tests} DEPENDS ${isolate_modules}
   COMMAND /usr/bin/python3 -m zipapp ${CMAKE_CURRENT_SOURCE_DIR}/isolate -p /usr/bin/python3 -o ${isolate_tests})
 add_custom_target(isolate-tests ALL DEPENDS ${isolate_tests} stockade stockade-probe)
 add_test(NAME isolate COMMAND ${isolate_tests})
+set_tests_properties(install isolate PROPERTIES COST 10)
 
 function(lab_test name)
   add_test(NAME lab.${name} COMMAND env GTEST_BRIEF=1 ${ARGN})
@@ -98,7 +99,7 @@ set(host_tests $<TARGET_FILE:stockade-host-tests>)
 set(strictly env STOCKADE_TEST_ALL=1 GTEST_BRIEF=1)
 
 # The guest is emulated, so it is spared what is slow and has nothing to do with cgroups.
-set(not_for_guest *Gigabyte*:*Traps*:BadInput.*:Hardening.*:*OfDescriptors:*Thousand*:*Sabotage*:*HostProgram*:*Garbage*:*NoBurden)
+set(not_for_guest *Gigabyte*:*Traps*:BadInput.*:Hardening.*:*OfDescriptors:*RandomMoments*:*Sabotage*:*HostProgram*:*Garbage*:*NoBurden)
 
 lab_test(user ${lab}/as-user.sh ${tests} --gtest_filter=-*AsRoot*)
 lab_test(user_judges ${lab}/as-user.sh $<TARGET_FILE:stockade-judge-tests> --gtest_filter=Cases.*:Packages.*)

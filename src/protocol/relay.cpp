@@ -31,6 +31,11 @@ bool Relay::can_read(const Flow& flow) const {
   return flow.sink ? flow.held.empty() : flow.credit > 0 && link_->backlog() < flow_window;
 }
 
+bool Relay::is_backed_up(FlowId id) const {
+  const auto flow = std::ranges::find(flows_, id, &Flow::id);
+  return flow != flows_.end() && !flow->drained && !can_read(*flow);
+}
+
 void Relay::watch(Poll& poll) const {
   for (const Flow& flow : flows_) {
     if (can_read(flow)) {

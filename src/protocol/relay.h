@@ -22,6 +22,7 @@ class Relay {
   void drop_all() { flows_.clear(); }
 
   bool has(FlowId id) const;
+  bool is_backed_up(FlowId id) const;  // it waits for its receiver to take what was sent
   bool empty() const { return flows_.empty(); }
   Bytes moved() const { return moved_; }  // by all flows so far
 

@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include "base/file.h"
+
 namespace stockade {
 namespace {
 
@@ -18,6 +20,14 @@ int count_processors() {
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
 }
 
+// The fourth field of /proc/loadavg is "RUNNABLE/ALL", for the threads of the whole host.
+bool host_is_overloaded(int processors) {
+  const std::string load = read_setting("/proc/loadavg");
+  const auto fields = split(load, ' ');
+  return fields.size() > 3 &&
+         std::cmp_greater(to_number(fields[3].substr(0, fields[3].find('/'))).value_or(0), processors);
+}
+
 }  // namespace
 
 Clocks::Clocks(const Start& start, const Meter& meter, const PeerProgress& peer, const Streams& streams)
@@ -30,18 +40,23 @@ Clocks::Clocks(const Start& start, const Meter& meter, const PeerProgress& peer,
   plan_next_look(0s, start.limits.wall_time);
 }
 
-RunProgress Clocks::scan_threads(Evidence& evidence, Bytes relayed) {
+RunProgress Clocks::scan_threads(Evidence& evidence, Traffic traffic) {
   const Duration now = elapsed();
   const Duration interval = now - std::exchange(last_scan_, now);
-  const Bytes moved = relayed - std::exchange(relayed_, relayed);
+  const Traffic before = std::exchange(traffic_, traffic);
+  const Bytes moved = traffic.moved - before.moved;
   const PairRole role = start_->pairing.role;
   const ThreadActivity seen = threads_.scan(interval, role == PairRole::alone ? nullptr : streams_);
   next_scan_ = now + std::max(shortest_interval, 10 * (elapsed() - now));
 
   // A program that fills a pipe waits for the warden, so the warden's wait for a processor is its own.
   const bool in_bulk = moved >= largest_chunk;
-  if (seen.runnable || in_bulk) runnable_ += interval;
-  proven_runnable_ += std::min(interval, seen.proven_runnable + (in_bulk ? seen.wardens_wait : 0s));
+  // The warden may in turn wait for a reader outside the box, whose waits it cannot see.
+  const bool reader_starved = role == PairRole::alone && traffic.output_stalls > before.output_stalls &&
+                              host_is_overloaded(processors_);
+  if (seen.runnable || in_bulk || reader_starved) runnable_ += interval;
+  const Duration seen_waiting = seen.proven_runnable + (in_bulk ? seen.wardens_wait : 0s);
+  proven_runnable_ += reader_starved ? interval : std::min(interval, seen_waiting);
   const Duration proven = starved_time(proven_runnable_, evidence.cpu_time, start_->limits);
   evidence.starved_time =
       std::clamp(starved_time(runnable_, evidence.cpu_time, start_->limits), proven, most_unproven * proven);
@@ -70,12 +85,12 @@ Duration Clocks::counted_time(Duration now) {
   return now - peers_time_;
 }
 
-std::optional<RunProgress> Clocks::look(Evidence& evidence, Bytes relayed) {
+std::optional<RunProgress> Clocks::look(Evidence& evidence, Traffic traffic) {
   const Limits& limits = start_->limits;
   const Duration now = elapsed();
   const auto wall_left = [&] { return limits.wall_time + evidence.starved_time - counted_time(now); };
   std::optional<RunProgress> progress;
-  if (now >= next_scan_ || wall_left() <= 0s) progress = scan_threads(evidence, relayed);
+  if (now >= next_scan_ || wall_left() <= 0s) progress = scan_threads(evidence, traffic);
 
   const Duration patience_left = (patience * limits.wall_time) - counted_time(now);
   if (evidence.cpu_time > limits.cpu_time) {

@@ -10,6 +10,12 @@
 
 namespace stockade {
 
+// What the warden has relayed for a run so far.
+struct Traffic {
+  Bytes moved = 0;
+  uint64_t output_stalls = 0;  // how often it has waited for a reader of the program's output
+};
+
 class Clocks {
  public:
   // Starts them. The arguments must outlive it. `peer` is the latest word of the peer, if there is one.
@@ -18,13 +24,12 @@ class Clocks {
   Duration elapsed() const { return Clock::now() - started_; }
   Clock::time_point next_look() const { return next_look_; }
 
-  // Given a fresh sample, and the number of bytes that the warden has relayed so far: notes in the evidence
-  // if the run must stop, and chooses the next look. Returns what it has learned about the program, if
-  // anything.
-  std::optional<RunProgress> look(Evidence& evidence, Bytes relayed);
+  // Given a fresh sample, it notes in the evidence if the run must stop, and chooses the next look. It
+  // returns what it has learned about the program, if anything.
+  std::optional<RunProgress> look(Evidence& evidence, Traffic traffic);
 
  private:
-  RunProgress scan_threads(Evidence& evidence, Bytes relayed);
+  RunProgress scan_threads(Evidence& evidence, Traffic traffic);
   Duration counted_time(Duration now);
   void plan_next_look(Duration cpu_time, Duration wall_left);
 
@@ -40,7 +45,7 @@ class Clocks {
   ThreadScan threads_;
   Duration last_scan_{};
   Duration next_scan_{};
-  Bytes relayed_ = 0;
+  Traffic traffic_;
   Duration last_busy_{};
   Duration cpu_time_when_busy_{};
 

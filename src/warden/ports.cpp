@@ -110,6 +110,7 @@ Result<Fd> Ports::open_pipe(const Stream& stream, const Post& post, FlowId flow,
     relay_.add(flow, passed ? fd_source(std::move(passed)) : nullptr, fd_sink(std::move(ours)));
     return std::move(pipe.read);
   }
+  outputs_.push_back(flow);
   const bool standard = stream.descriptors.front() <= STDERR_FILENO && !stream.cut_short;
   Bytes& allowance = standard ? allowances_.front() : allowances_.emplace_back(start_->limits.output);
   relay_.add(flow, std::make_unique<Output>(std::move(ours), tap_, allowance, stream.cut_short),
@@ -166,7 +167,8 @@ Result<void> Ports::begin_copy_out(std::vector<std::string>& not_copied) {
   return {};
 }
 
-void Ports::watch(Poll& poll) const {
+void Ports::watch(Poll& poll) {
+  if (std::ranges::any_of(outputs_, [&](FlowId flow) { return relay_.is_backed_up(flow); })) ++output_stalls_;
   relay_.watch(poll);
   if (connections_.size() >= most_connections) return;  // the rest wait in the kernel's queue
   for (const Fd& listener : listeners_) poll.watch(listener.get());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/relay.h"
+#include "warden/clocks.h"
 #include "warden/program.h"
 #include "warden/stream_waits.h"
 
@@ -25,7 +26,7 @@ class Ports {
   void close_program_side();
   Result<void> begin_copy_out(std::vector<std::string>& not_copied);
 
-  void watch(Poll& poll) const;
+  void watch(Poll& poll);
   Result<void> pump(const Poll& poll);
   Result<void> receive(Message& message) { return relay_.receive(message); }
   void drop_all() { relay_.drop_all(); }
@@ -33,7 +34,7 @@ class Ports {
 
   const Streams& streams() const { return streams_; }
   bool output_cut() const { return tap_.cut; }
-  Bytes relayed() const { return relay_.moved(); }
+  Traffic traffic() const { return {relay_.moved(), output_stalls_}; }
 
  private:
   // What the program's outputs have in common.
@@ -54,6 +55,8 @@ class Ports {
   std::list<Bytes> allowances_;  // the first is shared by standard output and error
   std::vector<Fd> listeners_;
   std::vector<FlowId> inputs_;
+  std::vector<FlowId> outputs_;
+  uint64_t output_stalls_ = 0;
   std::vector<FlowId> needed_first_{files_in_flow};
   std::vector<FlowId> connections_;
   FlowId next_flow_ = first_stream_flow;

@@ -161,7 +161,7 @@ class Warden {
       }
       if (due) {
         meter.sample(seen, scratch.sample(seen));
-        const auto progress = clocks.look(seen, ports_.relayed());
+        const auto progress = clocks.look(seen, ports_.traffic());
         if (progress && start_->reports_progress) owner_->send(*progress);
       }
       if (poll.ready(meter.disk_alarm())) seen.stopped_for = Limit::disk;

@@ -1,4 +1,5 @@
 // Channels have flow control, and never hold up a cancellation.
+#include <cstring>
 #include <future>
 
 #include "support/boxes.h"
@@ -11,7 +12,7 @@ class Zeros : public Source {
   explicit Zeros(Bytes size) : left_(size) {}
   Result<Moved> read(std::span<char> into) override {
     const size_t size = std::min<Bytes>(into.size(), left_);
-    std::ranges::fill(into.first(size), '\0');
+    std::memset(into.data(), 0, size);
     left_ -= size;
     return Moved{.size = size, .closed = size == 0};
   }

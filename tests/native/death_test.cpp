@@ -63,15 +63,16 @@ TEST_F(Death, KilledOwnerTakesItsBoxAlong) {
   EXPECT_EQ(read_setting("/proc/self/mountinfo"), mounts);
 }
 
-TEST_F(Death, OwnerKilledAtAThousandRandomMomentsLeavesNothing) {
+TEST_F(Death, OwnerKilledAtRandomMomentsLeavesNothing) {
   const std::string mounts = read_setting("/proc/self/mountinfo");
   // The moments are spread over a little more than a whole run, however long that takes here.
   folder_.write("run", stockade("write file 1K + say " + mark_));
+  folder_.write("count", setting("STOCKADE_TEST_ALL").empty() ? "400" : "1000");
   const Printed codes = group_.sh(folder_, R"(RANDOM=1 began=${EPOCHREALTIME/.}
     for _ in {1..20}; do sh run >/dev/null; done
     span=$(((${EPOCHREALTIME/.} - began) / 16))
     exec 3<> <(:)
-    for _ in {1..1000}; do
+    for _ in $(seq $(cat count)); do
       sh run >/dev/null &
       printf -v pause %07d $((RANDOM * span / 32768))
       read -rt "${pause::-6}.${pause: -6}" -u 3
