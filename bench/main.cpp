@@ -1,7 +1,7 @@
 // stockade-bench [PART...]
 #include <csignal>
 
-#include "backend/native/native.h"
+#include "backends/native/native.h"
 #include "bench.h"
 
 namespace stockade::bench {

@@ -8,9 +8,9 @@
 #include "base/poll.h"
 #include "bench.h"
 #include "http/client.h"
-#include "http/json_parts.h"
-#include "json/outcome_json.h"
-#include "score/lines.h"
+#include "formats/json_pointer.h"
+#include "formats/outcome_json.h"
+#include "formats/json_lines.h"
 #include "workbench.h"
 
 namespace stockade::bench {
@@ -43,8 +43,8 @@ class Scoring : private Workbench {
     TRY(make());
     const Process server =
         TRY(Process::spawn(shell(str("exec {} serve --listen unix:socket 2>log", stockade_))));
-    server_ = TRY(http::parse_server("unix://" + at("socket")));
-    for (int looks = 0; looks < 1000 && !look_at(at("socket")); ++looks) ready_within(10ms, -1);
+    server_ = TRY(http::parse_endpoint("unix://" + at("socket")));
+    for (int looks = 0; looks < 1000 && !lstat_at(at("socket")); ++looks) ready_within(10ms, -1);
     TRY(race_true());
     const std::string problems = own_variable("STOCKADE_BENCH_HUMANEVAL");
     if (!problems.empty()) return race_programs(TRY(real_path(problems)));
@@ -125,7 +125,7 @@ class Scoring : private Workbench {
 
   Goals* goals_;
   std::string stockade_;
-  http::Server server_;
+  http::Endpoint server_;
 };
 
 }  // namespace

@@ -18,8 +18,8 @@ PROJECT = Path(__file__).resolve().parents[1]
 ROOTS = [PROJECT / folder for folder in ("src", "tests", "bench")]
 
 # Headers that many sources include, those that take longest to parse first.
-COMMON = ["tests/support/boxes.h", "tests/support/checks.h", "src/http/connection.h", "src/judge/problem.h",
-          "src/languages/catalog.h", "src/config/document.h", "src/json/outcome_json.h", "src/box/box.h",
+COMMON = ["tests/support/boxes.h", "tests/support/checks.h", "src/http/connection.h", "src/jobs/judge/problem.h",
+          "src/languages/catalog.h", "src/formats/document.h", "src/formats/outcome_json.h", "src/box/box.h",
           "src/box/backend.h", "src/protocol/messages.h", "src/base/units.h", "src/base/result.h"]
 
 

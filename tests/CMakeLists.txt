@@ -7,7 +7,7 @@ add_compile_options(-O0 "SHELL:-U _FORTIFY_SOURCE")
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(support STATIC ${support_sources})
-target_link_libraries(support PUBLIC cli GTest::gmock)
+target_link_libraries(support PUBLIC frontends_cli GTest::gmock)
 target_link_options(support PUBLIC -pie)
 target_precompile_headers(support PRIVATE support/boxes.h)
 

@@ -22,30 +22,73 @@ ErrorKind kind_of(int code, ErrorKind otherwise) {
   }
 }
 
-std::string_view usual_remedy(ErrorKind kind) {
-  using enum ErrorKind;
-  switch (kind) {
-    case limit_unenforceable:
-    case isolation_unavailable:
-    case setup_failed: return "Run `stockade doctor` to see what this host lacks.";
-    case protocol_violation: return "Check that stockade and stockade-warden come from the same build.";
-    case host_out_of_memory: return "Try again with fewer boxes at once, or give Stockade more memory.";
-    case host_out_of_pids:
-      return "Try again with fewer boxes at once, or raise the pids limit above Stockade.";
-    case host_out_of_disk: return "Free some disk space and try again.";
-    case host_out_of_descriptors: return "Try again with fewer boxes at once, or raise `ulimit -n`.";
-    case cpu_starved: return "Try again when the host is less busy.";
-    case host_busy:
-    case box_removed:
-    case evicted:
-    case box_lost: return "Try again.";
-    default: return "";
-  }
+// A fault of the infrastructure may pass, so that a retry can help, or last until somebody fixes it.
+enum class Cause : uint8_t { request, lasting_fault, passing_fault };
+
+struct KindInfo {
+  ErrorKind kind;
+  std::string_view name;
+  Cause cause;
+  std::string_view remedy;  // for an error that has none of its own
+};
+
+constexpr std::string_view see_doctor = "Run `stockade doctor` to see what this host lacks.";
+constexpr auto kinds = std::to_array<KindInfo>({
+    {ErrorKind::invalid_request, "invalid_request", Cause::request},
+    {ErrorKind::unsupported, "unsupported", Cause::request},
+    {ErrorKind::command_not_found, "command_not_found", Cause::request},
+    {ErrorKind::command_not_executable, "command_not_executable", Cause::request},
+    {ErrorKind::checker_failed, "checker_failed", Cause::request},
+    {ErrorKind::grader_failed, "grader_failed", Cause::request},
+    {ErrorKind::reference_failed, "reference_failed", Cause::request},
+    {ErrorKind::preflight_failed, "preflight_failed", Cause::request},
+    {ErrorKind::unauthorized, "unauthorized", Cause::request},
+    {ErrorKind::cancelled, "cancelled", Cause::request},
+    {ErrorKind::limit_unenforceable, "limit_unenforceable", Cause::lasting_fault, see_doctor},
+    {ErrorKind::isolation_unavailable, "isolation_unavailable", Cause::lasting_fault, see_doctor},
+    {ErrorKind::setup_failed, "setup_failed", Cause::lasting_fault, see_doctor},
+    {ErrorKind::io_failed, "io_failed", Cause::lasting_fault},
+    {ErrorKind::protocol_violation, "protocol_violation", Cause::lasting_fault, "Check that stockade and stockade-warden come from the same build."},
+    {ErrorKind::toolchain_missing, "toolchain_missing", Cause::lasting_fault},
+    {ErrorKind::image_missing, "image_missing", Cause::lasting_fault},
+    {ErrorKind::runtime_failed, "runtime_failed", Cause::lasting_fault},
+    {ErrorKind::seccomp_failed, "seccomp_failed", Cause::lasting_fault},
+    {ErrorKind::permission_denied, "permission_denied", Cause::lasting_fault},
+    {ErrorKind::host_out_of_memory, "host_out_of_memory", Cause::passing_fault, "Try again with fewer boxes at once, or give Stockade more memory."},
+    {ErrorKind::host_out_of_pids, "host_out_of_pids", Cause::passing_fault, "Try again with fewer boxes at once, or raise the pids limit above Stockade."},
+    {ErrorKind::host_out_of_disk, "host_out_of_disk", Cause::passing_fault, "Free some disk space and try again."},
+    {ErrorKind::host_out_of_descriptors, "host_out_of_descriptors", Cause::passing_fault, "Try again with fewer boxes at once, or raise `ulimit -n`."},
+    {ErrorKind::host_busy, "host_busy", Cause::passing_fault, "Try again."},
+    {ErrorKind::cpu_starved, "cpu_starved", Cause::passing_fault, "Try again when the host is less busy."},
+    {ErrorKind::box_lost, "box_lost", Cause::passing_fault, "Try again."},
+    {ErrorKind::box_removed, "box_removed", Cause::passing_fault, "Try again."},
+    {ErrorKind::backend_unreachable, "backend_unreachable", Cause::passing_fault},
+    {ErrorKind::quota_exceeded, "quota_exceeded", Cause::passing_fault},
+    {ErrorKind::unschedulable, "unschedulable", Cause::passing_fault},
+    {ErrorKind::evicted, "evicted", Cause::passing_fault, "Try again."},
+    {ErrorKind::provider_unavailable, "provider_unavailable", Cause::passing_fault},
+});
+
+constexpr const KindInfo& info_of(ErrorKind kind) {
+  return kinds.at(static_cast<size_t>(std::ranges::find(kinds, kind, &KindInfo::kind) - kinds.begin()));
 }
+
+// This does not compile if the table skips a kind.
+constexpr auto kind_names = [] {
+  std::array<std::string_view, kinds.size()> all;
+  for (size_t i = 0; i < all.size(); ++i) all.at(i) = info_of(static_cast<ErrorKind>(i)).name;
+  return all;
+}();
 
 }  // namespace
 
-std::string Error::advice() const { return remedy.empty() ? std::string(usual_remedy(kind)) : remedy; }
+std::span<const std::string_view> names_of(ErrorKind /*kind*/) { return kind_names; }
+
+Blame Error::blame() const { return info_of(kind).cause == Cause::request ? Blame::request : Blame::infrastructure; }
+
+bool Error::retryable() const { return info_of(kind).cause == Cause::passing_fault; }
+
+std::string Error::advice() const { return remedy.empty() ? std::string(info_of(kind).remedy) : remedy; }
 
 std::string Error::describe() const {
   const std::string next = advice();

@@ -5,13 +5,14 @@
 #include <string>
 
 #include "base/names.h"
+#include <span>
 
 namespace stockade {
 
 enum class Blame : uint8_t { none, program, request, infrastructure };
 constexpr auto names_of(Blame) { return names("none", "program", "request", "infrastructure"); }
 
-// The public `error.kind`, listed in docs/outcome.md. Grouped by blame, and by whether a retry can help.
+// The public `error.kind`, listed in docs/outcome.md. The table in error.cpp says what each kind means.
 enum class ErrorKind : uint8_t {
   invalid_request,
   unsupported,
@@ -49,15 +50,7 @@ enum class ErrorKind : uint8_t {
   evicted,
   provider_unavailable,
 };
-constexpr auto names_of(ErrorKind) {
-  return names("invalid_request", "unsupported", "command_not_found", "command_not_executable",
-               "checker_failed", "grader_failed", "reference_failed", "preflight_failed", "unauthorized",
-               "cancelled", "limit_unenforceable", "isolation_unavailable", "setup_failed", "io_failed",
-               "protocol_violation", "toolchain_missing", "image_missing", "runtime_failed", "seccomp_failed",
-               "permission_denied", "host_out_of_memory", "host_out_of_pids", "host_out_of_disk",
-               "host_out_of_descriptors", "host_busy", "cpu_starved", "box_lost", "box_removed",
-               "backend_unreachable", "quota_exceeded", "unschedulable", "evicted", "provider_unavailable");
-}
+std::span<const std::string_view> names_of(ErrorKind);
 
 struct Error {
   ErrorKind kind = ErrorKind::setup_failed;
@@ -65,11 +58,8 @@ struct Error {
   std::string remedy;
   int code = 0;  // the errno behind it, if any
 
-  Blame blame() const {
-    return kind < ErrorKind::limit_unenforceable ? Blame::request : Blame::infrastructure;
-  }
-  bool retryable() const { return kind >= ErrorKind::host_out_of_memory; }
-
+  Blame blame() const;
+  bool retryable() const;
   bool is_about_the_command() const {
     return kind == ErrorKind::command_not_found || kind == ErrorKind::command_not_executable;
   }

@@ -57,7 +57,7 @@ Result<void> make_link(const std::string& target, int at, std::string_view path)
   return {};
 }
 
-std::optional<struct stat> look_at(const std::string& path, int at) {
+std::optional<struct stat> lstat_at(const std::string& path, int at) {
   struct stat status{};
   if (fstatat(at, path.c_str(), &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) != 0) return std::nullopt;
   return status;
@@ -109,7 +109,7 @@ Result<std::string> read_all(int fd, size_t limit) {
 
 Result<std::string> read_file(const std::string& path, int at, size_t limit) {
   const Fd file = TRY(open_file(path, O_RDONLY, at));
-  return about(path, read_all(file.get(), limit));
+  return with_context(path, read_all(file.get(), limit));
 }
 
 std::string read_setting(const std::string& path, int at) {
@@ -133,7 +133,7 @@ Result<void> write_setting(const std::string& path, std::string_view value, int 
 
 Result<void> create_file(const std::string& path, std::string_view content, int at, mode_t mode) {
   const Fd file = TRY(open_file(path, O_WRONLY | O_CREAT | O_EXCL, at, mode));
-  return about(path, write_all(file.get(), content));
+  return with_context(path, write_all(file.get(), content));
 }
 
 }  // namespace stockade

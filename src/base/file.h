@@ -26,7 +26,7 @@ Result<void> make_folders(const std::string& path, mode_t mode);
 Result<void> make_link(const std::string& target, int at, std::string_view path);
 
 // What is at `path`, which may be a link; nothing if it cannot be seen.
-std::optional<struct stat> look_at(const std::string& path, int at = AT_FDCWD);
+std::optional<struct stat> lstat_at(const std::string& path, int at = AT_FDCWD);
 bool is_folder(const std::string& path);  // or a link to one
 
 Result<std::string> real_path(const std::string& path);

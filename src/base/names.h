@@ -16,12 +16,12 @@ constexpr std::array<std::string_view, sizeof...(Words)> names(Words... words) {
 
 template <class Enum>
 constexpr std::string_view name(Enum value) {
-  return names_of(value).at(static_cast<size_t>(value));
+  return names_of(value)[static_cast<size_t>(value)];
 }
 
 template <class Enum>
 constexpr std::optional<Enum> named(std::string_view word) {
-  constexpr auto all = names_of(Enum{});
+  const auto all = names_of(Enum{});
   const auto found = std::ranges::find(all, word);
   if (found == all.end()) return std::nullopt;
   return static_cast<Enum>(found - all.begin());

@@ -46,7 +46,7 @@ Result<Int> sys(Int returned, fmt::format_string<const Args&...> action, const A
 
 // Puts the name of the field or file that a failure concerns before its message.
 template <class T>
-Result<T> about(std::string_view subject, Result<T> result) {
+Result<T> with_context(std::string_view subject, Result<T> result) {
   if (!result) result.error().message = str("{}: {}", subject, result.error().message);
   return result;
 }
@@ -54,7 +54,7 @@ Result<T> about(std::string_view subject, Result<T> result) {
 // Gives a failure the kind and remedy that only the caller knows. A shortage of the host, or a fault of
 // its disk, stays one.
 template <class T>
-Result<T> as(ErrorKind kind, Result<T> result, std::string_view remedy = {}) {
+Result<T> with_kind(ErrorKind kind, Result<T> result, std::string_view remedy = {}) {
   if (!result && !result.error().retryable() && result.error().code != EIO) {
     result.error().kind = kind;
     if (!remedy.empty()) result.error().remedy = remedy;

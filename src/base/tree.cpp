@@ -11,7 +11,7 @@ namespace {
 constexpr size_t levels_kept_open = 32;
 
 bool is_same(int fd, const struct stat& expected) {
-  const auto found = look_at("", fd);
+  const auto found = lstat_at("", fd);
   return found && found->st_dev == expected.st_dev && found->st_ino == expected.st_ino;
 }
 
@@ -24,7 +24,7 @@ bool is_mount_point(const TreeWalk::Entry& entry) {
 }  // namespace
 
 TreeWalk::TreeWalk(int root, BindMounts bind_mounts) : bind_mounts_(bind_mounts) {
-  enter({.status = look_at("", root).value_or(Entry().status)}, open_folder(".", root));
+  enter({.status = lstat_at("", root).value_or(Entry().status)}, open_folder(".", root));
 }
 
 void TreeWalk::enter(Entry entry, Result<Fd> folder) {
@@ -75,7 +75,7 @@ std::optional<TreeWalk::Entry> TreeWalk::next() {
     }
     Entry entry{.folder = level.fd.get(), .name = std::move(level.unseen.back())};
     level.unseen.pop_back();
-    const auto status = look_at(entry.name, entry.folder);
+    const auto status = lstat_at(entry.name, entry.folder);
     if (!status) {
       complete_ = complete_ && errno == ENOENT;
       continue;

@@ -11,9 +11,9 @@
 namespace stockade {
 
 // The place of one box on a backend. Destroying it leaves nothing of the box.
-class Site {
+class BoxHandle {
  public:
-  virtual ~Site() = default;
+  virtual ~BoxHandle() = default;
 
   // To a warden that is waiting for Start, with these limits in force around it.
   virtual Result<std::shared_ptr<Link>> connect(const Limits& limits) = 0;
@@ -59,7 +59,7 @@ class Backend {
   virtual bool passes_descriptors() const { return false; }
 
   // `inputs` is an archive that is always ready, or null.
-  virtual Result<std::unique_ptr<Site>> open(const Policy& policy, Source* inputs) const = 0;
+  virtual Result<std::unique_ptr<BoxHandle>> open(const Policy& policy, Source* inputs) const = 0;
 };
 
 }  // namespace stockade

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "box/conversation.h"
+#include "box/exec_client.h"
 #include "box/seccomp/filter.h"
 
 namespace stockade {
@@ -44,9 +44,9 @@ Result<void> check_channels(const Channels& channels) {
 }  // namespace
 
 Box::Box(const Backend& backend, Policy policy, std::unique_ptr<Source> inputs)
-    : policy_(std::move(policy)), backend_(backend.name()), site_(open(backend, inputs.get())) {}
+    : policy_(std::move(policy)), backend_(backend.name()), handle_(open(backend, inputs.get())) {}
 
-Result<std::unique_ptr<Site>> Box::open(const Backend& backend, Source* inputs) {
+Result<std::unique_ptr<BoxHandle>> Box::open(const Backend& backend, Source* inputs) {
   TRY(check_strings("env", policy_.environment));
   filter_ = TRY(filter_for(policy_));
   return backend.open(policy_, inputs);
@@ -54,7 +54,7 @@ Result<std::unique_ptr<Site>> Box::open(const Backend& backend, Source* inputs) 
 
 Result<void> Box::check(const std::vector<std::string>& command, const Limits& limits,
                         const Channels& channels) const {
-  if (!site_) return Failure(site_.error());
+  if (!handle_) return Failure(handle_.error());
   if (busy_) return invalid("the box is busy with another run");
   if (used_ && policy_.single_run) return invalid("the box was made for a single run");
   if (command.empty() || command.front().empty()) return invalid("command: there is none");
@@ -68,16 +68,16 @@ Result<void> Box::check(const std::vector<std::string>& command, const Limits& l
 }
 
 void Box::get_ready(const Limits& limits) {
-  if (!site_ || busy_ || ready_warden_ || policy_.single_run || !validate(limits)) return;
-  ready_warden_ = (*site_)->connect(limits).value_or(nullptr);
+  if (!handle_ || busy_ || ready_warden_ || policy_.single_run || !validate(limits)) return;
+  ready_warden_ = (*handle_)->connect(limits).value_or(nullptr);
   ready_for_ = limits;
 }
 
-Run Box::start(std::vector<std::string> command, const Limits& limits, Channels channels) {
-  auto conversation = std::make_unique<Conversation>(limits, backend_, policy_);
+Exec Box::start(std::vector<std::string> command, const Limits& limits, Channels channels) {
+  auto client = std::make_unique<ExecClient>(limits, backend_, policy_);
   if (auto checked = check(command, limits, channels); !checked) {
-    conversation->refuse(std::move(checked.error()));
-    return Run(std::move(conversation));
+    client->refuse(std::move(checked.error()));
+    return Exec(std::move(client));
   }
   Start start{
       .command = std::move(command),
@@ -102,20 +102,20 @@ Run Box::start(std::vector<std::string> command, const Limits& limits, Channels 
   }
   used_ = true;
   if (ready_for_ != limits) ready_warden_.reset();
-  conversation->begin(**site_, busy_, std::move(ready_warden_), std::move(start), std::move(channels));
-  return Run(std::move(conversation));
+  client->begin(**handle_, busy_, std::move(ready_warden_), std::move(start), std::move(channels));
+  return Exec(std::move(client));
 }
 
 bool Box::can_change_tenant() const {
   const bool remembers = std::ranges::any_of(policy_.mounts, &Mount::writable);
-  return site_ && !busy_ && !policy_.single_run && !remembers && (*site_)->can_change_tenant();
+  return handle_ && !busy_ && !policy_.single_run && !remembers && (*handle_)->can_change_tenant();
 }
 
-Result<void> Box::end(Result<void> (Site::*how)()) {
+Result<void> Box::end(Result<void> (BoxHandle::*how)()) {
   if (busy_) return invalid("the box is busy with a run");
   ready_warden_.reset();
-  auto closed = site_ ? ((**site_).*how)() : Result<void>();
-  site_ = invalid("the box is closed");
+  auto closed = handle_ ? ((**handle_).*how)() : Result<void>();
+  handle_ = invalid("the box is closed");
   return closed;
 }
 

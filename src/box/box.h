@@ -3,7 +3,7 @@
 // A box belongs to one thread at a time. The process must ignore SIGPIPE.
 #pragma once
 
-#include "box/run.h"
+#include "box/exec.h"
 
 namespace stockade {
 
@@ -19,7 +19,7 @@ class Box {
   void get_ready(const Limits& limits);
 
   // One run at a time.
-  Run start(std::vector<std::string> command, const Limits& limits, Channels channels = {});
+  Exec start(std::vector<std::string> command, const Limits& limits, Channels channels = {});
 
   Outcome run(std::vector<std::string> command, const Limits& limits = {}, Channels channels = {},
               int cancel_fd = -1) {
@@ -30,24 +30,24 @@ class Box {
   bool can_change_tenant() const;
 
   // For a policy that asks for a warm Python: empty if it got one.
-  std::string why_cold() const { return site_ ? (*site_)->why_cold() : site_.error().message; }
+  std::string why_cold() const { return handle_ ? (*handle_)->why_cold() : handle_.error().message; }
 
   // Like destroying it, but tells what could not be put back.
-  Result<void> close() { return end(&Site::close); }
+  Result<void> close() { return end(&BoxHandle::close); }
 
   // For an owner about to exit: like `close`, but need not wait for clean-up that cannot concern it.
-  Result<void> leave() { return end(&Site::leave); }
+  Result<void> leave() { return end(&BoxHandle::leave); }
 
  private:
-  Result<void> end(Result<void> (Site::*how)());
-  Result<std::unique_ptr<Site>> open(const Backend& backend, Source* inputs);
+  Result<void> end(Result<void> (BoxHandle::*how)());
+  Result<std::unique_ptr<BoxHandle>> open(const Backend& backend, Source* inputs);
   Result<void> check(const std::vector<std::string>& command, const Limits& limits,
                      const Channels& channels) const;
 
   Policy policy_;
   std::string_view backend_;
   std::string filter_;
-  Result<std::unique_ptr<Site>> site_;
+  Result<std::unique_ptr<BoxHandle>> handle_;
   std::shared_ptr<Link> ready_warden_;
   Limits ready_for_;
   bool busy_ = false;

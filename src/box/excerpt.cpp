@@ -39,13 +39,13 @@ void Excerpt::add(std::string_view bytes) {
 
 std::string Excerpt::text() const { return head_ + (is_cut() && !tail_.empty() ? "\n[...]\n" : "") + tail_; }
 
-void Transcript::attach(Channels& channels) {
+void CapturedOutput::attach(Channels& channels) {
   if (!channels.direct.contains(STDOUT_FILENO))
     channels.outputs[STDOUT_FILENO] = output_.sink(std::move(channels.outputs[STDOUT_FILENO]));
   channels.outputs[STDERR_FILENO] = error_.sink(std::move(channels.outputs[STDERR_FILENO]));
 }
 
-Outcome Transcript::added_to(Outcome outcome) const {
+Outcome CapturedOutput::added_to(Outcome outcome) const {
   outcome.standard_output = output_.text();
   outcome.standard_error = error_.text();
   outcome.truncated = outcome.truncated || output_.is_cut() || error_.is_cut();

@@ -27,7 +27,7 @@ class Excerpt {
 };
 
 // Standard output and error for a report. The end of the latter is kept too, since a crash is told there.
-class Transcript {
+class CapturedOutput {
  public:
   // Takes each of the two streams. A sink that is there already still gets everything.
   void attach(Channels& channels);

@@ -14,7 +14,7 @@ Result<void> check_no_setuid(const std::string& source) {
                     str("rw: the program could rewrite {}, which is setuid or setgid", path),
                     "Clear the bit, or share a folder without that file."});
   };
-  if (const auto top = look_at(source)) TRY(check(*top, source));
+  if (const auto top = lstat_at(source)) TRY(check(*top, source));
   const Fd folder = open_folder(source).value_or(Fd());
   TreeWalk walk(folder.get());
   while (const auto entry = walk.next())

@@ -42,11 +42,11 @@ std::unique_ptr<Source> Spool::source() const { return std::make_unique<SpoolSou
 
 Result<void> Spool::append(std::string_view bytes) {
   if (!file_.writer && size_ + bytes.size() > most_in_memory_) {
-    file_ = TRY(about(folder_, make_disk_file(TRY(open_folder(folder_)).get())));
-    TRY(about(folder_, write_at(file_.writer.get(), std::exchange(start_, {}), 0)));
+    file_ = TRY(with_context(folder_, make_disk_file(TRY(open_folder(folder_)).get())));
+    TRY(with_context(folder_, write_at(file_.writer.get(), std::exchange(start_, {}), 0)));
   }
   if (file_.writer) {
-    TRY(about(folder_, write_at(file_.writer.get(), bytes, size_)));
+    TRY(with_context(folder_, write_at(file_.writer.get(), bytes, size_)));
   } else {
     start_ += bytes;
   }

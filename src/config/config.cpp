@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "config/document.h"
+#include "formats/document.h"
 
 namespace stockade {
 namespace {
@@ -39,7 +39,7 @@ Result<void> set(Config& config, std::string_view key, const std::string& value)
 }
 
 Result<void> set_for_platform(Config& config, std::string_view key, const std::string& value) {
-  if (key == "host") config.docker_host = TRY(http::parse_server(value)).url;
+  if (key == "host") config.docker_host = TRY(http::parse_endpoint(value)).url;
   if (key == "kubeconfig") config.cluster.kubeconfig = path_from(parent_of(config.path), value);
   if (key == "context") config.cluster.context = value;
   if (key == "namespace") config.cluster.space = value;
@@ -58,7 +58,7 @@ Result<void> read_platform(Config& config, const boost::json::value& table,
   for (const auto& entry : table.get_object()) {
     const std::string_view key = entry.key();
     if (std::ranges::count(keys, key) == 0) return unknown("key", key, keys);
-    TRY(about(key, set_for_platform(config, key, TRY(about(key, texts_of(entry.value(), false))).front())));
+    TRY(with_context(key, set_for_platform(config, key, TRY(with_context(key, texts_of(entry.value(), false))).front())));
   }
   return {};
 }
@@ -75,16 +75,16 @@ Result<void> read(const Document& document, Config& config) {
       if (!entry.value().is_object()) return invalid("languages: expected a table for each language");
       config.languages = entry.value().get_object();
     } else if (key == "ceilings") {
-      config.ceilings = TRY(about(key, read_limits(entry.value()))).over(config.ceilings);
+      config.ceilings = TRY(with_context(key, read_limits(entry.value()))).over(config.ceilings);
     } else if (key == "require_labels") {
-      config.required_labels = TRY(about(key, variables_of(entry.value())));
+      config.required_labels = TRY(with_context(key, variables_of(entry.value())));
     } else if (key == "docker") {
-      TRY(about(key, read_platform(config, entry.value(), names("host"))));
+      TRY(with_context(key, read_platform(config, entry.value(), names("host"))));
     } else if (key == "kubernetes") {
-      TRY(about(key, read_platform(config, entry.value(), cluster_keys)));
+      TRY(with_context(key, read_platform(config, entry.value(), cluster_keys)));
     } else {
-      for (const std::string& value : TRY(about(key, texts_of(entry.value(), key == "waive"))))
-        TRY(about(key, set(config, key, value)));
+      for (const std::string& value : TRY(with_context(key, texts_of(entry.value(), key == "waive"))))
+        TRY(with_context(key, set(config, key, value)));
     }
   }
   return {};
@@ -126,8 +126,8 @@ Result<Config> load_config(const std::optional<std::string>& path) {
                 .cache_folder = default_cache_folder(),
                 .path = path.value_or(default_file)};
   // A file that is there but cannot be read is an error: the operator's settings never lapse in silence.
-  if (!path && !look_at(default_file) && errno == ENOENT) return config;
-  TRY(about(config.path, read(TRY(about("config", load_document(config.path))), config)));
+  if (!path && !lstat_at(default_file) && errno == ENOENT) return config;
+  TRY(with_context(config.path, read(TRY(with_context("config", load_document(config.path))), config)));
   return config;
 }
 

@@ -1,10 +1,10 @@
 // What only an operator may set. None of it is needed to start.
 #pragma once
 
-#include "backend/kubernetes/kubernetes.h"
-#include "backend/native/native.h"
-#include "config/document.h"
-#include "config/kubeconfig.h"
+#include "backends/kubernetes/kubernetes.h"
+#include "backends/native/native.h"
+#include "formats/document.h"
+#include "backends/kubernetes/kubeconfig.h"
 #include "policy/limits.h"
 
 namespace stockade {

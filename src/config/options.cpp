@@ -56,7 +56,7 @@ Result<Sides> sides_of(std::string_view value) {
 }
 
 Result<std::string> existing(std::string_view folder, std::string_view path) {
-  return as(ErrorKind::invalid_request, real_path(path_from(folder, path)));
+  return with_kind(ErrorKind::invalid_request, real_path(path_from(folder, path)));
 }
 
 Result<std::string> workspace_name(const Policy& policy, std::string_view given) {
@@ -158,7 +158,7 @@ Result<void> read_options(Options& options, const Document& document, std::strin
   for (const auto& entry : document) {
     const std::string_view key = entry.key() == "allow_hosts" ? "allow_host" : std::string_view(entry.key());
     if (key == "limits") {
-      options.limits = TRY(about(key, read_limits(entry.value()))).over(options.limits);
+      options.limits = TRY(with_context(key, read_limits(entry.value()))).over(options.limits);
       continue;
     }
     if (named<Limit>(key)) return invalid("{} belongs in the table [limits]", key);
@@ -168,14 +168,14 @@ Result<void> read_options(Options& options, const Document& document, std::strin
       for (const OptionSpec& each : std::span(specs).subspan(every<Limit>().size())) keys.push_back(each.key);
       return unknown("key", key, keys);
     }
-    for (const std::string& value : TRY(about(key, values_for(*spec, entry.value())))) {
-      TRY(about(key, set_option(options, key, value, folder)));
+    for (const std::string& value : TRY(with_context(key, values_for(*spec, entry.value())))) {
+      TRY(with_context(key, set_option(options, key, value, folder)));
     }
   }
   return {};
 }
 
-Result<void> settle(Options& options, const Config& config) {
+Result<void> apply_config(Options& options, const Config& config) {
   std::vector<Limit> waived;
   for (const Limit limit : every<Limit>()) {
     if (includes(options.policy.waived, limit) || includes(config.waived, limit)) waived.push_back(limit);

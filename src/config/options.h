@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "config/document.h"
+#include "formats/document.h"
 #include "policy/host_port.h"
 #include "policy/policy.h"
 
@@ -43,6 +43,6 @@ Result<void> set_option(Options& options, std::string_view key, std::string_view
 Result<void> read_options(Options& options, const Document& document, std::string_view folder);
 
 // Adds the operator's waivers, and refuses what the chosen backend would have to ignore.
-Result<void> settle(Options& options, const Config& config);
+Result<void> apply_config(Options& options, const Config& config);
 
 }  // namespace stockade

@@ -24,7 +24,7 @@ size_t most_sessions() {
 
 class SocketAcceptor : public Acceptor {
  public:
-  explicit SocketAcceptor(const MemoryLimits& limits) : premises_{.limits = limits} {}
+  explicit SocketAcceptor(const MemoryLimits& limits) : shared_{.limits = limits} {}
   SocketAcceptor(const SocketAcceptor&) = delete;
   SocketAcceptor& operator=(const SocketAcceptor&) = delete;
   ~SocketAcceptor() override {
@@ -35,7 +35,7 @@ class SocketAcceptor : public Acceptor {
   void listen_at(const std::string& path) {
     const asio::local::stream_protocol::endpoint place(path);
     ErrorCode error;
-    if (const auto file = look_at(path); file && S_ISSOCK(file->st_mode))
+    if (const auto file = lstat_at(path); file && S_ISSOCK(file->st_mode))
       std::ignore = Socket(events_).connect(place, error);
     if (error == asio::error::connection_refused) unlink(path.c_str());
     listen(place);
@@ -44,7 +44,7 @@ class SocketAcceptor : public Acceptor {
     is_local_ = true;
   }
 
-  void listen_on(const Server& server) {
+  void listen_on(const Endpoint& server) {
     use_builtin_resolver();
     Tcp::endpoint place = *Tcp::resolver(events_).resolve(server.host, server.port).begin();
     listen(place);
@@ -60,12 +60,12 @@ class SocketAcceptor : public Acceptor {
   void post(std::function<void()> work) override { asio::post(events_, std::move(work)); }
 
   bool is_backed_up() const override {
-    const Bytes room = premises_.limits.for_replies;
-    return premises_.unread_in_memory > room || premises_.unread_in_files > 64 * room;
+    const Bytes room = shared_.limits.for_replies;
+    return shared_.unread_in_memory > room || shared_.unread_in_files > 64 * room;
   }
 
   void run(Application& application) override {
-    premises_.application = &application;
+    shared_.application = &application;
     tick();
     events_.run();
   }
@@ -80,26 +80,26 @@ class SocketAcceptor : public Acceptor {
 
   // After a failure, which is a shortage, the next tick tries again.
   void accept() {
-    if (premises_.sessions >= most_sessions_ || std::exchange(accepting_, true)) return;
+    if (shared_.sessions >= most_sessions_ || std::exchange(accepting_, true)) return;
     socket_.async_accept([this](ErrorCode error, Socket client) {
       accepting_ = false;
       if (error) return;
       if (path_.empty()) tune(client);
-      start_session(std::move(client), premises_);
+      start_session(std::move(client), shared_);
       accept();
     });
   }
 
   void tick() {
     using enum Application::Plan;
-    const auto plan = premises_.application->tick();
-    if (plan == stop || (plan == stop_when_written && premises_.writers == 0)) return events_.stop();
+    const auto plan = shared_.application->tick();
+    if (plan == stop || (plan == stop_when_written && shared_.writers == 0)) return events_.stop();
     accept();
     timer_.expires_after(100ms);
     timer_.async_wait([this](ErrorCode /*error*/) { tick(); });
   }
 
-  Premises premises_;  // first, since sessions end with `events_`
+  SharedState shared_;  // first, since sessions end with `events_`
   asio::io_context events_{1};
   asio::basic_socket_acceptor<asio::generic::stream_protocol> socket_{events_};
   asio::steady_timer timer_{events_};
@@ -120,7 +120,7 @@ Result<std::unique_ptr<Acceptor>> Acceptor::open(const std::string& address, con
       acceptor->listen_at(address.substr(address.starts_with("unix://") ? local.size() + 2 : local.size()));
       return acceptor;
     }
-    const auto server = parse_server("http://" + address);
+    const auto server = parse_endpoint("http://" + address);
     if (!server || !server->prefix.empty() || !address.ends_with(':' + server->port))
       return invalid("'{}' is not HOST:PORT or unix:PATH", address);
     acceptor->listen_on(*server);

@@ -4,7 +4,7 @@
 #include <boost/beast/http.hpp>
 #include <boost/beast/websocket/stream.hpp>
 
-#include "base/encoding.h"
+#include "formats/encoding.h"
 #include "http/tunnel.h"
 
 namespace stockade::http {
@@ -15,7 +15,7 @@ using Answer = beast::http::response<beast::http::string_body>;
 
 constexpr size_t largest_answer = 64_MiB;
 
-std::string host_header(const Server& server) {
+std::string host_header(const Endpoint& server) {
   return server.host.empty() ? "localhost" : host_and_port(server.host, server.port);
 }
 
@@ -42,7 +42,7 @@ bool take_lines(std::string& body, const Request& request) {
 }
 
 // Leaves what came after the answer in `buffer`.
-Result<Response> converse(Connection& connection, const Server& server, const Request& request,
+Result<Response> converse(Connection& connection, const Endpoint& server, const Request& request,
                           beast::flat_buffer& buffer) {
   TRY(check_headers(request));
   TRY(connection.open(server));
@@ -68,7 +68,7 @@ Result<Response> converse(Connection& connection, const Server& server, const Re
 }
 
 struct RawCarrier : Carrier {
-  RawCarrier(const Server& server, const Request& request) : stream(server, request) {}
+  RawCarrier(const Endpoint& server, const Request& request) : stream(server, request) {}
 
   Connection& connection() override { return stream; }
 
@@ -92,7 +92,7 @@ struct RawCarrier : Carrier {
 };
 
 struct WebSocketCarrier : Carrier {
-  WebSocketCarrier(const Server& server, const Request& request) : lower(server, request) {
+  WebSocketCarrier(const Endpoint& server, const Request& request) : lower(server, request) {
     stream.binary(true);
     stream.auto_fragment(false);  // Kubernetes takes each frame for a message
     stream.write_buffer_bytes(128_KiB);
@@ -132,7 +132,7 @@ Result<Response> without_throwing(const std::function<Result<Response>()>& work)
 
 }  // namespace
 
-Result<Response> send(const Server& server, const Request& request) {
+Result<Response> send(const Endpoint& server, const Request& request) {
   return without_throwing([&] {
     Connection connection(server, request);
     beast::flat_buffer buffer;
@@ -140,7 +140,7 @@ Result<Response> send(const Server& server, const Request& request) {
   });
 }
 
-Result<Response> open_raw_tunnel(const Server& server, Request request, Tunnel::Framing framing) {
+Result<Response> open_raw_tunnel(const Endpoint& server, Request request, Tunnel::Framing framing) {
   request.headers.insert({{"Connection", "Upgrade"}, {"Upgrade", "tcp"}});
   return without_throwing([&]() -> Result<Response> {
     auto carrier = std::make_unique<RawCarrier>(server, request);
@@ -150,7 +150,7 @@ Result<Response> open_raw_tunnel(const Server& server, Request request, Tunnel::
   });
 }
 
-Result<Response> open_websocket(const Server& server, const Request& request, Tunnel::Framing framing) {
+Result<Response> open_websocket(const Endpoint& server, const Request& request, Tunnel::Framing framing) {
   TRY(check_headers(request));
   return without_throwing([&]() -> Result<Response> {
     auto carrier = std::make_unique<WebSocketCarrier>(server, request);

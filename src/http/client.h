@@ -7,7 +7,7 @@
 
 #include "base/fd.h"
 #include "base/units.h"
-#include "http/server.h"
+#include "http/endpoint.h"
 
 namespace stockade::http {
 
@@ -50,12 +50,12 @@ struct Response {
 };
 
 // These fail only if there is no answer: as backend_unreachable, permission_denied or cancelled.
-Result<Response> send(const Server& server, const Request& request);
+Result<Response> send(const Endpoint& server, const Request& request);
 
 // With "Upgrade: tcp", after which the connection carries plain bytes.
-Result<Response> open_raw_tunnel(const Server& server, Request request, Tunnel::Framing framing);
+Result<Response> open_raw_tunnel(const Endpoint& server, Request request, Tunnel::Framing framing);
 
 // Each piece is one binary message.
-Result<Response> open_websocket(const Server& server, const Request& request, Tunnel::Framing framing);
+Result<Response> open_websocket(const Endpoint& server, const Request& request, Tunnel::Framing framing);
 
 }  // namespace stockade::http

@@ -74,7 +74,7 @@ void Connection::close() {
   std::ignore = socket_.close(ignored);
 }
 
-Result<void> Connection::connect(const Server& server) {
+Result<void> Connection::connect(const Endpoint& server) {
   const auto connect_to = [&](const Socket::endpoint_type& endpoint) {
     close();
     return await([&](Handler done) { socket_.async_connect(endpoint, std::move(done)); });
@@ -110,7 +110,7 @@ Result<void> Connection::secure(const Tls& tls, const std::string& host) {
   return secured;
 }
 
-Result<void> Connection::open(const Server& server) {
+Result<void> Connection::open(const Endpoint& server) {
   TRY(connect(server));
   return server.tls ? secure(*server.tls, server.host) : Result<void>();
 }

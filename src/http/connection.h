@@ -23,10 +23,10 @@ class Connection {
   using executor_type = Socket::executor_type;  // NOLINT(readability-identifier-naming): Asio's name
 
   // Everything up to the end of the answer shares the request's timeout.
-  Connection(const Server& server, const Request& request)
+  Connection(const Endpoint& server, const Request& request)
       : url_(server.url), deadline_(Clock::now() + request.timeout), cancel_fd_(request.cancel_fd) {}
 
-  Result<void> open(const Server& server);
+  Result<void> open(const Endpoint& server);
 
   // Runs one asynchronous operation to its end. `begin` starts it with the handler that it is given.
   using Handler = std::function<void(ErrorCode)>;
@@ -54,7 +54,7 @@ class Connection {
   }
 
  private:
-  Result<void> connect(const Server& server);
+  Result<void> connect(const Endpoint& server);
   Result<void> secure(const Tls& tls, const std::string& host);
 
   std::string url_;

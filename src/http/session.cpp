@@ -23,9 +23,9 @@ constexpr Duration longest_linger = 5s;
 
 class Session : public Exchange, public std::enable_shared_from_this<Session> {
  public:
-  Session(Socket socket, Premises& premises)
-      : socket_(std::move(socket)), timer_(socket_.get_executor()), premises_(&premises) {
-    ++premises_->sessions;
+  Session(Socket socket, SharedState& shared)
+      : socket_(std::move(socket)), timer_(socket_.get_executor()), shared_(&shared) {
+    ++shared_->sessions;
   }
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -33,7 +33,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
     end_arrival();
     hold(0);
     count_unread(0, 0);
-    --premises_->sessions;
+    --shared_->sessions;
   }
 
   void await_request(Duration patience) {
@@ -58,7 +58,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
     response_.result(outgoing.status);
     for (const auto& [key, value] : outgoing.headers) response_.set(key, value);
     response_.keep_alive(stays_open_);
-    const auto file = look_at("", outgoing.file.get());
+    const auto file = lstat_at("", outgoing.file.get());
     const Bytes file_size = file ? static_cast<Bytes>(file->st_size) : 0;
     response_.content_length(outgoing.body.size() + file_size);
     if (std::exchange(request, {}).method != "HEAD") {
@@ -68,21 +68,21 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
     }
     began_ = Clock::now();
     allow_for_more(response_.body().size(), Socket::shutdown_both);
-    ++premises_->writers;
+    ++shared_->writers;
     beast::http::async_write(socket_, response_, then(&Session::send_file));
   }
 
   // A quarter of the room is kept for small requests, so that a few large ones cannot shut everybody out.
   // If that is full too, they take the room of bodies that are slow to arrive.
   bool hold(Bytes size) final {
-    const Bytes room = premises_->limits.for_requests / 4 * (size > small_request ? 3 : 4);
-    const auto total = [&] { return premises_->held_by_requests - held_ + size; };
+    const Bytes room = shared_->limits.for_requests / 4 * (size > small_request ? 3 : 4);
+    const auto total = [&] { return shared_->held_by_requests - held_ + size; };
     while (size > held_ && total() > room) {
-      auto& arriving = premises_->arriving;
+      auto& arriving = shared_->arriving;
       if (size > small_request || arriving.empty() || arrival_ == arriving.begin()) return false;
       if (const auto drop_oldest = arriving.front(); !drop_oldest()) return false;
     }
-    premises_->held_by_requests = total();
+    shared_->held_by_requests = total();
     held_ = size;
     return true;
   }
@@ -112,13 +112,13 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   }
 
   void end_arrival() {
-    if (arrival_) premises_->arriving.erase(*std::exchange(arrival_, std::nullopt));
+    if (arrival_) shared_->arriving.erase(*std::exchange(arrival_, std::nullopt));
   }
 
   bool drop_if_slow() {
     if (Clock::now() - began_ < 1s) return false;
     end_arrival();
-    premises_->held_by_requests -= std::exchange(held_, 0);
+    shared_->held_by_requests -= std::exchange(held_, 0);
     late_ = true;
     ErrorCode ignored;
     std::ignore = socket_.shutdown(Socket::shutdown_receive, ignored);
@@ -126,13 +126,13 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   }
 
   void count_unread(Bytes in_memory, Bytes in_file) {
-    premises_->unread_in_memory += in_memory - std::exchange(unread_in_memory_, in_memory);
-    premises_->unread_in_files += in_file - std::exchange(file_size_, in_file);
+    shared_->unread_in_memory += in_memory - std::exchange(unread_in_memory_, in_memory);
+    shared_->unread_in_files += in_file - std::exchange(file_size_, in_file);
   }
 
   void refuse(unsigned status, ErrorKind kind, std::string message, std::string remedy = "") {
     stays_open_ = false;
-    answer(premises_->application->refuse(request, status, {kind, std::move(message), std::move(remedy)}));
+    answer(shared_->application->refuse(request, status, {kind, std::move(message), std::move(remedy)}));
   }
 
   void on_failure(ErrorCode error) {
@@ -143,7 +143,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
       return refuse(431, kind,
                     str("the headers are over {}, or more than {}", format_size(largest_head), most_headers));
     if (error == Known::body_limit) {
-      return refuse(413, kind, str("the body is over {}", format_size(premises_->limits.largest_body)),
+      return refuse(413, kind, str("the body is over {}", format_size(shared_->limits.largest_body)),
                     "Send less, or start the server with a higher --max-body.");
     }
     const bool malformed = error.category() == make_error_code(Known::bad_method).category();
@@ -169,9 +169,9 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
     request = {std::string(head.method_string()), std::string(target.substr(0, target.find('?')))};
     for (const auto& field : head) request.headers[lowercase(field.name_string())] = field.value();
     stays_open_ = head.keep_alive() && parser_->is_done();
-    if (auto refusal = premises_->application->screen(request)) return answer(std::move(*refusal));
+    if (auto refusal = shared_->application->screen(request)) return answer(std::move(*refusal));
 
-    const Bytes largest_body = premises_->limits.largest_body;
+    const Bytes largest_body = shared_->limits.largest_body;
     const Bytes size = parser_->chunked() ? largest_body : parser_->content_length().value_or(0);
     if (size > largest_body) return on_failure(beast::http::error::body_limit);
     parser_->body_limit(largest_body);
@@ -180,7 +180,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
       socket_.write_some(asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), error);
     buffer_.reserve(std::min(size, 16_KiB));  // or Beast would read 512 bytes at a time
     began_ = Clock::now();
-    arrival_ = premises_->arriving.emplace(premises_->arriving.end(), [this] { return drop_if_slow(); });
+    arrival_ = shared_->arriving.emplace(shared_->arriving.end(), [this] { return drop_if_slow(); });
     read_body({});
   }
 
@@ -204,7 +204,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
     request.body = std::move(parser_->get().body());
     parser_.reset();
     buffer_.shrink_to_fit();
-    premises_->application->serve(shared_from_this());
+    shared_->application->serve(shared_from_this());
     if (on_leave) watch_for_leaving();
   }
 
@@ -229,7 +229,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
   }
 
   void on_written(ErrorCode error) {
-    --premises_->writers;
+    --shared_->writers;
     count_unread(0, 0);
     file_.close();
     sent_ = 0;
@@ -254,13 +254,13 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
 
   Socket socket_;
   asio::steady_timer timer_;
-  Premises* premises_;
+  SharedState* shared_;
   beast::flat_buffer buffer_{largest_buffer};
   std::unique_ptr<Parser> parser_;
   beast::http::response<beast::http::string_body> response_;
   unsigned version_ = 11;
   Clock::time_point began_;  // to move a body
-  std::optional<decltype(Premises::arriving)::iterator> arrival_;
+  std::optional<decltype(SharedState::arriving)::iterator> arrival_;
   Bytes held_ = 0;
   Bytes unread_in_memory_ = 0;
   Fd file_;
@@ -272,10 +272,10 @@ class Session : public Exchange, public std::enable_shared_from_this<Session> {
 
 }  // namespace
 
-void start_session(Socket socket, Premises& premises) {
+void start_session(Socket socket, SharedState& shared) {
   ErrorCode ignored;
   std::ignore = socket.non_blocking(true, ignored);
-  std::make_shared<Session>(std::move(socket), premises)->await_request(longest_head);
+  std::make_shared<Session>(std::move(socket), shared)->await_request(longest_head);
 }
 
 }  // namespace stockade::http

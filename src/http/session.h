@@ -10,7 +10,7 @@
 namespace stockade::http {
 
 // What the sessions of one acceptor share.
-struct Premises {
+struct SharedState {
   Application* application = nullptr;
   MemoryLimits limits;
   Bytes held_by_requests = 0;
@@ -23,7 +23,7 @@ struct Premises {
   std::list<std::function<bool()>> arriving;
 };
 
-// The session lives for as long as the connection does. `premises` must outlive it.
-void start_session(Socket socket, Premises& premises);
+// The session lives for as long as the connection does. `shared` must outlive it.
+void start_session(Socket socket, SharedState& shared);
 
 }  // namespace stockade::http

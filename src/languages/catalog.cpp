@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/path.h"
-#include "config/fields.h"
+#include "formats/fields.h"
 #include "embedded/languages.h"
 
 namespace stockade {
@@ -111,7 +111,7 @@ Result<void> define(std::vector<Language>& languages, const std::string& name, c
   Language language =
       known != languages.end() ? *known : Language{.name = name, .title = name, .package_code = name};
   if (const json::value* like = table->if_contains("like")) {
-    const std::string model = TRY(about("like", texts_of(*like, false))).front();
+    const std::string model = TRY(with_context("like", texts_of(*like, false))).front();
     const auto found = std::ranges::find(languages, model, &Language::name);
     if (found == languages.end()) return invalid("like: there is no language '{}'", model);
     language = *found;
@@ -124,7 +124,7 @@ Result<void> define(std::vector<Language>& languages, const std::string& name, c
   for (const auto& entry : *table) {
     if (std::ranges::count(keys, std::string_view(entry.key())) == 0)
       return unknown("key", entry.key(), keys);
-    TRY(about(entry.key(), set_key(language, entry.key(), entry.value())));
+    TRY(with_context(entry.key(), set_key(language, entry.key(), entry.value())));
   }
   TRY(check_whole(language));
   if (known != languages.end()) {
@@ -141,7 +141,7 @@ Result<void> define_all(std::vector<Language>& languages, const Document& tables
     for (const auto& entry : tables) {
       if (derived != (entry.value().is_object() && entry.value().get_object().contains("like"))) continue;
       const std::string name = lowercase(entry.key());
-      TRY(about("languages." + name, define(languages, name, entry.value())));
+      TRY(with_context("languages." + name, define(languages, name, entry.value())));
     }
   }
   return {};

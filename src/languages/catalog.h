@@ -1,7 +1,7 @@
 // The built-in language profiles, and the operator's.
 #pragma once
 
-#include "config/document.h"
+#include "formats/document.h"
 #include "languages/language.h"
 
 namespace stockade {

@@ -53,7 +53,7 @@ class Renumberer {
 
 }  // namespace
 
-std::string users_own_lines(std::string_view text, const Sources& sources) {
+std::string with_source_line_numbers(std::string_view text, const Sources& sources) {
   Renumberer renumberer(sources);
   std::string rewritten;
   while (!text.empty()) {

@@ -10,6 +10,6 @@ constexpr std::string_view harness_mark = "StockadeCall";
 
 // Counts the source's lines from the end of its prelude. Drops the trail of includes that leads to it from a
 // harness, and the errors in a harness that only follow from the source's own.
-std::string users_own_lines(std::string_view text, const Sources& sources);
+std::string with_source_line_numbers(std::string_view text, const Sources& sources);
 
 }  // namespace stockade

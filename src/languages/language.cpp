@@ -6,32 +6,32 @@
 namespace stockade {
 namespace {
 
-std::optional<std::string> value_of(std::string_view blank, const Blanks& blanks) {
-  if (blank == "program") return std::string(program_folder);
-  if (blank == "headers") return std::string(headers_folder);
-  if (blank == "entry") return blanks.entry;
-  if (blank == "classpath") {
+std::optional<std::string> value_of(std::string_view placeholder, const Placeholders& placeholders) {
+  if (placeholder == "program") return std::string(program_folder);
+  if (placeholder == "headers") return std::string(headers_folder);
+  if (placeholder == "entry") return placeholders.entry;
+  if (placeholder == "classpath") {
     std::string path(program_folder);
-    for (const std::string& jar : blanks.jars) path += str(":{}/{}", program_folder, jar);
+    for (const std::string& jar : placeholders.jars) path += str(":{}/{}", program_folder, jar);
     return path;
   }
-  if (blank == "cpus") return str("{}", (blanks.limits.millicpus + 999) / 1000);
+  if (placeholder == "cpus") return str("{}", (placeholders.limits.millicpus + 999) / 1000);
   constexpr std::string_view share_of_memory = "memory*";
-  if (blank != "memory" && !blank.starts_with(share_of_memory)) return std::nullopt;
-  const auto share = parse_thousandths(blank == "memory" ? "1" : blank.substr(share_of_memory.size()));
+  if (placeholder != "memory" && !placeholder.starts_with(share_of_memory)) return std::nullopt;
+  const auto share = parse_thousandths(placeholder == "memory" ? "1" : placeholder.substr(share_of_memory.size()));
   if (!share) return std::nullopt;
   // A runtime that is promised more than the host has asks for it at its start, and would be blamed.
   return str("{}",
-             std::max<uint64_t>(std::min(blanks.limits.memory, host_memory()) / 1_MiB * *share / 1000, 1));
+             std::max<uint64_t>(std::min(placeholders.limits.memory, host_memory()) / 1_MiB * *share / 1000, 1));
 }
 
 // Other braces stay, for the sake of shell commands.
-std::string fill_in_word(std::string_view word, const Blanks& blanks) {
+std::string fill_in_word(std::string_view word, const Placeholders& placeholders) {
   std::string filled;
   while (!word.empty()) {
     const size_t end = word.starts_with('{') ? word.find('}') : std::string_view::npos;
     const auto value =
-        end != std::string_view::npos ? value_of(word.substr(1, end - 1), blanks) : std::nullopt;
+        end != std::string_view::npos ? value_of(word.substr(1, end - 1), placeholders) : std::nullopt;
     filled += value.value_or(std::string(1, word.front()));
     word.remove_prefix(value ? end + 1 : 1);
   }
@@ -40,15 +40,15 @@ std::string fill_in_word(std::string_view word, const Blanks& blanks) {
 
 }  // namespace
 
-Words fill_in(const Words& words, const Blanks& blanks) {
+Words fill_in(const Words& words, const Placeholders& placeholders) {
   Words filled;
   for (const std::string& word : words) {
     if (word != "{sources}") {
-      filled.push_back(fill_in_word(word, blanks));
+      filled.push_back(fill_in_word(word, placeholders));
       continue;
     }
     // With a folder before it, no name can pass for a flag.
-    for (const std::string& source : blanks.sources) filled.push_back("./" + source);
+    for (const std::string& source : placeholders.sources) filled.push_back("./" + source);
   }
   return filled;
 }
@@ -82,7 +82,7 @@ std::optional<WarmPython> warm_python(const Language& language, const Limits& li
   return WarmPython{language.run.front(), language.preload, limits};
 }
 
-Limits with_allowances(Limits limits, const Language& language) {
+Limits with_language_extras(Limits limits, const Language& language) {
   const auto stretched = [&](Duration time) {
     return std::chrono::duration_cast<Duration>(time * (static_cast<double>(language.time_per_mille) / 1000));
   };

@@ -56,14 +56,14 @@ constexpr std::string_view program_folder = "/program";
 constexpr std::string_view headers_folder = "/precompiled";
 
 // What the placeholders of a profile stand for.
-struct Blanks {
+struct Placeholders {
   Limits limits;
   std::string entry;
   Words sources;
   Words jars;
 };
 
-Words fill_in(const Words& words, const Blanks& blanks);
+Words fill_in(const Words& words, const Placeholders& placeholders);
 
 // The profile with the commands of /run_code.
 Language for_run_code(Language language);
@@ -74,7 +74,7 @@ Result<Policy> with_toolchain(Policy policy, const Language& language, const Lim
 // Nothing for a language that is not kept warm.
 std::optional<WarmPython> warm_python(const Language& language, const Limits& limits);
 
-Limits with_allowances(Limits limits, const Language& language);
+Limits with_language_extras(Limits limits, const Language& language);
 
 Failure missing_toolchain(const Language& language, std::string_view cause);
 

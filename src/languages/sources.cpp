@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/encoding.h"
+#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "languages/outline.h"
@@ -22,7 +22,7 @@ class FileReader {
     const std::string real = TRY(real_path(path));
     if (!name.empty() && std::ranges::count(*hidden_, real) > 0) return {};
     if (++entries_ > most_files) return invalid("it has more than {} files", most_files);
-    const auto status = look_at(real);
+    const auto status = lstat_at(real);
     if (status && S_ISDIR(status->st_mode)) return add_folder(real, name);
     if (!status || !S_ISREG(status->st_mode)) return invalid("{} is not a file or a folder", path);
     size_ += static_cast<Bytes>(status->st_size);
@@ -71,8 +71,8 @@ std::string java_name(const File& file) {
   return file.name;
 }
 
-void tidy_source(File& file, Dialect dialect) {
-  file.content = tidy_text(file.content);
+void normalize_source(File& file, Dialect dialect) {
+  file.content = normalize_text(file.content);
   // These two read UTF-8 alone, and an older code page is mostly in comments.
   const bool names_its_coding = file.content.substr(0, 200).find("coding") != std::string::npos;
   if (dialect == Dialect::java || (dialect == Dialect::python && !names_its_coding))
@@ -148,7 +148,7 @@ void Sources::put(File file) {
 
 Result<std::vector<File>> read_files(const std::string& path, Links links, const Words& hidden) {
   FileReader reader(links, hidden);
-  TRY(about(path, as(ErrorKind::invalid_request, reader.add(normal_path(path), ""))));
+  TRY(with_context(path, with_kind(ErrorKind::invalid_request, reader.add(normal_path(path), ""))));
   std::vector<File> files = reader.take();
   if (files.empty()) return invalid("{} has no files", path);
   return files;
@@ -184,29 +184,29 @@ void name_as_source(std::vector<File>& files, const Language& language) {
   if (!is_source(language, name)) name = with_extension(name, language.extensions.front());
 }
 
-Blanks Sources::blanks(const Limits& limits) const {
-  Blanks filled{limits, entry, units};
+Placeholders Sources::placeholders(const Limits& limits) const {
+  Placeholders filled{limits, entry, units};
   for (const File& file : files) {
     if (file.name.ends_with(".jar")) filled.jars.push_back(file.name);
   }
   return filled;
 }
 
-Sources tidy_sources(const Language& language, std::vector<File> files) {
+Sources normalize_sources(const Language& language, std::vector<File> files) {
   Sources sources{.language = &language};
   for (File& file : files) {
     if (!is_source(language, file.name)) {
       const std::string lowered = with_extension(file.name, lowercase(extension_of(file.name)));
       if (is_source(language, lowered)) file.name = lowered;
     }
-    if (is_source(language, file.name)) tidy_source(file, language.dialect);
+    if (is_source(language, file.name)) normalize_source(file, language.dialect);
     sources.put(std::move(file));
   }
   return sources;
 }
 
 void add_prelude(Sources& sources, std::string_view prelude) {
-  const std::string lines = tidy_text(prelude);
+  const std::string lines = normalize_text(prelude);
   File& file = sources.files.front();
   const std::string first = take_leading_statements(file.content, sources.language->dialect);
   file.content.insert(0, first + lines);
@@ -225,7 +225,7 @@ Result<void> choose_entry(Sources& sources, std::string_view asked, std::string_
   return {};
 }
 
-std::string tidy_text(std::string_view saved) {
+std::string normalize_text(std::string_view saved) {
   std::string tidy = without_returns(decode_text(saved));
   if (tidy.find('\n') == std::string::npos) std::ranges::replace(tidy, '\r', '\n');
   return tidy.empty() || tidy.ends_with('\n') ? tidy : tidy + '\n';

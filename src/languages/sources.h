@@ -20,7 +20,7 @@ struct Sources {
   // In place of any of that name.
   void put(File file);
 
-  Blanks blanks(const Limits& limits) const;
+  Placeholders placeholders(const Limits& limits) const;
 };
 
 // A link in a folder of somebody's making could lead to the answers.
@@ -35,7 +35,7 @@ Result<const Language*> detect_language(const std::vector<File>& files, const Ca
 void name_as_source(std::vector<File>& files, const Language& language);
 
 // Mends how the sources were saved: their encoding, line ends and names.
-Sources tidy_sources(const Language& language, std::vector<File> files);
+Sources normalize_sources(const Language& language, std::vector<File> files);
 
 // For a program of one source.
 void add_prelude(Sources& sources, std::string_view prelude);
@@ -45,7 +45,7 @@ void add_prelude(Sources& sources, std::string_view prelude);
 Result<void> choose_entry(Sources& sources, std::string_view asked = "", std::string_view likely = "");
 
 // With no byte order mark, and LF at the end of every line.
-std::string tidy_text(std::string_view saved);
+std::string normalize_text(std::string_view saved);
 
 std::unique_ptr<Source> archive_of(const std::vector<File>& files);
 

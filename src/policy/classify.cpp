@@ -68,7 +68,7 @@ void decide(Outcome& outcome, const Evidence& evidence) {
   }
   if (blame_limit(evidence.stopped_for) || blame_limit(first_hit(outcome, {Limit::output, Limit::cpu_time})))
     return;
-  if (evidence.out_of_patience) {
+  if (evidence.starved_out) {
     return outcome.fail_with(
         {ErrorKind::cpu_starved, str("the host is overloaded: in {} the box got {} of CPU time",
                                      format_time(evidence.wall_time), format_time(evidence.cpu_time))});

@@ -79,7 +79,7 @@ std::string format_limit(const Limits& limits, Limit limit) { return show(limit,
 
 Result<void> validate(const Limits& limits) {
   for (const Limit limit : every<Limit>())
-    TRY(about(name(limit), check_range(limit, value_of(limits, limit))));
+    TRY(with_context(name(limit), check_range(limit, value_of(limits, limit))));
   return {};
 }
 

@@ -45,7 +45,7 @@ class TextSink : public Sink {
 };
 
 bool can_block(int fd) {
-  const auto status = look_at("", fd);
+  const auto status = lstat_at("", fd);
   return (fcntl(fd, F_GETFL) & O_NONBLOCK) == 0 && (!status || !S_ISREG(status->st_mode));
 }
 

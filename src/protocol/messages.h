@@ -1,7 +1,7 @@
 // Everything that is said between an owner, a launcher and a warden.
 //
 //   owner                  launcher          owner                              warden
-//     Plan         ->                          Start                    ->
+//     NativePlan         ->                          Start                    ->
 //                  <-  Ready                   (the files to copy in)   ->
 //     Launch       ->                                                   <-  Started
 //       ... the run, on its own stream         (streams)                <>  (streams), Accepted
@@ -11,7 +11,7 @@
 //     end of stream ->                                                  <-  (the files to copy out)
 //                  <-  Fault at any time                                <-  Report, or Fault at any time
 //
-// A container has no launcher, and one stream for all its runs. The owner begins with a Charter and (the
+// A container has no launcher, and one stream for all its runs. The owner begins with a ContainerPlan and (the
 // inputs). Before each run it says Launch, and the warden answers Ready once it has cleared the box, or ends
 // if it cannot. Between runs, both ignore what is left of the last.
 //
@@ -24,8 +24,8 @@
 
 #include "policy/evidence.h"
 #include "protocol/archive.h"
-#include "protocol/charter.h"
-#include "protocol/plan.h"
+#include "protocol/container_plan.h"
+#include "protocol/native_plan.h"
 
 namespace stockade {
 
@@ -170,8 +170,8 @@ struct Refuse {
 };
 
 // A message's type on the wire is its place here. Any change to a message needs a new `protocol_version`.
-using Message = std::variant<Fault, Plan, Ready, Launch, Start, Cancel, Started, Accepted, Ended, Report,
-                             Data, Credit, End, Refuse, Charter, RunProgress, PeerProgress>;
+using Message = std::variant<Fault, NativePlan, Ready, Launch, Start, Cancel, Started, Accepted, Ended, Report,
+                             Data, Credit, End, Refuse, ContainerPlan, RunProgress, PeerProgress>;
 constexpr uint16_t protocol_version = 6;
 
 }  // namespace stockade

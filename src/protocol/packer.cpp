@@ -95,7 +95,7 @@ Result<void> Packer::begin_item() {
 Result<void> Packer::pass_over(const std::string& path, Result<void> attempt) {
   if (attempt) return {};
   if (skipped_ == nullptr || attempt.error().retryable()) {
-    return as(ErrorKind::invalid_request, about(str("cannot copy {}", path), std::move(attempt)));
+    return with_kind(ErrorKind::invalid_request, with_context(str("cannot copy {}", path), std::move(attempt)));
   }
   if (walk_) walk_->skip();
   if (fidelity_ == Fidelity::whole && attempt.error().code == ENOENT) return {};  // nothing was lost
@@ -130,7 +130,7 @@ Result<Moved> Packer::read(std::span<char> into) {
       filled += size;
     } else if (file_left_ > 0) {
       const Moved moved =
-          TRY(about(item_.name, file_->read(room.first(std::min<Bytes>(room.size(), file_left_)))));
+          TRY(with_context(item_.name, file_->read(room.first(std::min<Bytes>(room.size(), file_left_)))));
       file_left_ -= moved.size;
       filled += moved.size;
       if (moved.closed && file_left_ > 0)

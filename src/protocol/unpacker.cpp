@@ -31,7 +31,7 @@ Result<void> Unpacker::create(const std::string& path, int root, const std::stri
     TRY(make_link(link_target, TRY(cursor_.descend(root, parent_of(path), 0755)).get(), base_name(path)));
   } else {
     Fd folder = TRY(cursor_.descend(root, parent_of(path), 0777));
-    const auto old = look_at(base_name(path), folder.get());
+    const auto old = lstat_at(base_name(path), folder.get());
     const mode_t allowed =
         old && S_ISREG(old->st_mode) ? (old->st_mode & 0777) | 0700 : 0777;  // private stays so
     file_.emplace(TRY(NewFile::create(std::move(folder), base_name(path), (header_.mode & allowed) | 0400)));
@@ -54,7 +54,7 @@ Result<void> Unpacker::begin_entry() {
     if (!destination.name.empty() && !is_within(name, destination.name)) continue;
     path_ = destination.path + name.substr(destination.name.size());
     file_left_ = S_ISREG(header_.mode) ? header_.size : 0;
-    return pass_over(as(ErrorKind::io_failed, create(path_, destination.folder.get(), link_target)));
+    return pass_over(with_kind(ErrorKind::io_failed, create(path_, destination.folder.get(), link_target)));
   }
   return malformed();
 }

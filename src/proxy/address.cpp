@@ -10,7 +10,7 @@
 
 #include "base/thread.h"
 #include "box/service.h"
-#include "http/server.h"
+#include "http/endpoint.h"
 
 namespace stockade {
 namespace {

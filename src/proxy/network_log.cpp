@@ -1,34 +1,34 @@
 #include "proxy/network_log.h"
 
-#include "json/outcome_json.h"
+#include "formats/outcome_json.h"
 
 namespace stockade {
 
-void NetworkLog::add(Passage passage) {
+void NetworkLog::add(ConnectionRecord record) {
   constexpr size_t most_of_each = 10'000;
   const std::scoped_lock lock(mutex_);
-  size_t& count = passage.allowed() ? allowed_ : denied_;
-  if (++count <= most_of_each) passages_.push_back(std::move(passage));
+  size_t& count = record.allowed() ? allowed_ : denied_;
+  if (++count <= most_of_each) records_.push_back(std::move(record));
 }
 
-std::vector<Passage> NetworkLog::passages() const {
+std::vector<ConnectionRecord> NetworkLog::records() const {
   const std::scoped_lock lock(mutex_);
-  return passages_;
+  return records_;
 }
 
 void NetworkLog::add_to(boost::json::object& object) const {
   const std::scoped_lock lock(mutex_);
   boost::json::array& entries = object["network"].emplace_array();
-  for (const Passage& passage : passages_) {
-    boost::json::object entry{{"host", passage.server.host},
-                              {"port", passage.server.port},
-                              {"allowed", passage.allowed()},
-                              {"reason", name(passage.grounds)},
-                              {"error", text_or_null(passage.error)}};
-    if (!passage.step.empty()) entry["step"] = json_text(passage.step);
+  for (const ConnectionRecord& record : records_) {
+    boost::json::object entry{{"host", record.server.host},
+                              {"port", record.server.port},
+                              {"allowed", record.allowed()},
+                              {"reason", name(record.decision)},
+                              {"error", text_or_null(record.error)}};
+    if (!record.step.empty()) entry["step"] = json_text(record.step);
     entries.push_back(std::move(entry));
   }
-  object["network_omitted"] = allowed_ + denied_ - passages_.size();
+  object["network_omitted"] = allowed_ + denied_ - records_.size();
 }
 
 }  // namespace stockade

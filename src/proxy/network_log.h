@@ -8,30 +8,30 @@
 
 namespace stockade {
 
-enum class Grounds : uint8_t { listed, not_listed, private_address, malformed };
-constexpr auto names_of(Grounds) { return names("listed", "not_listed", "private_address", "malformed"); }
+enum class AccessDecision : uint8_t { listed, not_listed, private_address, malformed };
+constexpr auto names_of(AccessDecision) { return names("listed", "not_listed", "private_address", "malformed"); }
 
-struct Passage {
+struct ConnectionRecord {
   std::string step;  // which of a trial's boxes asked
   HostPort server;
-  Grounds grounds = Grounds::listed;
+  AccessDecision decision = AccessDecision::listed;
   std::string error;  // why it was denied, or why a listed server could not be reached
 
-  bool allowed() const { return grounds == Grounds::listed; }
+  bool allowed() const { return decision == AccessDecision::listed; }
 };
 
 // May be shared between threads. Denials have room of their own, so a flood of requests cannot hide one.
 class NetworkLog {
  public:
-  void add(Passage passage);
-  std::vector<Passage> passages() const;
+  void add(ConnectionRecord record);
+  std::vector<ConnectionRecord> records() const;
 
   // As `network` and `network_omitted`.
   void add_to(boost::json::object& object) const;
 
  private:
   mutable std::mutex mutex_;
-  std::vector<Passage> passages_;
+  std::vector<ConnectionRecord> records_;
   size_t allowed_ = 0;
   size_t denied_ = 0;
 };

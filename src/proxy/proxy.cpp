@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "base/encoding.h"
+#include "formats/encoding.h"
 #include "base/process.h"
 #include "protocol/relay.h"
 #include "proxy/address.h"
@@ -101,7 +101,7 @@ Proxy::Proxy(std::vector<HostPort> listed, NetworkLog& log, std::string step)
     const auto own = loopback_address_of(server.host);
     const uint32_t address = own.value_or(proxy_address + 1 + static_cast<uint32_t>(first - listed_.begin()));
     if ((own || !server.is_address()) && taken.emplace(address, server.port).second)
-      doors_.push_back({server, address});
+      forwards_.push_back({server, address});
   }
 }
 
@@ -109,11 +109,11 @@ void Proxy::prepare(Policy& policy) const {
   if (listed_.empty()) return;
   policy.network = Network::loopback;
   bool lists_loopback = false;
-  for (const Door& door : doors_) {
-    if (loopback_address_of(door.server.host)) {
+  for (const Forward& forward : forwards_) {
+    if (loopback_address_of(forward.server.host)) {
       lists_loopback = true;
-    } else if (std::ranges::count(policy.aliases, door.server.host, &Alias::name) == 0) {
-      policy.aliases.push_back({door.server.host, dotted(door.address)});
+    } else if (std::ranges::count(policy.aliases, forward.server.host, &Alias::name) == 0) {
+      policy.aliases.push_back({forward.server.host, dotted(forward.address)});
     }
   }
   std::vector<std::string> variables;
@@ -131,55 +131,55 @@ void Proxy::attach(Channels& channels) {
   if (listed_.empty()) return;
   channels.listeners.push_back(service_.listen({.port = proxy_port, .host = proxy_address},
                                                [this](const Peer& client) { return serve_proxy(client); }));
-  for (const Door& door : doors_) {
-    const auto pass = [this, &door](const Peer& client) -> Result<void> {
-      return join_peers(client, TRY(open(door.server, client.stop_fd())));
+  for (const Forward& forward : forwards_) {
+    const auto pass = [this, &forward](const Peer& client) -> Result<void> {
+      return join_peers(client, TRY(open(forward.server, client.stop_fd())));
     };
-    channels.listeners.push_back(service_.listen({.port = door.server.port, .host = door.address}, pass));
+    channels.listeners.push_back(service_.listen({.port = forward.server.port, .host = forward.address}, pass));
   }
 }
 
-void Proxy::note(const Passage& passage) {
-  if (!passage.allowed()) denied_any_ = true;
-  if (passage.allowed() && !passage.error.empty()) failed_any_ = true;
-  log_->add(passage);
+void Proxy::note(const ConnectionRecord& record) {
+  if (!record.allowed()) denied_any_ = true;
+  if (record.allowed() && !record.error.empty()) failed_any_ = true;
+  log_->add(record);
 }
 
 // It connects to the very address that it checked, so a name cannot change its answer in between.
-Result<Peer> Proxy::dial(Passage& passage, int stop_fd) const {
-  const HostPort& server = passage.server;
+Result<Peer> Proxy::dial(ConnectionRecord& record, int stop_fd) const {
+  const HostPort& server = record.server;
   if (!is_listed(server)) {
-    passage.grounds = Grounds::not_listed;
+    record.decision = AccessDecision::not_listed;
     return invalid("{} is not an allowed host", server.text());
   }
   const std::vector<IpAddress> all = TRY(look_up(server.host, stop_fd));
   std::optional<Error> failure;
   for (const IpAddress& address : all) {
     if (address.is_private() && !server.is_address() && !is_listed({address.text(), server.port})) continue;
-    auto connected = about(server.text(), connect_to(address, server.port, stop_fd));
+    auto connected = with_context(server.text(), connect_to(address, server.port, stop_fd));
     if (connected) return connected;
     failure = std::move(connected.error());
   }
   if (failure) return Failure(*failure);
   if (all.empty()) return fail(ErrorKind::provider_unavailable, "{} has no address", server.host);
-  passage.grounds = Grounds::private_address;
+  record.decision = AccessDecision::private_address;
   return invalid("{} has the private address {}, which must be allowed too", server.host,
                  HostPort{all.front().text(), server.port}.text());
 }
 
 Result<Peer> Proxy::open(const HostPort& server, int stop_fd) {
-  Passage passage{step_, server};
-  auto opened = dial(passage, stop_fd);
-  if (!opened) passage.error = opened.error().message;
-  note(passage);
-  return as(passage.allowed() ? ErrorKind::provider_unavailable : ErrorKind::invalid_request,
+  ConnectionRecord record{step_, server};
+  auto opened = dial(record, stop_fd);
+  if (!opened) record.error = opened.error().message;
+  note(record);
+  return with_kind(record.allowed() ? ErrorKind::provider_unavailable : ErrorKind::invalid_request,
             std::move(opened));
 }
 
 Result<void> Proxy::serve_proxy(const Peer& client) {
   const auto read = read_proxy_request(client);
   if (!read && read.error().kind == ErrorKind::invalid_request) {
-    note({.step = step_, .grounds = Grounds::malformed, .error = read.error().message.substr(0, 400)});
+    note({.step = step_, .decision = AccessDecision::malformed, .error = read.error().message.substr(0, 400)});
     return turn_away(client, "400 Bad Request", read.error());
   }
   const std::optional<ProxyRequest> request = TRY(read);

@@ -27,19 +27,19 @@ class Proxy {
   bool failed_to_reach_any() const { return failed_any_; }
 
  private:
-  struct Door {
+  struct Forward {
     HostPort server;
     uint32_t address = 0;
   };
 
   bool is_listed(const HostPort& server) const { return std::ranges::count(listed_, server) > 0; }
-  void note(const Passage& passage);
-  Result<Peer> dial(Passage& passage, int stop_fd) const;
+  void note(const ConnectionRecord& record);
+  Result<Peer> dial(ConnectionRecord& record, int stop_fd) const;
   Result<Peer> open(const HostPort& server, int stop_fd);
   Result<void> serve_proxy(const Peer& client);
 
   std::vector<HostPort> listed_;
-  std::vector<Door> doors_;
+  std::vector<Forward> forwards_;
   NetworkLog* log_;
   std::string step_;
   std::atomic<bool> denied_any_ = false;

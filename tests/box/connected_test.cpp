@@ -19,7 +19,7 @@ class Connected : public testing::Test {
     must(connect(right_channels, 1, left_channels, 0));
     auto left = left_box_.start(std::move(left_command), limits, std::move(left_channels));
     auto right = right_box_.start(std::move(right_command), limits, std::move(right_channels));
-    while (!left.finished() || !right.finished()) stockade::Run::await_any(std::array{&left, &right});
+    while (!left.finished() || !right.finished()) stockade::Exec::await_any(std::array{&left, &right});
     return {left.await(), right.await(), left.hung_up_at() < right.hung_up_at()};
   }
 

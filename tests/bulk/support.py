@@ -29,7 +29,7 @@ def closed(schema):
     return schema
 
 
-OPENAPI = json.loads((PROJECT / "src/server/openapi.json").read_text(), object_hook=closed)
+OPENAPI = json.loads((PROJECT / "src/frontends/server/openapi.json").read_text(), object_hook=closed)
 
 
 def hold_to(schema, value):

@@ -5,13 +5,13 @@
 
 #include <source_location>
 
-#include "base/encoding.h"
+#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/tree.h"
 #include "box/box.h"
-#include "isolate/request.h"
+#include "frontends/isolate/request.h"
 #include "protocol/frame.h"
 #include "protocol/mock_call.h"
 #include "protocol/unpacker.h"
@@ -41,7 +41,7 @@ std::string as_frames(std::string_view bytes) {
 }
 
 // Its warden has said all that it will say.
-class ScriptedSite : public Site {
+class ScriptedSite : public BoxHandle {
  public:
   explicit ScriptedSite(std::string words) : words_(std::move(words)) {}
 
@@ -66,7 +66,7 @@ class ScriptedBackend : public Backend {
   explicit ScriptedBackend(std::string words) : words_(std::move(words)) {}
 
   std::string_view name() const override { return "scripted"; }
-  Result<std::unique_ptr<Site>> open(const Policy& /*policy*/, Source* /*inputs*/) const override {
+  Result<std::unique_ptr<BoxHandle>> open(const Policy& /*policy*/, Source* /*inputs*/) const override {
     return std::make_unique<ScriptedSite>(words_);
   }
 

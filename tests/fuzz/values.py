@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "src/judge/proctor"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "src/jobs/judge/python_tests"))
 
 from stockade_tests import Opaque, exception  # noqa: E402
 from stockade_values import MUTABLE, Call, NamedTuple, items_of  # noqa: E402

@@ -39,7 +39,7 @@ TEST(Containment, OnlyScratchIsWritable) {
   ProbeBox box;
   for (const char* place : {"/box", "/tmp", "/dev/shm"}) {
     EXPECT_THAT(box.run(probe(str("create {}/{}", place, name))), Says("done\n")) << place;
-    EXPECT_FALSE(look_at(str("{}/{}", place, name)));
+    EXPECT_FALSE(lstat_at(str("{}/{}", place, name)));
   }
   for (const char* place : {"", "/usr", "/etc", "/dev", "/input"}) {
     EXPECT_THAT(box.run(probe(str("create {}/{}", place, name))), Says(AnyOf("EROFS\n", "EACCES\n")))

@@ -49,7 +49,7 @@ print('yes' if order == 'a' else 'no'))",
 
 class Verdicts : public Judging, public testing::WithParamInterface<Samples> {
  protected:
-  Printed obey(std::string_view orders, std::string_view rest = "", Object more = {}) const {
+  Printed run(std::string_view orders, std::string_view rest = "", Object more = {}) const {
     List cases;
     for (const char order : orders)
       cases.push_back(Object{{"stdin", str("{}\n", order)}, {"expected", "yes\n"}});
@@ -63,14 +63,14 @@ INSTANTIATE_TEST_SUITE_P(In, Verdicts, testing::ValuesIn(all_samples),
                          [](const auto& test) { return test.param.language; });
 
 TEST_P(Verdicts, Accepted) {
-  EXPECT_THAT(obey("aa"), AllOf(Prints(testing::_), HasVerdict("accepted"), Reports("/score", "1.0"),
+  EXPECT_THAT(run("aa"), AllOf(Prints(testing::_), HasVerdict("accepted"), Reports("/score", "1.0"),
                                 Reports("/blame", "none"), Reports("/compile/status", "ok"),
                                 Reports("/cases/1/name", "2"), Reports("/cases/1/outcome/stdout", "yes\n")));
 }
 
 TEST_P(Verdicts, EachFailureOfACase) {
   EXPECT_THAT(
-      obey("awetsmoa"),
+      run("awetsmoa"),
       AllOf(
           HasVerdicts(
               "accepted wrong_answer runtime_error time_limit time_limit memory_limit output_limit accepted"),
@@ -80,7 +80,7 @@ TEST_P(Verdicts, EachFailureOfACase) {
 
 TEST_P(Verdicts, SkippedAfterTheFirstFailure) {
   EXPECT_THAT(
-      obey("aeaa", R"("stop_on_failure": true, )"),
+      run("aeaa", R"("stop_on_failure": true, )"),
       AllOf(HasVerdicts("accepted runtime_error skipped skipped"), Reports("/cases/2/outcome", "null")));
 }
 
@@ -94,13 +94,13 @@ TEST_P(Verdicts, CompileError) {
 
 TEST_P(Verdicts, JudgeError) {
   EXPECT_THAT(
-      obey("aa", "", helper("checker", "1 / 0")),
+      run("aa", "", helper("checker", "1 / 0")),
       AllOf(Fails(2, "ZeroDivisionError"), IsUnscored("judge_error", "checker_failed", "exited with 1"),
             HasVerdicts("judge_error skipped")));
 }
 
 TEST_P(Verdicts, Rejected) {
-  EXPECT_THAT(obey("aa", R"("compare": {"mode": "fuzzy"}, )"),
+  EXPECT_THAT(run("aa", R"("compare": {"mode": "fuzzy"}, )"),
               AllOf(Fails(2, "mode"), IsUnscored("rejected", "invalid_request", "fuzzy"),
                     HasVerdicts("skipped skipped")));
 }

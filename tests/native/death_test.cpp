@@ -99,7 +99,7 @@ TEST_F(Death, KilledLaunchersLeftoversAreSweptButNotALiveBox) {
   for (int restart = 0; restart < 3; ++restart)
     EXPECT_THAT(group_.sh(folder_, stockade("say up")), Prints("up\n"));
   for (const std::string& group : leftovers)
-    EXPECT_TRUE(eventually([&] { return !look_at(group); })) << group;
+    EXPECT_TRUE(eventually([&] { return !lstat_at(group); })) << group;
   EXPECT_EQ(processes_with(other_mark), 2);
   EXPECT_THAT(state_.sh("find . -name file | wc -l"), Prints("1\n"));
 

@@ -1,6 +1,6 @@
 #include "support/backends.h"
 
-#include "config/backends.h"
+#include "backends/select.h"
 #include "support/host.h"
 
 namespace stockade::test {

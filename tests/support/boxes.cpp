@@ -1,6 +1,6 @@
 #include "support/boxes.h"
 
-#include "json/outcome_json.h"
+#include "formats/outcome_json.h"
 
 namespace stockade {
 
@@ -41,7 +41,7 @@ std::unique_ptr<Packer> probe_archive() {
 ProbeBox::ProbeBox(Policy policy, const Backend& on)
     : Box(on, suited_to(on, policy), probe_archive()), inputs_(std::move(policy.inputs)) {}
 
-Run ProbeBox::start(Command command, const Limits& limits, Channels channels) {
+Exec ProbeBox::start(Command command, const Limits& limits, Channels channels) {
   if (is_warm() && !command.empty() && (command.front() == probe_in_box || command.front() == "/bin/sh"))
     command.insert(command.begin(), {python, inputs_ + "/start.py"});
   return Box::start(std::move(command), limits, std::move(channels));

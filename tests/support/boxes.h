@@ -21,7 +21,7 @@ class ProbeBox : public Box {
   explicit ProbeBox(Policy policy = {}, const Backend& on = backend());
 
   // With STOCKADE_TEST_BACKEND=warm, the probe and the shell are started by a fork of a warm Python.
-  Run start(Command command, const Limits& limits, Channels channels = {});
+  Exec start(Command command, const Limits& limits, Channels channels = {});
   Outcome run(Command command, const Limits& limits = {}, Channels channels = {}, int cancel_fd = -1) {
     return start(std::move(command), limits, std::move(channels)).await(cancel_fd);
   }

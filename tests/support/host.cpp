@@ -10,7 +10,7 @@
 #include "base/path.h"
 #include "base/poll.h"
 #include "base/tree.h"
-#include "json/exact.h"
+#include "formats/exact_json.h"
 
 namespace stockade::test {
 

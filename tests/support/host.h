@@ -37,7 +37,7 @@ class Folder {
   // Makes the folders above the file too. Returns its path.
   std::string write(std::string_view name, std::string_view content, mode_t mode = 0644) const;
   std::string read(std::string_view name) const { return must(read_file(*this / name)); }
-  bool has(std::string_view name) const { return look_at(*this / name).has_value(); }
+  bool has(std::string_view name) const { return lstat_at(*this / name).has_value(); }
 
   // Runs a bash script here. The built programs are first in PATH, and $PROBE is the path of the probe.
   Printed sh(const std::string& script) const;

@@ -3,7 +3,7 @@
 
 #include <boost/json/serialize.hpp>
 
-#include "json/outcome_json.h"
+#include "formats/outcome_json.h"
 #include "support/host.h"
 
 namespace stockade::test {

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "backend/native/cgroup_mounts.h"
+#include "backends/native/cgroup_mounts.h"
 #include "base/path.h"
 #include "support/boxes.h"
 
@@ -27,7 +27,7 @@ std::vector<std::string> groups_in(const std::string& folder) {
 void impose(const TestCgroup::Caps& caps, const std::string& folder) {
   const auto set = [&](std::string_view file, auto value) {
     const std::string path = path_from(folder, file);
-    if (look_at(path)) must(write_setting(path, str("{}", value)));
+    if (lstat_at(path)) must(write_setting(path, str("{}", value)));
   };
   if (caps.memory) {
     for (const char* file : {"memory.max", "memory.limit_in_bytes", "memory.memsw.limit_in_bytes"})

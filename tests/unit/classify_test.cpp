@@ -39,7 +39,7 @@ TEST(Classify, HostsShortageIsNeverTheProgramsFault) {
   EXPECT_THAT(of({.exit_code = 0, .memory = Shortage::host}), BlamesTheHost());
   EXPECT_THAT(of({.stopped_for = Limit::wall_time, .processes = Shortage::host}), BlamesTheHost());
   EXPECT_THAT(of({.exit_code = 1, .disk = Shortage::host}), BlamesTheHost());
-  EXPECT_THAT(of({.signal = 9, .out_of_patience = true}), BlamesTheHost());
+  EXPECT_THAT(of({.signal = 9, .starved_out = true}), BlamesTheHost());
 }
 
 TEST(Classify, MemoryLeavesOutTheCacheButNotWhatWasSeen) {

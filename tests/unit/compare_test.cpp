@@ -1,9 +1,9 @@
 #include <rapidcheck.h>
 
-#include "json/exact.h"
-#include "json/outcome_json.h"
-#include "judge/case_data.h"
-#include "judge/compare/comparison.h"
+#include "formats/exact_json.h"
+#include "formats/outcome_json.h"
+#include "jobs/judge/case_data.h"
+#include "jobs/judge/compare/comparison.h"
 #include "support/host.h"
 
 namespace stockade::test {

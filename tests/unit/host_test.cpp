@@ -1,7 +1,7 @@
 // Reading the kernel's descriptions of hosts that the tests do not run on.
 #include "support/host.h"
-#include "backend/native/cgroup_mounts.h"
-#include "doctor/doctor.h"
+#include "backends/native/cgroup_mounts.h"
+#include "jobs/doctor/doctor.h"
 
 namespace stockade::test {
 namespace {

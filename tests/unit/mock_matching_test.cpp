@@ -4,7 +4,7 @@
 #include <random>
 
 #include "support/checks.h"
-#include "trial/mocks/fixture.h"
+#include "jobs/trial/mocks/fixture.h"
 
 namespace stockade::test {
 namespace {

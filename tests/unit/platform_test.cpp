@@ -1,21 +1,21 @@
 // What the container backends read before they reach any platform.
-#include "backend/container/ownership.h"
-#include "base/encoding.h"
-#include "config/kubeconfig.h"
+#include "backends/container/ownership.h"
+#include "formats/encoding.h"
+#include "backends/kubernetes/kubeconfig.h"
 #include "support/host.h"
 
 namespace stockade::test {
 namespace {
 
 TEST(Addresses, AreTakenApart) {
-  const http::Server secure = must(http::parse_server("https://[::1]:6443/k8s/"));
+  const http::Endpoint secure = must(http::parse_endpoint("https://[::1]:6443/k8s/"));
   EXPECT_EQ(str("{} {} {}", secure.host, secure.port, secure.prefix), "::1 6443 /k8s");
   EXPECT_TRUE(secure.tls);
-  EXPECT_EQ(must(http::parse_server("https://api.example")).port, "443");
-  EXPECT_EQ(must(http::parse_server("unix:///run/x.sock")).socket_path, "/run/x.sock");
+  EXPECT_EQ(must(http::parse_endpoint("https://api.example")).port, "443");
+  EXPECT_EQ(must(http::parse_endpoint("unix:///run/x.sock")).socket_path, "/run/x.sock");
   for (const char* bad :
        {"", "host:80", "ftp://host", "tcp://", "tcp://:80", "tcp://host:x", "http://a\r\nb"})
-    EXPECT_FALSE(http::parse_server(bad)) << bad;
+    EXPECT_FALSE(http::parse_endpoint(bad)) << bad;
   EXPECT_EQ(http::percent_encoded("a/b c?\n"), "a%2Fb%20c%3F%0A");
 }
 

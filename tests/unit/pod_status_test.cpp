@@ -1,5 +1,5 @@
 // What a kubelet reports of faults that the lab cannot cause.
-#include "backend/kubernetes/pod_status.h"
+#include "backends/kubernetes/pod_status.h"
 
 #include "support/boxes.h"
 

@@ -1,4 +1,4 @@
-#include "trial/workspace/protection.h"
+#include "jobs/trial/workspace/protection.h"
 
 #include "support/checks.h"
 

@@ -20,7 +20,7 @@ const std::vector<Message>& samples() {
       Start{.command = {"a", ""}, .limits = {.cpu_time = 3s}, .waived = {Limit::cpus}, .streams = {{{1, 2}}}},
       Report{.evidence = {.fault = Error{.message = "m"}, .signal = 9, .stopped_for = Limit::disk},
              .not_copied = {"x"}},
-      Data{7, std::string("\0\xff", 2)}, Plan{}, Cancel{}};
+      Data{7, std::string("\0\xff", 2)}, NativePlan{}, Cancel{}};
   return messages;
 }
 

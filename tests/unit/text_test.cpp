@@ -2,9 +2,9 @@
 
 #include <boost/json/parse.hpp>
 
-#include "base/encoding.h"
+#include "formats/encoding.h"
 #include "base/path.h"
-#include "json/outcome_json.h"
+#include "formats/outcome_json.h"
 #include "support/json.h"
 
 namespace stockade::test {

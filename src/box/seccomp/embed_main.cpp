@@ -13,7 +13,7 @@ namespace {
 Result<void> embed(const std::string& output, std::span<char*> profiles) {
   std::string source = "#include \"box/seccomp/builtin.h\"\n";
   for (const std::string path : profiles) {
-    const std::string code = TRY(about(path, compile_profile(TRY(read_file(path)))));
+    const std::string code = TRY(with_context(path, compile_profile(TRY(read_file(path)))));
     const std::string file = base_name(path);
     source +=
         str("constinit const std::string_view stockade::builtin::{}{{\"", file.substr(0, file.find('.')));

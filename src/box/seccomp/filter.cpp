@@ -48,7 +48,7 @@ Result<std::string> filter_for(const Policy& policy) {
   if (std::ranges::any_of(policy.mounts, &Mount::writable)) append_guard(filter, builtin::shared_folders);
   if (policy.bare) append_bare(filter, *policy.bare);
   if (!policy.seccomp) return filter.append(builtin::allow_list);
-  return filter + TRY(about("seccomp", compile_profile(*policy.seccomp)));
+  return filter + TRY(with_context("seccomp", compile_profile(*policy.seccomp)));
 }
 
 std::string guest_kernel_guard() {

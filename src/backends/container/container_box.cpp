@@ -1,0 +1,135 @@
+#include "backends/container/container_box.h"
+
+#include <random>
+
+#include "base/path.h"
+#include "box/seccomp/filter.h"
+#include "protocol/relay.h"
+
+namespace stockade {
+namespace {
+
+// For a warden to start, or to clear a large scratch, on a busy host.
+constexpr Duration longest_silence = 60s;
+
+// The limits that a platform sets around the warden, and cannot change.
+auto fixed_by_platform(const Limits& limits) {
+  return std::tuple(limits.memory, limits.processes, limits.millicpus, limits.disk, limits.open_files,
+                    limits.core);
+}
+
+// RLIMIT_NPROC counts all of a user's processes on a machine, so neighbours need different users. Every
+// other ID is left for a Pod's relay.
+Result<uint32_t> draw_id(const IdRange& ids, Role role) {
+  if (role != Role::none && ids.count < 6)
+    return fail(ErrorKind::isolation_unavailable, "id_count: a trial in containers needs at least 6");
+  std::random_device entropy;
+  std::uniform_int_distribution<uint32_t> serials(0, std::max(ids.count / 2, 1U) - 1);
+  uint32_t serial = serials(entropy);
+  while (!suits(role, serial)) serial = serials(entropy);
+  return ids.first + (2 * serial);
+}
+
+}  // namespace
+
+Result<void> ContainerBox::keep_inputs(Source& inputs) {
+  return transfer(inputs, *inputs_.emplace(settings_->state_folder).sink());
+}
+
+Result<ContainerPlan> ContainerBox::plan_for(const Limits& limits) const {
+  const uint32_t id = TRY(draw_id(settings_->ids, policy_.role));
+  ContainerPlan plan{.limits = limits,
+                  .waived = policy_.waived,
+                  .memory_cap = limits.memory + warden_memory,
+                  .uid = id,
+                  .gid = id,
+                  .workspace = policy_.workspace,
+                  .scratch_folders = scratch_folders(policy_),
+                  .scratch = policy_.scratch,
+                  .has_loopback = policy_.network == Network::loopback,
+                  .has_inputs = inputs_.has_value(),
+                  .has_store = inputs_ || policy_.scratch == Scratch::disk,
+                  .guest_kernel_guard = guest_kernel_guard()};
+  for (const Mount& mount : policy_.mounts) {
+    if (mount.writable) plan.shared_folders.push_back(mount.target);
+    std::erase_if(plan.scratch_folders,
+                  [&](const std::string& folder) { return is_within(folder, mount.target); });
+  }
+  return plan;
+}
+
+Result<void> ContainerBox::greet(const ContainerPlan& plan) {
+  Relay relay(*link_);
+  link_->send(plan);
+  if (inputs_) relay.add(files_in_flow, inputs_->source(), nullptr);
+  auto deadline = Clock::now() + longest_silence;
+  for (bool asked = false; !link_->ended() && Clock::now() < deadline;) {
+    if (relay.empty() && !std::exchange(asked, true)) link_->send(Launch{});
+    Poll poll;
+    link_->watch(poll);
+    relay.watch(poll);
+    poll.watch(settings_->cancel_fd);
+    poll.wake_by(deadline);
+    TRY(poll.wait());
+    if (poll.ready(settings_->cancel_fd)) return fail(ErrorKind::cancelled, "it was cancelled");
+    TRY(link_->read(poll));
+    while (auto message = TRY(link_->next())) {
+      if (std::holds_alternative<Ready>(*message)) return {};
+      if (auto* fault = std::get_if<Fault>(&*message)) return Failure(std::move(fault->error));
+      TRY(relay.receive(*message));
+      deadline = Clock::now() + longest_silence;
+    }
+    TRY(relay.pump(poll));
+  }
+  // No program has run yet, so even a lack of memory is not its doing.
+  const Evidence seen = link_->ended() ? container_->explain_end() : Evidence();
+  if (seen.fault) return Failure(*seen.fault);
+  return fail(ErrorKind::box_lost, "the box's warden {}",
+              seen.memory == Shortage::box ? "ran out of memory as it started" : "did not start");
+}
+
+Result<void> ContainerBox::replace(const Limits& limits) {
+  TRY(close());
+  ContainerPlan plan = TRY(plan_for(limits));
+  container_ = TRY(platform_->start(policy_, plan));
+  link_ = std::make_shared<Link>(container_->take_stream(), Link::Peer::hostile);
+  auto greeted = greet(plan);
+  if (greeted) made_for_ = limits;
+  if (!greeted) best_effort(close());
+  return greeted;
+}
+
+// What comes before the answer is left over from the last run.
+bool ContainerBox::warden_is_ready() {
+  if (!link_) return false;
+  link_->send(Launch{});
+  const auto deadline = Clock::now() + longest_silence;
+  while (const auto message = link_->await(deadline).value_or(std::nullopt)) {
+    if (std::holds_alternative<Ready>(*message)) return true;
+  }
+  return false;
+}
+
+Result<std::shared_ptr<Link>> ContainerBox::connect(const Limits& limits) {
+  const bool suits = container_ && made_for_ && fixed_by_platform(*made_for_) == fixed_by_platform(limits) &&
+                     container_->has_time_for(limits);
+  if (!suits || !warden_is_ready()) TRY(replace(limits));
+  return link_;
+}
+
+Evidence ContainerBox::abandon() {
+  if (!container_) return {};
+  Evidence seen = link_->ended() ? container_->explain_end() : Evidence();
+  best_effort(close());
+  return seen;
+}
+
+// A container that cannot be removed just now ends with its stream, and is swept later.
+Result<void> ContainerBox::close() {
+  if (!container_) return {};
+  link_.reset();
+  auto removed = std::exchange(container_, nullptr)->remove();
+  return removed || removed.error().retryable() ? Result<void>() : removed;
+}
+
+}  // namespace stockade

@@ -1,0 +1,34 @@
+// A box as the request that creates its container.
+#pragma once
+
+#include "backends/container/api_errors.h"
+#include "protocol/container_plan.h"
+#include "formats/tar.h"
+
+namespace stockade {
+
+struct ContainerConfig {
+  const Policy* policy = nullptr;
+  const ContainerPlan* plan = nullptr;
+  std::string name;
+  std::string runtime;
+  std::string tools_volume;
+  std::vector<std::string> images_volumes;  // the paths that the image declares
+};
+
+struct CreateRequest {
+  Json request;
+  std::vector<std::string> volumes;  // that come and go with the container
+
+  // A new volume is root's. These get their folders and their owner from a tar, before the container is made.
+  boost::json::array to_fill;
+  std::vector<TarEntry> filling;
+};
+
+CreateRequest create_request_for(const ContainerConfig& config);
+
+// By its name. gVisor has a kernel of its own, whose memory and threads the container is charged for.
+bool has_own_kernel(std::string_view runtime);
+constexpr Bytes own_kernels_memory = 64_MiB;
+
+}  // namespace stockade

@@ -1,0 +1,135 @@
+#include "backends/docker/docker.h"
+
+#include "backends/container/container_backend.h"
+#include "backends/container/ownership.h"
+#include "backends/docker/docker_container.h"
+#include "backends/docker/host_mounts.h"
+#include "backends/docker/tools_volume.h"
+#include "backends/docker/volumes.h"
+#include "base/path.h"
+#include "base/process.h"
+
+namespace stockade {
+namespace {
+
+std::vector<std::string> volumes_of(const Json& image) {
+  std::vector<std::string> paths;
+  if (const auto* volumes = part_of(image, "/Config/Volumes").if_object()) {
+    for (const auto& volume : *volumes) paths.emplace_back(volume.key());
+  }
+  return paths;
+}
+
+Result<void> check_labels(const Json& image, const Policy& policy) {
+  const auto* labels = part_of(image, "/Config/Labels").if_object();
+  for (const std::string& wanted : policy.image_labels) {
+    const std::string key = wanted.substr(0, wanted.find('='));
+    const Json* value = labels != nullptr ? labels->if_contains(key) : nullptr;
+    if (value == nullptr || (wanted != key && wanted != str("{}={}", key, text_of(*value, ""))))
+      return invalid("require_label: the image {} lacks the label {}", policy.image, wanted);
+  }
+  return {};
+}
+
+class Docker : public Platform {
+ public:
+  Docker(const DockerSettings& settings, ToolsVolume tools)
+      : engine_(settings.engine, settings.common.cancel_fd),
+        runtime_(settings.common.runtime),
+        tools_(std::move(tools)) {}
+
+  std::string_view name() const override { return "docker"; }
+
+  Result<std::string> any_image() const override {
+    std::string first = text_of(TRY(engine_.call("GET", "/images/json")), "/0/Id");
+    if (first.empty())
+      return Failure({ErrorKind::image_missing, "the engine has no image", "Fetch one with `docker pull`."});
+    return first;
+  }
+
+  Result<void> admit(const Policy& policy) const override {
+    if (!policy.mounts.empty() && !engine_.is_on_this_host()) {
+      return Failure({ErrorKind::unsupported,
+                      str("{}: an engine that is reached by TCP cannot mount {} from this host",
+                          policy.mounts.front().writable ? "rw" : "ro", policy.mounts.front().source),
+                      "Use --copy-in and --copy-out, or put the files in the image."});
+    }
+    TRY(user_for_mounts(policy));
+    return {};
+  }
+
+  Result<std::unique_ptr<Container>> start(const Policy& policy, ContainerPlan& plan) const override {
+    if (const auto user = TRY(user_for_mounts(policy))) {
+      plan.uid = user->uid;
+      plan.gid = user->gid;
+      plan.own_uid = false;
+    }
+    if (has_own_kernel(runtime_)) plan.memory_cap += own_kernels_memory;
+    const Json image = TRY(describe(policy.image));
+    TRY(check_labels(image, policy));
+    ContainerConfig config{&policy, &plan, "", runtime_, tools_.name(), volumes_of(image)};
+
+    // The volume can be there without the warden: another owner is filling it, or died doing so.
+    bool lacks_warden = !engine_.call("GET", "/volumes/" + tools_.name());
+    for (int attempts_left = 2;; --attempts_left) {
+      if (lacks_warden) TRY(tools_.upload(engine_, policy.image));
+      config.name = new_box_name();
+      auto container = std::make_unique<DockerContainer>(engine_, config.name);
+      auto started = container->start(create_request_for(config), policy.waived);
+      if (started) return std::unique_ptr<Container>(std::move(container));
+      const std::string& words = started.error().message;
+      lacks_warden = mentions(words, tools_folder) && mentions(words, "no such file");
+      if (!lacks_warden || attempts_left == 0) return Failure(std::move(started.error()));
+    }
+  }
+
+  void sweep() const override {
+    using boost::json::array;
+    using boost::json::object;
+    const std::string owner = str("/Labels/{}", owner_label);
+
+    const object ended{{"label", array{owner_label}},
+                       {"status", array{"created", "paused", "exited", "dead"}}};
+    const Json containers =
+        engine_.call("GET", "/containers/json?all=1&" + filter_query(ended)).value_or(nullptr);
+    if (containers.is_null()) return;
+    for (const Json& each : items_of(containers, "")) {
+      const auto* made = part_of(each, "/Created").if_int64();
+      if (made != nullptr &&
+          is_abandoned(text_of(each, owner), std::chrono::system_clock::from_time_t(*made)))
+        best_effort(remove_container(engine_, http::percent_encoded(text_of(each, "/Id"))));
+    }
+
+    const object unused{{"label", array{owner_label}}, {"dangling", array{"true"}}};
+    const Json volumes = engine_.call("GET", "/volumes?" + filter_query(unused)).value_or(nullptr);
+    for (const Json& each : items_of(volumes, "/Volumes")) {
+      if (is_abandoned(text_of(each, owner), parse_timestamp(text_of(each, "/CreatedAt"))))
+        best_effort(engine_.call("DELETE", "/volumes/" + http::percent_encoded(text_of(each, "/Name"))));
+    }
+  }
+
+ private:
+  // Nothing is pulled: that needs credentials, and takes a time that no limit covers.
+  Result<Json> describe(const std::string& image) const {
+    auto found = engine_.call("GET", str("/images/{}/json", http::percent_encoded(image)));
+    if (!found && found.error().kind == ErrorKind::runtime_failed && found.error().code < 500) {
+      return Failure({ErrorKind::image_missing, str("the engine has no image {}", image),
+                      "Check the name, or fetch it with `docker pull`."});
+    }
+    return found;
+  }
+
+  Engine engine_;
+  std::string runtime_;
+  ToolsVolume tools_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Backend>> make_docker_backend(DockerSettings settings) {
+  const std::string warden = path_from(TRY(own_folder()), warden_file);
+  auto docker = std::make_unique<Docker>(settings, TRY(ToolsVolume::of(warden)));
+  return make_container_backend(std::move(docker), std::move(settings.common));
+}
+
+}  // namespace stockade

@@ -1,0 +1,17 @@
+// Boxes in containers of a Docker engine.
+#pragma once
+
+#include "backends/container/platform.h"
+#include "box/backend.h"
+#include "http/endpoint.h"
+
+namespace stockade {
+
+struct DockerSettings {
+  http::Endpoint engine;
+  ContainerSettings common;
+};
+
+Result<std::unique_ptr<Backend>> make_docker_backend(DockerSettings settings);
+
+}  // namespace stockade

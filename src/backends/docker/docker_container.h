@@ -1,0 +1,32 @@
+// One container of an engine, from its creation to its removal.
+#pragma once
+
+#include "backends/container/platform.h"
+#include "backends/docker/engine.h"
+#include "backends/docker/create_request.h"
+
+namespace stockade {
+
+class DockerContainer : public Container {
+ public:
+  DockerContainer(const Engine& engine, std::string name) : engine_(&engine), name_(std::move(name)) {}
+  DockerContainer(const DockerContainer&) = delete;
+  DockerContainer& operator=(const DockerContainer&) = delete;
+  ~DockerContainer() override { best_effort(DockerContainer::remove()); }
+
+  Result<void> start(CreateRequest create, const std::vector<Limit>& waived);
+
+  Fd take_stream() override { return tunnel_->take_socket(); }
+  Evidence explain_end() override;
+  Result<void> remove() override;
+
+ private:
+  const Engine* engine_;
+  std::string name_;
+  std::vector<std::string> volumes_;
+  bool may_exist_ = false;
+  std::string errors_;  // the tunnel's thread's, while there is one
+  std::unique_ptr<http::Tunnel> tunnel_;
+};
+
+}  // namespace stockade

@@ -1,0 +1,73 @@
+#include "backends/kubernetes/kubernetes.h"
+
+#include "backends/container/container_backend.h"
+#include "backends/container/ownership.h"
+#include "backends/kubernetes/pod.h"
+
+namespace stockade {
+namespace {
+
+class Kubernetes : public Platform {
+ public:
+  explicit Kubernetes(KubernetesSettings settings)
+      : settings_(std::move(settings)), cluster_(settings_.access, settings_.common.cancel_fd) {}
+
+  std::string_view name() const override { return "kubernetes"; }
+  Result<std::string> any_image() const override { return settings_.pods.warden_image; }
+  bool has_private_loopback() const override { return settings_.pods.network_policy; }
+
+  Result<void> admit(const Policy& policy) const override {
+    if (!policy.mounts.empty()) {
+      const Mount& mount = policy.mounts.front();
+      return Failure({ErrorKind::unsupported,
+                      str("{}: the kubernetes backend cannot mount {} from this host",
+                          mount.writable ? "rw" : "ro", mount.source),
+                      "Use --copy-in and --copy-out, or put the files in the image."});
+    }
+    if (!policy.image_labels.empty()) return labels_unknown(name());
+    if (policy.network == Network::host)
+      return fail(ErrorKind::unsupported, "network: the kubernetes backend has no mode host");
+    if (policy.network == Network::loopback && !settings_.pods.network_policy && !policy.network_waived) {
+      return Failure({ErrorKind::limit_unenforceable,
+                      "network: with loopback, only a NetworkPolicy keeps a Pod from the cluster's network",
+                      "If the cluster's plugin enforces one, set kubernetes.network_policy = true in the "
+                      "configuration. Or accept it with --waive network."});
+    }
+    return {};
+  }
+
+  Result<std::unique_ptr<Container>> start(const Policy& policy, ContainerPlan& plan) const override {
+    plan.has_store = true;
+    auto pod = std::make_unique<Pod>(cluster_, settings_);
+    TRY(pod->start(policy, plan));
+    return std::unique_ptr<Container>(std::move(pod));
+  }
+
+  void sweep() const override {
+    const std::string target =
+        str("pods?labelSelector={}&fieldSelector=status.phase!%3DRunning&limit=200", owner_label);
+    const Json pods = cluster_.call({.method = "GET", .target = target, .timeout = 10s}).value_or(nullptr);
+    for (const Json& pod : items_of(pods, "/items")) {
+      if (is_abandoned(text_of(pod, str("/metadata/labels/{}", owner_label)),
+                       parse_timestamp(text_of(pod, "/metadata/creationTimestamp"))))
+        best_effort(delete_pod(cluster_, text_of(pod, "/metadata/name")));
+    }
+  }
+
+ private:
+  KubernetesSettings settings_;
+  Cluster cluster_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Backend>> make_kubernetes_backend(KubernetesSettings settings) {
+  if (settings.pods.warden_image.empty()) {
+    return Failure({ErrorKind::invalid_request, "warden_image: the kubernetes backend needs one",
+                    "Build it with scripts/warden-image, and name it with --warden-image."});
+  }
+  ContainerSettings common = settings.common;
+  return make_container_backend(std::make_unique<Kubernetes>(std::move(settings)), std::move(common));
+}
+
+}  // namespace stockade

@@ -1,0 +1,133 @@
+#include "backends/kubernetes/manifest.h"
+
+#include "backends/container/ownership.h"
+#include "base/path.h"
+
+namespace stockade {
+namespace {
+
+using boost::json::array;
+using boost::json::object;
+
+constexpr Bytes relays_memory = 48_MiB;
+
+struct Part {
+  std::string_view name;
+  std::string image;
+  array command;
+  uint32_t user = 0;
+  Bytes memory = 0;
+  uint64_t millicpus = 0;
+  array mounts;
+};
+
+object container_for(Part part) {
+  const object resources{{"memory", str("{}", part.memory)}, {"cpu", str("{}m", part.millicpus)}};
+  return {{"name", part.name},
+          {"image", part.image},
+          {"imagePullPolicy", "IfNotPresent"},
+          {"command", std::move(part.command)},
+          {"resources", object{{"requests", resources}, {"limits", resources}}},
+          {"volumeMounts", std::move(part.mounts)},
+          {"terminationMessagePolicy", "FallbackToLogsOnError"},
+          {"securityContext", object{{"runAsUser", part.user},
+                                     {"runAsGroup", part.user},
+                                     {"allowPrivilegeEscalation", false},
+                                     {"readOnlyRootFilesystem", true},
+                                     {"capabilities", object{{"drop", array{"ALL"}}}}}}};
+}
+
+object volume_mount(std::string_view volume, std::string_view path, std::string_view part = "",
+                    bool read_only = false) {
+  return {{"name", volume}, {"mountPath", path}, {"subPath", part}, {"readOnly", read_only}};
+}
+
+// The scratch folders are parts of one volume, so they share its size.
+object box_for(const Policy& policy, const ContainerPlan& plan) {
+  array mounts{volume_mount("tools", tools_folder, "", true), volume_mount("store", store_view, "", true),
+               volume_mount("store", store_path())};
+  for (size_t i = 0; i < plan.scratch_folders.size(); ++i)
+    mounts.push_back(volume_mount(scratch_volume, plan.scratch_folders[i], str("{}", i)));
+  if (plan.has_inputs) mounts.push_back(volume_mount("store", policy.inputs, stored_inputs, true));
+
+  for (size_t i = 0; i < policy.more_inputs.size(); ++i)
+    mounts.push_back(volume_mount("store", policy.more_inputs[i], str("{}/{}", stored_inputs, i), true));
+  object box = container_for({box_container, policy.image, array{warden_in_box(), "pod"}, plan.uid,
+                              plan.memory_cap, plan.limits.millicpus, std::move(mounts)});
+  box["workingDir"] = "/";
+  // The kubelet makes this file writable by all, and copies it to the Pod's status.
+  box["terminationMessagePath"] = path_from(store_view, termination_log);
+  return box;
+}
+
+// The init container makes these folders, so that they are the box's and not root's.
+array prepare_command(const Policy& policy, const ContainerPlan& plan) {
+  array command{warden_in_its_image, "furnish"};
+  for (size_t i = 0; i < plan.scratch_folders.size(); ++i) {
+    command.emplace_back(str("{}/{}", pod_scratch, i));
+    for (const std::string& way : ways_to_inputs(policy, plan.scratch_folders[i]))
+      command.emplace_back(str("{}/{}{}", pod_scratch, i, way));
+  }
+  for (size_t i = 0; i < policy.more_inputs.size(); ++i)
+    command.emplace_back(str("{}/{}/{}", pod_store, stored_inputs, i));
+  return command;
+}
+
+array volumes_for(const ContainerPlan& plan) {
+  // On a disk the size is only a reason to evict. The warden acts first, on its own count.
+  const bool in_memory = plan.scratch == Scratch::memory;
+  const object scratch{{"medium", in_memory ? "Memory" : ""},
+                       {"sizeLimit", str("{}", plan.limits.disk + (in_memory ? 0 : 64_KiB))}};
+  return {object{{"name", "tools"}, {"emptyDir", object()}},
+          object{{"name", "store"}, {"emptyDir", object()}},
+          object{{"name", scratch_volume}, {"emptyDir", scratch}}};
+}
+
+}  // namespace
+
+Json manifest_for(const std::string& name, const Policy& policy, const ContainerPlan& plan,
+                  const KubernetesSettings& settings, Duration life) {
+  const PodSettings& pods = settings.pods;
+  const uint32_t other_user = plan.uid + 1;  // for the processes that must not count as the box's
+  const auto helper = [&](std::string_view role, array command, uint32_t user, array mounts) {
+    return container_for({role, pods.warden_image, std::move(command), user, relays_memory,
+                          pods.relay_millicpus, std::move(mounts)});
+  };
+  const object furnish = helper("furnish", prepare_command(policy, plan), plan.uid,
+                                {volume_mount("tools", pod_tools), volume_mount("store", pod_store),
+                                 volume_mount(scratch_volume, pod_scratch)});
+  const object relay = helper(relay_container, {warden_in_its_image, "wait"}, other_user, {});
+
+  const object profile = pods.seccomp_profile.empty()
+                             ? object{{"type", "RuntimeDefault"}}
+                             : object{{"type", "Localhost"}, {"localhostProfile", pods.seccomp_profile}};
+  object spec{{"restartPolicy", "Never"},
+              {"automountServiceAccountToken", false},
+              {"enableServiceLinks", false},
+              {"activeDeadlineSeconds", std::min<int64_t>(life / 1s, INT32_MAX)},
+              {"terminationGracePeriodSeconds", 1},
+              {"hostname", box_name},
+              {"securityContext", object{{"runAsNonRoot", true},
+                                         {"runAsUser", other_user},
+                                         {"runAsGroup", other_user},
+                                         {"seccompProfile", profile}}},
+              {"volumes", volumes_for(plan)},
+              {"initContainers", array{furnish}},
+              {"containers", array{box_for(policy, plan), relay}}};
+  if (policy.network == Network::loopback)
+    spec["securityContext"].as_object()["sysctls"].emplace_array().push_back(
+        object{{"name", first_open_port}, {"value", "0"}});
+  array& aliases = spec["hostAliases"].emplace_array();
+  for (const Alias& alias : policy.aliases) {
+    if (!mentions(alias.name, "_"))  // the API refuses such a name, which the proxy still serves
+      aliases.push_back(object{{"ip", alias.address}, {"hostnames", array{alias.name}}});
+  }
+  if (!settings.common.runtime.empty()) spec["runtimeClassName"] = settings.common.runtime;
+
+  const object metadata{{"name", name},
+                        {"labels", box_labels()},
+                        {"annotations", object{{"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"}}}};
+  return object{{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", metadata}, {"spec", std::move(spec)}};
+}
+
+}  // namespace stockade

@@ -1,0 +1,18 @@
+// A box as a Pod that the `restricted` Pod Security level admits.
+#pragma once
+
+#include "backends/container/api_errors.h"
+#include "backends/kubernetes/kubernetes.h"
+
+namespace stockade {
+
+constexpr std::string_view box_container = "box";
+constexpr std::string_view relay_container = "relay";
+constexpr std::string_view scratch_volume = "scratch";
+constexpr std::string_view warden_in_its_image = "/stockade-warden";
+
+// `life` is its deadline.
+Json manifest_for(const std::string& name, const Policy& policy, const ContainerPlan& plan,
+                  const KubernetesSettings& settings, Duration life);
+
+}  // namespace stockade

@@ -1,0 +1,43 @@
+// Getting a cgroup v2 group whose children can have controllers.
+//
+// A group that holds processes cannot give controllers to its children. So a process that is alone in its
+// group steps down into a leaf; one that is not asks systemd for a scope of its own, and steps down there. No
+// other process is ever moved.
+#pragma once
+
+#include "backends/native/cgroup_mounts.h"
+#include "base/result.h"
+
+namespace stockade {
+
+// Whether groups can be made in a cgroup folder of either version. A remedy here has no full stop.
+Result<void> check_writable(const std::string& folder);
+
+class Delegation {
+ public:
+  // `given` means that the operator named the folder, and no other will do.
+  Delegation(const CgroupMount& mount, std::string folder, bool given,
+             const std::vector<std::string_view>& wanted);
+  Delegation(const Delegation&) = delete;
+  Delegation& operator=(const Delegation&) = delete;
+  ~Delegation() { step_back_up(); }
+
+  const std::string& folder() const { return folder_; }
+  bool will_step_back_up() const { return in_leaf_; }
+
+  // Whether a box beneath the folder gets `controller`; with none, whether it can be there at all.
+  Result<void> check(std::string_view controller) const;
+
+ private:
+  Result<void> check_entry() const;
+  Result<void> enable(const std::vector<std::string_view>& wanted);
+  Result<void> step_down();
+  void step_back_up();
+
+  std::string folder_;
+  std::string own_folder_;
+  std::optional<Error> obstacle_;
+  bool in_leaf_ = false;
+};
+
+}  // namespace stockade

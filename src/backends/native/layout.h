@@ -1,0 +1,11 @@
+// What a native box's file system holds.
+#pragma once
+
+#include "protocol/native_plan.h"
+
+namespace stockade {
+
+// A plan with only its file system filled in.
+Result<NativePlan> lay_out(const Policy& policy, bool has_inputs, const std::string& warden);
+
+}  // namespace stockade

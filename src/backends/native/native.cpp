@@ -1,0 +1,150 @@
+#include "backends/native/native.h"
+
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <mutex>
+
+#include "backends/native/cgroup_parents.h"
+#include "backends/native/layout.h"
+#include "backends/native/native_box.h"
+#include "backends/native/subordinates.h"
+#include "backends/native/warm_launcher.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "box/spool.h"
+#include "protocol/container_plan.h"
+
+namespace stockade {
+namespace {
+
+bool is_mapped(const IdRange& ids, const std::string& map_file) {
+  const std::string map = read_setting(map_file);
+  return std::ranges::any_of(split(map, '\n'), [&](std::string_view line) {
+    const auto fields = split(line, ' ');
+    const uint64_t first = to_number(fields.front()).value_or(UINT32_MAX);
+    return first <= ids.first &&
+           uint64_t{ids.first} + ids.count <= first + to_number(fields.back()).value_or(0);
+  });
+}
+
+// Root of a user namespace is an ordinary user to the host, and can be the box as any other would.
+Result<std::optional<IdRange>> choose_ids(const NativeSettings& settings) {
+  const auto kernel_file = lstat_at("/proc/sys/kernel");
+  const bool is_host_root = !kernel_file || kernel_file->st_uid == geteuid();
+  if (geteuid() == 0 && is_mapped(settings.ids, "/proc/self/uid_map") &&
+      is_mapped(settings.ids, "/proc/self/gid_map"))
+    return settings.ids;
+  if (geteuid() != 0 && !(kernel_file && is_host_root)) return std::nullopt;
+  if (!is_host_root && !settings.ids_stated) return std::nullopt;
+  return Failure(
+      {ErrorKind::isolation_unavailable,
+       str("user IDs {} to {} do not exist in this user namespace, and a box is never the host's root",
+           settings.ids.first, settings.ids.first + settings.ids.count - 1),
+       "Set first_id and id_count in the configuration to a range in /proc/self/uid_map."});
+}
+
+// The first PID namespace has a real init. A container's PID 1 may be anything.
+bool orphans_are_reaped() {
+  constexpr ino_t first_pid_namespace = 0xEFFFFFFC;
+  struct stat status{};
+  return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino == first_pid_namespace;
+}
+
+void drop_cpu_quota(std::vector<Hierarchy>& hierarchies) {
+  for (Hierarchy& each : hierarchies) each.cpu = false;
+  std::erase_if(hierarchies,
+                [](const Hierarchy& each) { return !each.memory && !each.pids && !each.cpuacct; });
+}
+
+class NativeBackend : public Backend {
+ public:
+  NativeBackend(NativeSettings settings, std::string warden)
+      : settings_(std::move(settings)), warden_(std::move(warden)) {
+    if (CgroupParents::may_move_us()) host();
+  }
+
+  std::string_view name() const override { return "native"; }
+
+  // An ordinary user gets the capability in a user namespace. Root in a container often lacks it.
+  bool has_private_loopback() const override {
+    return geteuid() != 0 || prctl(PR_CAPBSET_READ, CAP_NET_ADMIN) == 1;
+  }
+
+  bool passes_descriptors() const override { return settings_.pass_descriptors; }
+
+  Result<std::unique_ptr<BoxHandle>> open(const Policy& policy, Source* inputs) const override {
+    if (!policy.image_labels.empty()) return labels_unknown(name());
+    if (!policy.warm) return TRY(open_with(cold_launcher(), policy, inputs));
+
+    Spool kept(settings_.state_folder);  // for a second attempt
+    if (inputs != nullptr) TRY(transfer(*inputs, *kept.sink()));
+    const auto again = [&] { return inputs != nullptr ? kept.source() : nullptr; };
+    auto warm = open_warm(policy, *policy.warm, again().get());
+    if (warm) return std::move(*warm);
+    auto cold = TRY(open_with(cold_launcher(), policy, again().get()));
+    cold->note_cold(std::move(warm.error().message));
+    return cold;
+  }
+
+ private:
+  Process::Command cold_launcher() const { return {{warden_, "launcher"}}; }
+
+  Result<std::unique_ptr<NativeBox>> open_warm(const Policy& policy, const WarmPython& python,
+                                                Source* inputs) const {
+    auto handle = TRY(open_with(TRY(warm_launcher(policy, python, warden_)), policy, inputs));
+    TRY(handle->await_warmth(inputs != nullptr));
+    return handle;
+  }
+
+  Result<std::unique_ptr<NativeBox>> open_with(Process::Command launcher, const Policy& policy,
+                                                Source* inputs) const {
+    // First, so that the launcher loads while the plan is made.
+    auto handle = TRY(NativeBox::launch(std::move(launcher), settings_.pass_descriptors));
+    NativePlan plan = TRY(lay_out(policy, inputs != nullptr, warden_));
+    plan.hierarchies = TRY(host().cgroups.hierarchies(policy.waived));
+    plan.memory_waived = includes(policy.waived, Limit::memory);
+    plan.ids = TRY(host().ids);
+    plan.network = policy.network;
+    plan.scratch = policy.scratch;
+    plan.single_run = policy.single_run;
+    plan.state_folder = settings_.state_folder;
+    plan.role = policy.role;
+    plan.bare = policy.bare;
+    if (policy.bare) drop_cpu_quota(plan.hierarchies);
+    if ((policy.role != Role::none || policy.bare) && !plan.ids) TRY(plan_subordinates(plan));
+    if (!host().cgroups.must_outlive_boxes() && orphans_are_reaped()) handle->allow_leaving();
+    TRY(handle->build(std::move(plan), inputs));
+    return handle;
+  }
+
+  struct Host {
+    explicit Host(const NativeSettings& settings)
+        : ids(choose_ids(settings)), cgroups(settings.cgroup_root) {}
+
+    Result<std::optional<IdRange>> ids;
+    CgroupParents cgroups;
+  };
+
+  // Looked at on first use, by when a launcher is loading.
+  const Host& host() const {
+    const std::scoped_lock lock(mutex_);
+    return host_ ? *host_ : host_.emplace(settings_);
+  }
+
+  NativeSettings settings_;
+  std::string warden_;
+  mutable std::mutex mutex_;
+  mutable std::optional<Host> host_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Backend>> make_native_backend(NativeSettings settings) {
+  const std::string folder = TRY(with_kind(ErrorKind::isolation_unavailable, own_folder(), "Mount /proc."));
+  return std::unique_ptr<Backend>(
+      std::make_unique<NativeBackend>(std::move(settings), path_from(folder, warden_file)));
+}
+
+}  // namespace stockade

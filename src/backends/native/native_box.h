@@ -1,0 +1,55 @@
+// The owner's hold on a native box: its launcher.
+#pragma once
+
+#include "base/process.h"
+#include "box/backend.h"
+#include "protocol/link.h"
+
+namespace stockade {
+
+class NativeBox : public BoxHandle {
+ public:
+  static Result<std::unique_ptr<NativeBox>> launch(Process::Command command, bool pass_descriptors);
+
+  NativeBox(Process launcher, Fd socket, bool pass_descriptors)
+      : launcher_(std::move(launcher)),
+        link_(std::move(socket), Link::Peer::trusted),
+        pass_descriptors_(pass_descriptors) {}
+  NativeBox(const NativeBox&) = delete;
+  NativeBox& operator=(const NativeBox&) = delete;
+  ~NativeBox() override { best_effort(NativeBox::close()); }
+
+  // Waits for the launcher only to give it inputs. Otherwise a failure comes out in the first run.
+  Result<void> build(NativePlan plan, Source* inputs);
+
+  // After `build`, for a launcher that is an interpreter.
+  Result<void> await_warmth(bool has_inputs);
+  void note_cold(std::string why) { why_cold_ = std::move(why); }
+
+  Result<std::shared_ptr<Link>> connect(const Limits& limits) override;
+  bool passes_descriptors() const override { return pass_descriptors_; }
+  bool can_change_tenant() const override { return !abandoned_ && !ready_within(0s, link_.fd()); }
+  std::string why_cold() const override { return why_cold_; }
+  Evidence abandon() override;
+  Result<void> close() override;
+  Result<void> leave() override;
+
+  // Lets `leave` go on while the launcher still takes an idle box apart, if it has borrowed nothing.
+  void allow_leaving() { may_leave_ = true; }
+
+ private:
+  void read_final(Clock::time_point deadline);
+
+  Process launcher_;
+  Link link_;
+  std::weak_ptr<Link> stream_;  // of the last run
+  bool pass_descriptors_;
+  bool may_leave_ = false;
+  bool owes_nothing_ = false;
+  bool abandoned_ = false;
+  std::string why_cold_;
+  std::optional<Error> fault_;  // the launcher's last word
+  bool fault_told_ = false;
+};
+
+}  // namespace stockade

@@ -1,0 +1,79 @@
+#include "backends/native/systemd.h"
+
+#include <unistd.h>
+
+#include <thread>
+
+#include "backends/native/cgroup_mounts.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/units.h"
+
+namespace stockade {
+namespace {
+
+constexpr std::string_view scope_prefix = "stockade-";
+constexpr std::string_view scope_suffix = ".scope";
+constexpr Duration longest_wait = 25s;  // as for any D-Bus call
+
+// busctl comes with systemd, and spares a static program a D-Bus library.
+Result<void> start_scope(const std::string& unit) {
+  Pipe errors = TRY(make_pipe());
+  const Process::Command command{.arguments = {"/usr/bin/busctl",
+                                               geteuid() == 0 ? "--system" : "--user",
+                                               "call",
+                                               "org.freedesktop.systemd1",
+                                               "/org/freedesktop/systemd1",
+                                               "org.freedesktop.systemd1.Manager",
+                                               "StartTransientUnit",
+                                               "ssa(sv)a(sa(sv))",
+                                               unit,
+                                               "fail",
+                                               "4",  //
+                                               "PIDs",
+                                               "au",
+                                               "1",
+                                               str("{}", getpid()),  //
+                                               "Delegate",
+                                               "b",
+                                               "true",  //
+                                               "TasksMax",
+                                               "t",
+                                               str("{}", UINT64_MAX),  //
+                                               "CollectMode",
+                                               "s",
+                                               "inactive-or-failed",
+                                               "0"},
+                                 .environment = {str("XDG_RUNTIME_DIR=/run/user/{}", geteuid())},
+                                 .error = errors.write.get()};
+  Process busctl = TRY(Process::spawn(command));
+  errors.write.close();
+  const std::string complaint = TRY(read_all(errors.read.get()));
+  if (busctl.wait() != 0) return fail(ErrorKind::limit_unenforceable, "{}", trim(complaint));
+  return {};
+}
+
+}  // namespace
+
+bool systemd_is_running() { return is_folder("/run/systemd/system"); }
+
+bool is_own_scope(std::string_view folder) {
+  const std::string name = base_name(folder);
+  return name.starts_with(scope_prefix) && name.ends_with(scope_suffix);
+}
+
+Result<std::string> enter_own_scope() {
+  const std::string unit = str("{}{}{}", scope_prefix, random_name(), scope_suffix);
+  TRY(start_scope(unit));
+  // The call returns when the job is queued, which is before the move.
+  for (const auto deadline = Clock::now() + longest_wait; Clock::now() < deadline;
+       std::this_thread::sleep_for(500us)) {
+    for (const CgroupMount& each : parse_cgroups(read_setting("/proc/self/cgroup"))) {
+      if (each.unified && each.own_group.ends_with(unit)) return each.own_group;
+    }
+  }
+  return fail(ErrorKind::limit_unenforceable, "{} did not start", unit);
+}
+
+}  // namespace stockade

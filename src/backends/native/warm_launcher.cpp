@@ -1,0 +1,86 @@
+#include "backends/native/warm_launcher.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "embedded/backends_native.h"
+
+namespace stockade {
+namespace {
+
+bool is_in_system(const std::string& path) {
+  return std::ranges::any_of(system_folders,
+                             [&](std::string_view folder) { return is_within(path, folder); });
+}
+
+bool affects_startup(std::string_view variable) {
+  constexpr auto harmless = names("PYTHONHASHSEED", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE",
+                                  "PYTHONIOENCODING", "PYTHONUTF8", "PYTHONINTMAXSTRDIGITS");
+  const std::string_view key = variable.substr(0, variable.find('='));
+  return key == "HOME" || key.starts_with("LD_") ||
+         (key.starts_with("PYTHON") && std::ranges::count(harmless, key) == 0);
+}
+
+Result<void> check_starts_alike(const Policy& policy) {
+  if (!policy.rootfs.empty()) return invalid("the box has a root file system of its own");
+  if (policy.seccomp) return invalid("the box has a seccomp profile of its own");
+  if (!policy.aslr) return invalid("address space randomisation is off");
+  for (const Mount& mount : policy.mounts) {
+    if (mount.writable || (is_in_system(mount.target) && mount.source != mount.target))
+      return invalid("{} is mounted in the box", mount.target);
+  }
+  for (const std::string& variable : policy.environment) {
+    if (affects_startup(variable)) return invalid("{} is set", variable.substr(0, variable.find('=')));
+  }
+  return {};
+}
+
+// A program also reaches the executable by /proc/self/exe, on the host's own writable mount.
+Result<void> check_is_roots(std::string path) {
+  for (; path != "/"; path = parent_of(path)) {
+    const auto status = lstat_at(path);
+    const bool open = status && !S_ISLNK(status->st_mode) && (status->st_mode & S_IWOTH) != 0;
+    if (!status || status->st_uid != 0 || open) return invalid("{} is not root's alone", path);
+  }
+  return {};
+}
+
+Result<void> check_interpreter(const Policy& policy, const std::string& command,
+                               std::string_view search_path) {
+  for (const std::string_view folder : split(search_path, ':')) {
+    const std::string path = normal_path(path_from(folder, command));
+    if (!path.starts_with('/')) return invalid("PATH has a relative folder");
+    if (access(path.c_str(), X_OK) != 0) {
+      if (lstat_at(parent_of(path))) TRY(check_is_roots(parent_of(path)));  // or one could appear there
+      continue;
+    }
+    const auto shows_it = [&](const Mount& mount) {
+      return mount.source == mount.target && is_within(path, mount.target);
+    };
+    if (!is_in_system(path) && std::ranges::none_of(policy.mounts, shows_it))
+      return invalid("the box does not have {}", path);
+    TRY(check_is_roots(path));
+    return check_is_roots(TRY(real_path(path)));
+  }
+  return invalid("there is no {}", command);
+}
+
+}  // namespace
+
+Result<Process::Command> warm_launcher(const Policy& policy, const WarmPython& python,
+                                       const std::string& warden) {
+  TRY(check_starts_alike(policy));
+  Process::Command command{.environment = environment_for(policy, python.limits)};
+  for (const std::string_view variable : command.environment) {
+    if (variable.starts_with("PATH=")) TRY(check_interpreter(policy, python.command, variable.substr(5)));
+  }
+  const std::string library = TRY(real_path(path_from(parent_of(warden), "stockade-warm.so")));
+  command.arguments = {warden,         "interpreter", str("{}", std::max(python.limits.stack, 4_GiB)),
+                       python.command, "-c",          std::string(embedded::warm_py),
+                       library};
+  std::ranges::copy(python.modules, std::back_inserter(command.arguments));
+  return command;
+}
+
+}  // namespace stockade

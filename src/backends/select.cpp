@@ -1,0 +1,60 @@
+#include "backends/select.h"
+
+#include "backends/docker/docker.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "backends/kubernetes/kubeconfig.h"
+
+namespace stockade {
+namespace {
+
+// As the docker command finds it, but for its contexts.
+Result<http::Endpoint> find_engine(const Config& config) {
+  std::string address = config.docker_host.empty() ? own_variable("DOCKER_HOST") : config.docker_host;
+  if (address.empty()) address = "unix:///var/run/docker.sock";
+  if (address.starts_with("ssh://")) {
+    return Failure({ErrorKind::unsupported, str("DOCKER_HOST: cannot reach {}, since it takes SSH", address),
+                    "Forward the engine's socket with `ssh -L`, and name that."});
+  }
+  http::Endpoint engine = TRY(with_context("DOCKER_HOST", http::parse_endpoint(address)));
+  if (!address.starts_with("tcp://")) return engine;
+
+  const bool secure = !own_variable("DOCKER_TLS_VERIFY").empty();
+  if (address.find(":" + engine.port) == std::string::npos) engine.port = secure ? "2376" : "2375";
+  if (!secure) return engine;
+  std::string folder = own_variable("DOCKER_CERT_PATH");
+  if (folder.empty()) folder = path_from(own_variable("HOME"), ".docker");
+  const auto pem = [&](const char* name) {
+    return with_context("DOCKER_CERT_PATH", load_text(path_from(folder, name)));
+  };
+  engine.tls = {.authority = TRY(pem("ca.pem"))};
+  if (lstat_at(path_from(folder, "cert.pem"))) {
+    engine.tls->certificate = TRY(pem("cert.pem"));
+    engine.tls->key = TRY(pem("key.pem"));
+  }
+  return engine;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Backend>> make_backend(const Options& options, const Config& config, int cancel_fd) {
+  if (options.backend == "native") return make_native_backend(config.native);
+
+  ContainerSettings common{
+      .runtime = options.runtime, .state_folder = config.native.state_folder, .cancel_fd = cancel_fd};
+  if (config.native.ids_stated || config.native.ids.count != IdRange().count) common.ids = config.native.ids;
+  if (options.backend == "docker") return make_docker_backend({TRY(find_engine(config)), std::move(common)});
+
+  PodSettings pods = config.pods;
+  if (!options.warden_image.empty()) pods.warden_image = options.warden_image;
+  return make_kubernetes_backend({TRY(find_cluster(config.cluster)), std::move(pods), std::move(common)});
+}
+
+void default_to_loopback(Options& options, const Backend& backend) {
+  if (options.network_stated) return;
+  options.policy.no_loopback = !backend.has_private_loopback();
+  if (!options.policy.no_loopback) options.policy.network = Network::loopback;
+}
+
+}  // namespace stockade

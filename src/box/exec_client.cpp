@@ -1,0 +1,240 @@
+#include "box/exec_client.h"
+
+#include <unistd.h>
+
+#include "policy/classify.h"
+
+namespace stockade {
+namespace {
+
+// How long a warden may be late with its clocks, and with a cancellation, before it counts as lost. The first
+// is long because taking a large box apart on a loaded host is slow.
+constexpr Duration clock_grace = 30s;
+constexpr Duration cancel_grace = 1s;
+
+Failure violation(std::string_view what) {
+  return fail(ErrorKind::protocol_violation, "the warden {}", what);
+}
+
+}  // namespace
+
+ExecClient::ExecClient(const Limits& limits, std::string_view backend, const Policy& policy)
+    : limits_(limits),
+      outcome_{.backend = std::string(backend),
+               .waived = policy.waived,
+               .network_waived = policy.network_waived,
+               .no_loopback = policy.no_loopback && policy.network == Network::none} {}
+
+ExecClient::~ExecClient() {
+  if (finished_ || handle_ == nullptr) return;
+  handle_->abandon();
+  *busy_ = false;
+}
+
+void ExecClient::refuse(Error error) { finish({.evidence = {.fault = std::move(error)}}); }
+
+void ExecClient::begin(BoxHandle& handle, bool& busy, std::shared_ptr<Link> ready_warden, Start start,
+                         Channels channels) {
+  handle_ = &handle;
+  busy_ = &busy;
+  busy = true;
+  if (auto opened = open(std::move(ready_warden), std::move(start), std::move(channels)); !opened)
+    give_up(std::move(opened.error()));
+}
+
+void ExecClient::add_stream(Start& start, std::vector<int>& passed, std::vector<int> descriptors,
+                              std::unique_ptr<Source> source, std::unique_ptr<Sink> sink) {
+  const auto flow = static_cast<FlowId>(first_stream_flow + streams_.size());
+  const bool input = source != nullptr;
+  const bool pass = handle_->passes_descriptors() && (input ? source->passable() : sink->passable());
+  start.streams.push_back({.descriptors = std::move(descriptors), .input = input, .passed = pass});
+  if (pass) {
+    passed.push_back(input ? source->fd() : sink->fd());
+    streams_.push_back({input, std::move(source), std::move(sink)});
+  } else {
+    streams_.push_back({input});
+    connection_->relay.add(flow, std::move(source), std::move(sink));
+  }
+}
+
+void ExecClient::add_standard_streams(Channels& channels) {
+  if (!channels.inputs.contains(STDIN_FILENO) && !channels.direct.contains(STDIN_FILENO))
+    channels.inputs[STDIN_FILENO] = text_source("");
+  if (!channels.outputs.contains(STDOUT_FILENO) && !channels.direct.contains(STDOUT_FILENO)) {
+    channels.outputs[STDOUT_FILENO] = text_sink(outcome_.standard_output.emplace(), limits_.output);
+  }
+  if (!channels.outputs.contains(STDERR_FILENO) && !channels.error_to_output) {
+    channels.outputs[STDERR_FILENO] = text_sink(outcome_.standard_error.emplace(), limits_.output);
+  }
+}
+
+Result<void> ExecClient::open(std::shared_ptr<Link> ready_warden, Start start, Channels channels) {
+  connection_ = std::make_unique<Connection>(ready_warden ? std::move(ready_warden) : TRY(handle_->connect(limits_)));
+
+  if (channels.inherited.empty()) add_standard_streams(channels);
+  std::vector<int> passed;
+  const auto add_direct = [&](int number, int end) {
+    start.streams.push_back({.descriptors = {number}, .passed = true, .direct = true});
+    streams_.emplace_back();
+    passed.push_back(end);
+  };
+  for (const int number : channels.inherited) add_direct(number, number);
+  for (const auto& [number, end] : channels.direct) add_direct(number, end.get());
+  for (auto& [number, source] : channels.inputs) {
+    add_stream(start, passed, {number}, std::move(source), nullptr);
+    if (channels.file_sizes.contains(number)) start.streams.back().file_size = channels.file_sizes[number];
+  }
+  for (auto& [number, sink] : channels.outputs) {
+    const bool both = number == STDOUT_FILENO && channels.error_to_output;
+    add_stream(start, passed, both ? std::vector{number, STDERR_FILENO} : std::vector{number}, nullptr,
+               std::move(sink));
+    start.streams.back().cut_short = channels.cut_short.contains(number);
+  }
+  on_progress_ = std::move(channels.on_progress);
+  longest_run_ = (patience * limits_.wall_time) + start.pairing.relay_allowance + clock_grace;
+
+  listeners_ = std::move(channels.listeners);
+  for (const Listener& listener : listeners_) start.listeners.push_back(listener.address);
+  start.copies_in = channels.files_in != nullptr;
+  if (start.copies_in) connection_->relay.add(files_in_flow, std::move(channels.files_in), nullptr);
+  start.fetches = std::move(channels.fetches);
+  if (!start.fetches.empty()) connection_->relay.add(files_out_flow, nullptr, std::move(channels.files_out));
+  TRY(connection_->link->send_with(std::move(start), passed));
+  return connection_->relay.pump(Poll());
+}
+
+void ExecClient::watch(Poll& poll) {
+  if (!report_) connection_->link->watch(poll);
+  connection_->relay.watch(poll);
+  poll.wake_by(deadline_);
+}
+
+void ExecClient::advance(const Result<void>& waited, const Poll& poll) {
+  if (finished_) return;
+  if (auto heard = waited ? receive(poll) : waited; !heard) return give_up(std::move(heard.error()));
+  if (report_) {
+    if (connection_->relay.empty()) finish(std::move(*report_));
+  } else if (connection_->link->ended()) {
+    give_up({ErrorKind::box_lost, "the box's warden died"});
+  } else if (Clock::now() >= deadline_ &&
+             (cancelled_ || !poll.ready(connection_->link->fd()))) {  // else we were late
+    give_up({ErrorKind::box_lost, "the box's warden stopped answering"});
+  }
+}
+
+Result<void> ExecClient::receive(const Poll& poll) {
+  if (!report_) TRY(connection_->link->read(poll));
+  while (!report_) {
+    auto message = TRY(connection_->link->next());
+    if (!message) break;
+    TRY(handle(*message));
+  }
+  return connection_->relay.pump(poll);
+}
+
+Result<void> ExecClient::handle(Message& message) {
+  if (auto* fault = std::get_if<Fault>(&message)) return Failure(std::move(fault->error));
+  if (const auto* accepted = std::get_if<Accepted>(&message)) return accept(*accepted);
+  if (std::holds_alternative<Started>(message)) {
+    if (std::exchange(started_, true)) return violation("started twice");
+    deadline_ = std::min(deadline_, Clock::now() + longest_run_);
+  } else if (const auto* progress = std::get_if<RunProgress>(&message); progress != nullptr && on_progress_) {
+    on_progress_(*progress);
+  } else if (std::holds_alternative<Ended>(message)) {
+    close_inputs();
+    if (!cancelled_) deadline_ = Clock::time_point::max();  // from here on, the pace is the readers'
+  } else if (auto* report = std::get_if<Report>(&message)) {
+    close_inputs();
+    report_ = std::move(*report);
+    deadline_ = Clock::time_point::max();
+    connection_->relay.drop_unfinished();
+  } else {
+    if (const auto* end = std::get_if<End>(&message)) close_stream(end->flow, false);
+    if (const auto* refusal = std::get_if<Refuse>(&message)) close_stream(refusal->flow, true);
+    return connection_->relay.receive(message);
+  }
+  return {};
+}
+
+Result<void> ExecClient::accept(const Accepted& accepted) {
+  Relay& relay = connection_->relay;
+  std::erase_if(connections_, [&](FlowId flow) { return !relay.has(flow) && !relay.has(flow + 1); });
+  if (accepted.listener >= listeners_.size() || accepted.flow < first_stream_flow + streams_.size() ||
+      relay.has(accepted.flow) || relay.has(accepted.flow + 1)) {
+    return violation("announced an impossible connection");
+  }
+  // The warden counts a connection as closed once it has sent the last bytes; they may still be here.
+  const bool room = !cancelled_ && connections_.size() < 2 * most_connections;
+  if (room) {
+    if (auto duplex = listeners_[accepted.listener].connect()) {
+      connections_.push_back(accepted.flow);
+      relay.add(accepted.flow, nullptr, std::move(duplex->sink));
+      relay.add(accepted.flow + 1, std::move(duplex->source), nullptr);
+      return {};
+    }
+  }
+  connection_->link->send(Refuse{accepted.flow});
+  connection_->link->send(End{accepted.flow + 1});
+  return {};
+}
+
+void ExecClient::close_stream(FlowId flow, bool by_its_reader) {
+  if (flow < first_stream_flow || flow - first_stream_flow >= streams_.size()) return;
+  StreamEnd& stream = streams_[flow - first_stream_flow];
+  if (stream.input == by_its_reader) note_hang_up();  // the program's end closed first
+  stream = {stream.input};
+}
+
+void ExecClient::close_inputs() {
+  note_hang_up();
+  for (StreamEnd& stream : streams_) stream.passed_source.reset();
+  connection_->relay.drop_outbound();
+}
+
+// Until the peer has ended, its own limits bound the two.
+void ExecClient::tell(const PeerProgress& peer) {
+  if (finished_ || report_ || cancelled_) return;
+  connection_->link->send(peer);
+  if (deadline_ != Clock::time_point::max()) deadline_ = Clock::now() + longest_run_;
+}
+
+void ExecClient::cancel() {
+  if (finished_ || std::exchange(cancelled_, true)) return;
+  note_hang_up();
+  connection_->relay.drop_all();
+  if (report_) return finish(std::move(*report_));
+  connection_->link->send(Cancel{});
+  deadline_ = Clock::now() + cancel_grace;
+}
+
+void ExecClient::give_up(Error error) {
+  Evidence evidence = handle_->abandon();
+  if (report_) evidence = std::move(report_->evidence);
+  // A warden that is lost is often only the sign of a cause that the platform knows.
+  const bool explained = error.kind == ErrorKind::box_lost && (evidence.fault || evidence.stopped_for);
+  if (!explained) evidence.fault = std::move(error);
+  cancelled_ = cancelled_ || (evidence.fault && evidence.fault->kind == ErrorKind::cancelled);
+  finish({.evidence = std::move(evidence)});
+}
+
+void ExecClient::finish(Report report) {
+  note_hang_up();
+  connection_.reset();
+  streams_.clear();
+  finished_ = true;
+  if (on_progress_) on_progress_({});
+  if (busy_ != nullptr) *busy_ = false;
+
+  report.evidence.cancelled = cancelled_;
+  Outcome outcome = classify(report.evidence, limits_);
+  outcome.backend = std::move(outcome_.backend);
+  outcome.waived = std::move(outcome_.waived);
+  outcome.network_waived = outcome_.network_waived;
+  outcome.no_loopback = outcome_.no_loopback;
+  outcome.standard_output = std::move(outcome_.standard_output);
+  outcome.standard_error = std::move(outcome_.standard_error);
+  outcome.not_copied = std::move(report.not_copied);
+  outcome_ = std::move(outcome);
+}
+
+}  // namespace stockade

@@ -1,0 +1,51 @@
+// A file of JSON Lines as people have them: perhaps gzipped, with a byte order mark, CRLF or blank lines.
+#pragma once
+
+#include <boost/json/object.hpp>
+#include <memory>
+#include <optional>
+
+#include "base/fd.h"
+#include "base/units.h"
+#include "formats/gzip.h"
+
+namespace stockade {
+
+class JsonLines {
+ public:
+  // A pipe is first copied to `spool_folder`, so that it can be read again.
+  static Result<JsonLines> open(const std::string& path, const std::string& spool_folder);
+
+  // The next line that is not blank, without its end.
+  Result<std::optional<std::string>> next_text();
+  Result<std::optional<boost::json::object>> next();
+
+  // For a file of our own, whose writer may have been killed in the middle of a line.
+  void ignore_torn_end() { whole_lines_only_ = true; }
+
+  // For a file whose other fields are only passed on, so that NaN may as well be null.
+  void forgive_python() { forgives_python_ = true; }
+
+  void rewind();
+
+  // Of the last line that was given.
+  std::string place() const { return str("{}: line {}", path_, number_); }
+  Bytes end() const { return end_; }
+
+  Result<boost::json::object> parse(std::string_view text) const;
+
+ private:
+  Result<std::optional<std::string>> next_line();
+
+  std::string path_;
+  Fd file_;
+  GzipReader reader_{-1};
+  std::string buffer_;
+  size_t taken_ = 0;
+  uint64_t number_ = 0;
+  Bytes end_ = 0;
+  bool whole_lines_only_ = false;
+  bool forgives_python_ = false;
+};
+
+}  // namespace stockade

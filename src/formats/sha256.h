@@ -1,0 +1,23 @@
+// SHA-256.
+#pragma once
+
+#include <memory>
+#include <string>
+
+struct evp_md_ctx_st;
+
+namespace stockade {
+
+class Digest {
+ public:
+  Digest();
+  void add(std::string_view bytes);
+  std::string hex() &&;
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> state_;
+};
+
+std::string sha256(std::string_view bytes);
+
+}  // namespace stockade

@@ -1,0 +1,21 @@
+// Each takes the arguments from its own name on, and returns the exit code.
+#pragma once
+
+#include "frontends/cli/flags.h"
+
+namespace stockade {
+
+int run_command(Arguments arguments);
+int judge_command(Arguments arguments);
+int verify_command(Arguments arguments);
+int score_command(Arguments arguments);
+int serve_command(Arguments arguments);
+int trial_command(Arguments arguments);
+int languages_command(Arguments arguments);
+int doctor_command(Arguments arguments);
+int delegate_command(Arguments arguments);
+
+// Under the name isolate-check-environment.
+int check_environment_command(Arguments arguments);
+
+}  // namespace stockade

@@ -1,0 +1,52 @@
+#include "formats/encoding.h"
+#include "frontends/cli/commands.h"
+#include "frontends/cli/judging.h"
+#include "frontends/cli/terminal.h"
+#include "formats/json_pointer.h"
+#include "formats/outcome_json.h"
+#include "runner/inventory.h"
+
+namespace stockade {
+namespace {
+
+namespace json = boost::json;
+
+constexpr std::array languages_flags{json_flag, policy_flag, config_flag, help_flag};
+
+Result<void> list_languages(const Flags& flags, json::array& found) {
+  Progress progress;
+  const Judging judging = TRY(prepare_judging(flags, progress));
+  if (!flags.operands.empty())
+    return invalid("languages takes no argument, but got '{}'", flags.operands.front());
+  for (const Language& language : judging.catalog.all()) {
+    const std::string version =
+        text_of(found.emplace_back(TRY(inventory_entry(judging.context, language))), "/version");
+    if (flags["json"]) continue;
+    progress.print_line(
+        str("{:<12}{:<24}{}", printable(language.name),
+            language.detect ? printable(join(language.extensions, " ")) : "",
+            !version.empty() ? printable(version) : progress.coloured(Colour::faint, "not installed")));
+  }
+  return {};
+}
+
+}  // namespace
+
+int languages_command(Arguments arguments) {
+  const Flags flags = parse_flags(arguments, with_policy_flags(languages_flags));
+  if (flags["help"]) {
+    print(
+        "Usage: stockade languages [FLAG...]\n\nAsks each language's toolchain for its version, in a "
+        "box.\n\n" +
+        describe_flags(languages_flags));
+    return 0;
+  }
+  json::array found;
+  const auto surveyed = list_languages(flags, found);
+  const auto error = surveyed ? std::nullopt : std::optional(surveyed.error());
+  if (flags["json"]) print(to_line(json::object{{"languages", std::move(found)}, {"error", to_json(error)}}));
+  Interruption::pass_on();
+  return error ? refuse(*error) : 0;
+}
+
+}  // namespace stockade

@@ -1,0 +1,133 @@
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/interruption.h"
+#include "box/box.h"
+#include "frontends/cli/commands.h"
+#include "frontends/cli/result_file.h"
+#include "frontends/cli/run_files.h"
+#include "frontends/cli/terminal.h"
+#include "backends/select.h"
+#include "formats/outcome_json.h"
+#include "proxy/proxy.h"
+
+namespace stockade {
+namespace {
+
+constexpr std::array own_flags{policy_flag, OptionSpec{"result", "FILE", "write the outcome there, as JSON"},
+                               config_flag, help_flag};
+
+std::string help() {
+  const auto specs = option_specs();
+  return str(R"(Usage: stockade run [FLAG...] -- COMMAND [ARG...]
+
+Runs COMMAND in a box. A command such as ./a.out, which the box would not see, is copied in.
+
+Limits (TIME is 500ms, 2s or 1.5; SIZE is 64K, 256M or 1GiB):
+{}
+The box:
+{}
+Other:
+{}
+Exits with the program's code, or 128+N for signal N; 124 at a limit; 125 if refused or if the
+sandbox failed; 126 or 127 if COMMAND cannot start. Only the result file is unambiguous.
+)",
+             describe_flags(specs.first(every<Limit>().size())),
+             describe_flags(specs.subspan(every<Limit>().size())), describe_flags(own_flags));
+}
+
+Result<Channels> own_streams() {
+  Channels channels;
+  channels.inputs[STDIN_FILENO] = fd_source(TRY(duplicate(STDIN_FILENO)));
+  channels.outputs[STDOUT_FILENO] = fd_sink(TRY(duplicate(STDOUT_FILENO)));
+  const auto input = lstat_at("", STDIN_FILENO);
+  const auto output = lstat_at("", STDOUT_FILENO);
+  const auto error = lstat_at("", STDERR_FILENO);
+  if (input && S_ISDIR(input->st_mode)) return invalid("standard input is a folder");
+  channels.error_to_output =
+      output && error && output->st_dev == error->st_dev && output->st_ino == error->st_ino;
+  if (!channels.error_to_output) channels.outputs[STDERR_FILENO] = fd_sink(TRY(duplicate(STDERR_FILENO)));
+  return channels;
+}
+
+Result<Outcome> run_in_box(std::vector<std::string> command, Options& options, const Config& config,
+                           ResultFile& result_file, NetworkLog& network) {
+  if (command.empty())
+    return Failure({ErrorKind::invalid_request, "there is no command to run", "Put one after `--`."});
+  TRY(bring_command(command.front(), options));
+  TRY(result_file.make_way(options));
+  std::vector<std::string> refused;
+  Channels channels = TRY(own_streams());
+  TRY(add_copies(options, channels, refused));
+
+  const Interruption interruption = TRY(Interruption::hold());
+  const auto backend = TRY(make_backend(options, config, interruption.fd()));
+  options.policy.single_run = true;
+  Proxy proxy(options.allowed_hosts, network);
+  proxy.prepare(options.policy);
+  proxy.attach(channels);
+  Box box(*backend, options.policy);
+  Outcome outcome =
+      box.run(std::move(command), options.limits.resolve(), std::move(channels), interruption.fd());
+  outcome.not_copied.insert(outcome.not_copied.end(), refused.begin(), refused.end());
+  if (auto closed = box.leave(); !closed && !outcome.error) outcome.fail_with(std::move(closed.error()));
+  return outcome;
+}
+
+Result<Outcome> attempt(const Flags& flags, Options& options, ResultFile& result_file, NetworkLog& network) {
+  if (flags.error) return Failure(*flags.error);
+  const Config config = TRY(load_config(flags["config"]));
+  options = TRY(gather_options(flags, config));
+  return run_in_box(flags.operands, options, config, result_file, network);
+}
+
+void explain(const Outcome& outcome, const Limits& limits) {
+  if (outcome.error) print_error(outcome.error->describe());
+  if (const auto limit = outcome.deciding_limit()) {
+    print_error(str("{}: the program reached {} {}", name(outcome.status), flag_name(name(*limit)),
+                 format_limit(limits, *limit)));
+  }
+  if (!outcome.not_copied.empty()) {
+    print_error(str("not copied out (missing, too large, not a plain file, or something is in its way): {}",
+                 join(outcome.not_copied, ", ")));
+  }
+}
+
+int exit_code(const Outcome& outcome) {
+  if (outcome.deciding_limit()) return 124;
+  if (outcome.error && outcome.error->kind == ErrorKind::command_not_executable) return 126;
+  if (outcome.error && outcome.error->kind == ErrorKind::command_not_found) return 127;
+  if (outcome.blame() == Blame::request || outcome.blame() == Blame::infrastructure) return 125;
+  return outcome.signal ? 128 + *outcome.signal : outcome.exit_code.value_or(0);
+}
+
+}  // namespace
+
+int run_command(Arguments arguments) {
+  const Flags flags = parse_flags(arguments, with_policy_flags(own_flags), Operands::command);
+  if (flags["help"]) {
+    print(help());
+    return 0;
+  }
+
+  auto result_file = ResultFile::prepare(flags["result"]);
+  Options options;
+  NetworkLog network;
+  auto attempted =
+      result_file ? attempt(flags, options, *result_file, network) : Failure(result_file.error());
+  Outcome outcome = attempted.value_or(Outcome{.backend = options.backend,
+                                               .waived = options.policy.waived,
+                                               .network_waived = options.policy.network_waived});
+  if (!attempted) outcome.fail_with(std::move(attempted.error()));
+  if (result_file) {
+    boost::json::object result = to_json(outcome);
+    if (!options.allowed_hosts.empty()) network.add_to(result);
+    if (auto written = result_file->write(result); !written) outcome.fail_with(std::move(written.error()));
+  }
+  print_denials(network);
+  explain(outcome, options.limits.resolve());
+  Interruption::pass_on();
+  return exit_code(outcome);
+}
+
+}  // namespace stockade

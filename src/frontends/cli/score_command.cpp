@@ -1,0 +1,183 @@
+#include "base/file.h"
+#include "frontends/cli/commands.h"
+#include "frontends/cli/judging.h"
+#include "frontends/cli/score_summary.h"
+#include "frontends/cli/terminal.h"
+#include "formats/outcome_json.h"
+#include "jobs/judge/request.h"
+#include "jobs/score/batch.h"
+#include "jobs/score/server_pool.h"
+#include "frontends/server/access.h"
+
+namespace stockade {
+namespace {
+
+namespace json = boost::json;
+
+constexpr size_t jobs_for_each_server = 16;
+
+constexpr std::array score_flags{
+    OptionSpec{"problems", "FILE", "HumanEval, MBPP, or judge requests with a task_id"},
+    OptionSpec{"out", "FILE", "a line for each sample; a batch that was stopped goes on from it"},
+    OptionSpec{"k", "LIST", "which pass@k to estimate (1,10,100)"},
+    OptionSpec{"jobs", "N", "samples at once (one for each processor, or 16 for each server)"},
+    OptionSpec{"server", "URL", "judge on this `stockade serve`, and not here", true},
+    OptionSpec{"token_file", "FILE", "the token of those servers"},
+    cold_flag,
+    json_flag,
+    policy_flag,
+    config_flag,
+    help_flag};
+
+constexpr std::string_view score_help = R"(Usage: stockade score [FLAG...] SAMPLES --problems FILE --out FILE
+
+SAMPLES is JSON Lines, each with a task_id, and a completion or a solution.
+
+{}
+It also takes the limits and the other flags of `stockade run`, which beat a problem's own.
+Exits 0 if every sample was scored, 2 for a bad request or problem, 3 for a fault of the host.
+)";
+
+Result<std::vector<uint64_t>> parse_ks(const std::string& list) {
+  std::vector<uint64_t> ks;
+  for (const std::string_view word : split(list, ',')) ks.push_back(to_number(trim(word)).value_or(0));
+  if (ks.empty() || std::ranges::count(ks, 0) > 0)
+    return invalid("--k: '{}' is not a list such as 1,10", list);
+  return ks;
+}
+
+json::object stated_json(const StatedLimits& limits) {
+  json::object stated = to_json(limits.resolve());
+  for (const Limit limit : every<Limit>()) {
+    if (!limits.states(limit)) stated.erase(name(limit));
+  }
+  return stated;
+}
+
+// What could change a verdict. The backend and the servers are not among it, so that a batch can move,
+// nor are the languages, so that a missing toolchain can be mended.
+json::object inputs_of(const ProblemSet& problems, const Judging& judging) {
+  const Policy& policy = judging.stated_policy;
+  Words reach{std::string(name(policy.network)), policy.seccomp.value_or("")};
+  for (const Mount& mount : policy.mounts)
+    reach.push_back(str("{} {} {}", mount.source, mount.target, mount.writable));
+  return {{"problems", problems.digest()},
+          {"limits", sha256(to_line(stated_json(judging.options.limits)))},
+          {"images or variables",
+           sha256(to_line(json_texts({policy.image, policy.rootfs, join(policy.environment, "\n")})))},
+          {"folders, networks or seccomp profiles", sha256(to_line(json_texts(reach)))}};
+}
+
+Scorer scorer_here(const Judging& judging) {
+  if (const std::string why = why_python_is_cold(judging); !why.empty())
+    print_error("Python starts cold: " + why);
+  return [&judging](json::object document) -> Result<Grade> {
+    JudgeRequest request = TRY(read_request(std::move(document), judging.catalog));
+    JudgeReport report = Judge(judging.context, request.problem)
+                             .judge(std::move(request.submission),
+                                    {.limits = judging.options.limits, .stop_on_failure = true});
+    return Grade{report.verdict, std::move(report.error), report.no_loopback};
+  };
+}
+
+Result<void> check_sets_only_limits(const Flags& flags) {
+  constexpr std::string_view why = "with --server, only limits can be set here; the rest is the server's";
+  for (const auto& [key, value] : flags.given) {
+    if (!named<Limit>(key) && std::ranges::count(option_specs(), key, &OptionSpec::key) > 0)
+      return invalid("{}: {}", flag_name(key), why);
+    if (key != policy_flag.key) continue;
+    const Document document = TRY(load_document(value));
+    for (const auto& entry : document) {
+      if (entry.key() != "limits") return invalid("{}: {}: {}", value, std::string_view(entry.key()), why);
+    }
+  }
+  return {};
+}
+
+Result<Scorer> scorer_on(const Words& urls, const Flags& flags, const Judging& judging) {
+  TRY(check_sets_only_limits(flags));
+  const auto token_file = flags["token_file"];
+  const std::string token = token_file ? TRY(with_context("--token-file", load_token(*token_file))) : "";
+  auto servers = std::make_shared<ServerPool>(judging.context.cancel_fd);
+  for (const std::string& url : urls) TRY(with_context("--server", servers->add(url, token)));
+  return [servers, stated = stated_json(judging.options.limits)](json::object request) {
+    json::value& limits = request["limits"];
+    if (!limits.is_object()) limits.emplace_object();
+    for (const auto& [key, value] : stated) limits.get_object()[key] = value;
+    return servers->judge(request);
+  };
+}
+
+Result<void> score_samples(const Flags& flags, Progress& progress, Tally& tally, size_t& problem_count) {
+  if (flags.error) return Failure(*flags.error);
+  const auto problems_path = flags["problems"];
+  const auto out = flags["out"];
+  if (flags.operands.size() != 1 || !problems_path || !out)
+    return Failure(
+        {ErrorKind::invalid_request, "score takes one file of samples, --problems and --out", "See --help."});
+  Words servers;
+  for (const auto& [key, value] : flags.given) {
+    if (key == "server") servers.push_back(value);
+  }
+  Judging judging = TRY(prepare_judging(flags, progress, {.in_bulk = true}));
+  Context& context = judging.context;
+  if (const std::string real = real_path(*problems_path).value_or(""); lstat_at(real))
+    context.policy.hidden.push_back(real);
+
+  // Reading may wait for a person, or take long, and nothing has yet been started that needs an orderly end.
+  Interruption::pass_on();
+  ProblemSet problems(context.state_folder);
+  TRY(problems.load(*problems_path, servers.empty() ? &judging.catalog : nullptr));
+  problem_count = problems.size();
+  JsonLines samples = TRY(JsonLines::open(flags.operands.front(), context.state_folder));
+  samples.forgive_python();
+  TRY(Interruption::hold());
+
+  Scorer scorer = servers.empty() ? scorer_here(judging) : TRY(scorer_on(servers, flags, judging));
+  ResultsFile results = TRY(with_context(
+      "--out", ResultsFile::open(*out, inputs_of(problems, judging), {flags.operands.front(), *problems_path})));
+  if (results.had_other_defaults()) {
+    print_error(
+        str("{} has results from an earlier release, and they are kept. Some defaults have changed since "
+            "(see CHANGELOG.md), so a few verdicts may differ. To score all again, name another --out.",
+            *out));
+  }
+  const size_t jobs =
+      servers.empty() || flags["jobs"] ? judging.options.jobs : jobs_for_each_server * servers.size();
+  return score_batch({&samples, &problems, &results, std::move(scorer), jobs, context.cancel_fd,
+                      std::bind_front(&BatchBar::show, BatchBar(progress))},
+                     tally);
+}
+
+}  // namespace
+
+int score_command(Arguments arguments) {
+  const Flags flags = parse_flags(arguments, with_policy_flags(score_flags));
+  if (flags["help"]) {
+    print(str(score_help, describe_flags(score_flags)));
+    return 0;
+  }
+  Progress progress;
+  Tally tally;
+  size_t problems = 0;
+  const auto ks = parse_ks(flags["k"].value_or("1,10,100"));
+  const auto scored = ks ? score_samples(flags, progress, tally, problems) : Failure(ks.error());
+  const auto error = scored ? std::nullopt : std::optional(scored.error());
+  progress.clear();
+  if (flags["json"]) {
+    print(to_line(summary_json(tally, problems, ks.value_or(std::vector<uint64_t>()), error)));
+  } else if (scored) {
+    print_summary(progress, tally, problems, *ks, flags["k"].has_value());
+  }
+  if (tally.lacked_loopback())
+    print_error(
+        "The samples had no loopback, since this backend cannot give one. A test that needs one failed.");
+  const int code = error ? refuse(*error) : 0;
+  Interruption::pass_on();
+  if (error || tally.unscored() == 0) return code;
+  print_error(str("{} of the samples could not be scored, and the same command tries them again. The first: {}",
+               tally.unscored(), tally.first_error().value_or(Error()).describe()));
+  return tally.count(Verdict::sandbox_error) > 0 ? exit_infrastructure : exit_bad_request;
+}
+
+}  // namespace stockade

@@ -1,0 +1,29 @@
+// Talking to the person at the terminal.
+#pragma once
+
+#include <string_view>
+
+#include "base/error.h"
+
+namespace stockade {
+
+// The exit codes of every command but `run`.
+constexpr int exit_program_failed = 1;
+constexpr int exit_bad_request = 2;
+constexpr int exit_infrastructure = 3;
+
+int exit_code_for(Blame blame);
+
+void print(std::string_view text);
+
+// One line on standard error, whatever bytes `text` holds.
+void print_error(std::string_view text);
+
+// A line for each of the first few different denials and failures.
+class NetworkLog;
+void print_denials(const NetworkLog& network);
+
+// Complains, and returns the exit code.
+int refuse(const Error& error);
+
+}  // namespace stockade

@@ -1,0 +1,98 @@
+#include "formats/encoding.h"
+#include "frontends/cli/case_table.h"
+#include "frontends/cli/commands.h"
+#include "frontends/cli/judging.h"
+#include "frontends/cli/terminal.h"
+#include "formats/outcome_json.h"
+#include "jobs/judge/package/verify.h"
+
+namespace stockade {
+namespace {
+
+namespace json = boost::json;
+
+constexpr std::array verify_flags{jobs_flag, json_flag, policy_flag, config_flag, help_flag};
+
+constexpr std::string_view verify_usage = R"(Usage: stockade verify [FLAG...] PROBLEM_DIR
+
+Judges each of a package's own submissions, and checks that it gets what its folder promises.
+)";
+
+json::object finding_json(const ExampleResult& result) {
+  json::object object{{"path", json_text(result.path)},
+                      {"expected", json_text(result.expected)},
+                      {"verdict", nullptr},
+                      {"matches", nullptr},
+                      {"reason", nullptr}};
+  if (result.verdict) object["verdict"] = name(*result.verdict);
+  if (result.matches) object["matches"] = *result.matches;
+  if (!result.reason.empty()) object["reason"] = json_text(result.reason);
+  if (result.total) object["points"] = result.total->points;
+  if (result.verdict)
+    object["cpu_seconds"] = in_seconds(std::chrono::round<std::chrono::microseconds>(result.slowest));
+  return object;
+}
+
+json::object verification_json(const Verification& verification) {
+  json::array submissions;
+  for (const ExampleResult& result : verification.results) submissions.push_back(finding_json(result));
+  json::object object{{"submissions", std::move(submissions)}, {"error", to_json(verification.error)}};
+  if (verification.limits) {
+    object["limits"] = to_json(*verification.limits);
+    object["time_limit_source"] = name(verification.time_source);
+  }
+  return object;
+}
+
+std::string row_for(const ExampleResult& result, const Progress& progress) {
+  std::string mark = progress.coloured(Colour::faint, "-    ");
+  if (result.matches)
+    mark =
+        *result.matches ? progress.coloured(Colour::green, "ok   ") : progress.coloured(Colour::red, "WRONG");
+  const std::string verdict =
+      result.verdict
+          ? str("{}  {:>7.3f}s", shown_verdict(progress, *result.verdict, 13), in_seconds(result.slowest))
+          : str("{:<23}", "not run");
+  const std::string points = result.total ? str(" ({})", shown_points(*result.total)) : "";
+  return str("{}  {}  {}{}{}{}", mark, verdict, printable(result.path), points,
+             result.reason.empty() ? "" : ": ", printable(result.reason));
+}
+
+Result<Verification> verify_named(const Flags& flags, Progress& progress) {
+  const Judging judging = TRY(prepare_judging(flags, progress));
+  if (flags.operands.size() != 1)
+    return Failure({ErrorKind::invalid_request, "verify takes one package's folder", "See --help."});
+  Package package = TRY(load_package(flags.operands.front(), judging.catalog));
+  return verify(package, judging.context, judging.catalog, judging.options, [&](const ExampleResult& result) {
+    if (!flags["json"]) progress.print_line(row_for(result, progress));
+  });
+}
+
+}  // namespace
+
+int verify_command(Arguments arguments) {
+  const Flags flags = parse_flags(arguments, with_policy_flags(verify_flags));
+  if (flags["help"]) {
+    print(judging_help(verify_usage, verify_flags));
+    return 0;
+  }
+  Progress progress;
+  const auto verified = verify_named(flags, progress);
+  const Verification verification = verified ? *verified : Verification{.error = verified.error()};
+  progress.clear();
+  if (flags["json"]) print(to_line(verification_json(verification)));
+  Interruption::pass_on();
+  if (verification.error) return refuse(*verification.error);
+
+  const auto count = [&](std::optional<bool> matches) {
+    return std::ranges::count(verification.results, matches, &ExampleResult::matches);
+  };
+  if (!flags["json"]) {
+    print(str("\n{} as promised, {} not, {} unchecked. The time limit is {} ({}).\n", count(true),
+              count(false), count(std::nullopt), format_time(verification.limits.value_or(Limits()).cpu_time),
+              name(verification.time_source)));
+  }
+  return count(false) == 0 ? 0 : exit_program_failed;
+}
+
+}  // namespace stockade

@@ -1,0 +1,28 @@
+// `stockade serve`, as docs/server.md and openapi.json describe it.
+#pragma once
+
+#include "frontends/server/access.h"
+#include "frontends/server/job.h"
+#include "frontends/server/memory_plan.h"
+
+namespace stockade {
+
+struct ServerSettings {
+  Context context;
+  Ceilings ceilings;
+  AccessRules access;
+  size_t jobs = 1;
+  size_t queue = 0;
+  MemoryPlan memory;
+
+  // Whether a signal to stop has come since the last call. The first drains the server, and the second
+  // cancels.
+  std::function<bool()> take_signal;
+  int abort_event = -1;  // is raised at the second
+};
+
+// Returns when it has been told to stop, and has answered every request that it took. After a second signal
+// it does not wait for clients to read.
+Result<void> run_server(http::Acceptor& acceptor, ServerSettings settings);
+
+}  // namespace stockade

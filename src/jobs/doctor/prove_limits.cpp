@@ -1,0 +1,101 @@
+#include <csignal>
+
+#include "base/path.h"
+#include "box/box.h"
+#include "jobs/doctor/doctor.h"
+#include "jobs/doctor/probes.h"
+#include "protocol/packer.h"
+
+namespace stockade {
+namespace {
+
+struct LimitTest {
+  Limit limit;
+  std::string_view value;
+  std::string_view proof;  // {} is the value
+};
+
+constexpr auto limit_tests = std::to_array<LimitTest>({
+    {Limit::cpu_time, "100ms", "a busy loop was stopped at {}"},
+    {Limit::wall_time, "200ms", "a sleeper was stopped at {}"},
+    {Limit::memory, "16M", "a program was stopped at {}"},
+    {Limit::stack, "1M", "a stack overflowed at {}"},
+    {Limit::processes, "4", "a fork was refused at {}"},
+    {Limit::cpus, "0.1", "a busy loop was held to {} of a processor"},
+    {Limit::output, "64K", "output was cut at {}"},
+    {Limit::file_size, "1M", "a file was stopped at {}"},
+    {Limit::disk, "1M", "scratch was full at {}"},
+    {Limit::open_files, "16", "a descriptor was refused at {}"},
+    {Limit::core, "0", "core dumps could not be raised above {}"},
+});
+static_assert(limit_tests.size() == every<Limit>().size());
+
+// Everything else is waived, so that one missing controller does not hide what does work.
+Outcome run_probe_in_box(const Backend& backend, const std::string& image, std::string_view probe,
+                         const Limits& limits, std::optional<Limit> strict) {
+  Policy policy{.image = image, .single_run = true};
+  for (const Limit limit : every<Limit>()) {
+    if (limit != strict) policy.waived.push_back(limit);
+  }
+  auto inputs = std::make_unique<Packer>();
+  inputs->add_path("stockade", "/proc/self/exe");
+  const std::string program = path_from(policy.inputs, "stockade");
+  return Box(backend, policy, std::move(inputs))
+      .run({program, std::string(probe_command), std::string(probe)}, limits);
+}
+
+bool held(Limit limit, const Outcome& outcome) {
+  if (const auto status = status_for(limit)) return outcome.status == *status;
+  if (limit == Limit::stack) return outcome.signal == SIGSEGV;
+  if (limit == Limit::cpus)
+    return outcome.status == Status::wall_time_limit && outcome.cpu_time < outcome.wall_time / 3;
+  return outcome.exit_code == 1;
+}
+
+Finding failure(std::string_view name, const Outcome& outcome, std::string otherwise) {
+  if (outcome.error)
+    return {std::string(name), Health::failed, outcome.error->message, outcome.error->advice()};
+  return {std::string(name), Health::failed, std::move(otherwise),
+          "Do not run untrusted programs here; please report this."};
+}
+
+Finding prove(const Backend& backend, const std::string& image, const LimitTest& test) {
+  StatedLimits limits;
+  best_effort(limits.set(test.limit, test.value));
+  if (test.limit == Limit::cpus) best_effort(limits.set(Limit::wall_time, "500ms"));
+  const Outcome outcome = run_probe_in_box(backend, image, name(test.limit), limits.resolve(), test.limit);
+  if (held(test.limit, outcome))
+    return {std::string(name(test.limit)), Health::ok, vstr(test.proof, fmt::make_format_args(test.value))};
+  return failure(name(test.limit), outcome,
+                 str("a program that passed the limit of {} ended as {}", test.value, name(outcome.status)));
+}
+
+}  // namespace
+
+std::vector<Finding> prove_limits(const Backend& backend, const Policy& given) {
+  const auto image = given.image.empty() ? backend.any_image() : given.image;
+  if (!image) return {failure("isolation", {.error = image.error()}, "")};
+  const Outcome walls = run_probe_in_box(backend, *image, "isolation", {}, std::nullopt);
+  if (walls.status != Status::ok)
+    return {failure("isolation", walls, "the box is not closed: " + walls.standard_output.value_or(""))};
+
+  std::vector<Finding> findings{
+      {"isolation", Health::ok,
+       "a box has no privileges, no network, a read-only root and a seccomp filter"}};
+  if (walls.standard_output == warden_in_reach)
+    findings.push_back(
+        {"warden", Health::warning, std::string(warden_in_reach), "See gVisor in docs/backends.md."});
+  if (walls.standard_output == warden_dies_too)
+    findings.push_back({"warden", Health::warning, std::string(warden_dies_too),
+                        "Set the kubelet's singleProcessOOMKill, or see Kubernetes in docs/backends.md."});
+  for (const LimitTest& test : limit_tests) {
+    Finding& finding = findings.emplace_back(prove(backend, *image, test));
+    if (finding.health == Health::failed && includes(given.waived, test.limit)) {
+      finding.health = Health::warning;
+      finding.message = "waived: " + finding.message;
+    }
+  }
+  return findings;
+}
+
+}  // namespace stockade

@@ -1,0 +1,267 @@
+#include "jobs/judge/case_runner.h"
+
+#include <unistd.h>
+
+#include "formats/exact_json.h"
+#include "formats/large_json.h"
+#include "formats/outcome_json.h"
+#include "jobs/judge/call/harness.h"
+#include "runner/retry.h"
+#include "protocol/packer.h"
+
+namespace stockade {
+namespace {
+
+constexpr size_t longest_message = 16_KiB;
+constexpr size_t many_cases = 32;
+constexpr size_t cases_worth_warming = 4;
+
+Result<Difference> compare_output(const Case& test_case, const Spool& output) {
+  const auto against = [&](CaseData::Ending ending) {
+    return compare_texts([&] { return test_case.answer.open(ending); },
+                         [&]() -> Result<std::unique_ptr<Source>> { return output.source(); },
+                         test_case.comparison);
+  };
+  Difference difference = TRY(against(CaseData::Ending::newline));
+  // An answer that was saved without its final newline may have been meant so.
+  if (difference && test_case.comparison.exact_spacing && !TRY(against(CaseData::Ending::as_saved)))
+    return std::nullopt;
+  return difference;
+}
+
+}  // namespace
+
+struct CaseRunner::Pass {
+  const Case* test_case;
+  const CaseData* input;
+  const std::vector<File>* feedback;
+  CaseResult* result;
+  CapturedOutput transcript;
+  std::optional<CheckerResult> decision;  // none if the program did not end well
+
+  void decide(const Difference& difference) { decision = {!difference, difference.value_or("")}; }
+};
+
+CaseRunner::CaseRunner(const CompiledSubmission& submission) : submission_(submission) {
+  const Problem& problem = *submission.problem;
+  const auto has_files = [](const Case& each) { return !each.files.empty(); };
+  works_in_scratch_ = !problem.read_only_workdir || std::ranges::any_of(problem.cases, has_files);
+  if (submission.checker != nullptr)
+    checker_limits_ =
+        with_language_extras(problem.checker_limits.resolve(), *submission.checker->sources().language);
+}
+
+Result<void> CaseRunner::open_boxes() {
+  const Context& context = *submission_.context;
+  // Two boxes take turns, so that one is cleared and made ready while a case runs in the other.
+  // A second container would cost more than that saves.
+  if (box_ && submission_.problem->cases.size() >= many_cases && context.policy.image.empty()) {
+    box_->get_ready(submission_.limits);
+    std::swap(box_, resting_box_);
+  }
+  if (!box_) {
+    Policy policy = context.policy;
+    if (!works_in_scratch_) policy.workdir = program_folder;
+    if (context.warm && submission_.problem->cases.size() >= cases_worth_warming)
+      policy.warm = warm_python(*submission_.program->sources().language, submission_.limits);
+    box_ = TRY(submission_.program->open_box(*context.backend, std::move(policy), submission_.limits));
+  }
+  if (checker_box_ || submission_.checker == nullptr) return {};
+
+  const auto is_large = [](const Case& each) {
+    return each.input.rough_size() + each.answer.rough_size() > largest_memory_file;
+  };
+  Policy checkers = context.tools_policy();
+  if (std::ranges::any_of(submission_.problem->cases, is_large)) checkers.scratch = Scratch::disk;
+  checker_box_ = TRY(submission_.checker->open_box(*context.backend, std::move(checkers), checker_limits_));
+  return {};
+}
+
+Exec CaseRunner::start(Pass& pass, Channels channels, const Limits& limits) {
+  const Sources& sources = submission_.program->sources();
+  const bool brings_files = works_in_scratch_ && sources.files.size() > 1 && !submission_.problem->function;
+  if (brings_files || !pass.test_case->files.empty()) {
+    auto files = std::make_unique<Packer>();
+    for (const File& file : sources.files) files->add_text(file.name, file.content, file.executable);
+    if (!pass.test_case->files.empty()) files->add_path(".", pass.test_case->files);
+    channels.files_in = std::move(files);
+  }
+  Words arguments = submission_.arguments;
+  std::ranges::copy(pass.test_case->arguments, std::back_inserter(arguments));
+  if (!submission_.problem->counts_standard_error) channels.cut_short.insert(STDERR_FILENO);
+  if (submission_.problem->function) channels.cut_short.insert(STDOUT_FILENO);
+  pass.transcript = {};
+  pass.transcript.attach(channels);
+  return box_->start(submission_.program->command(limits, arguments), limits, std::move(channels));
+}
+
+Result<bool> CaseRunner::ended_well(Pass& pass, Outcome outcome) const {
+  CaseResult& result = *pass.result;
+  result.outcome = outcome = pass.transcript.added_to(std::move(outcome));
+  result.outcome = outcome = TRY(submission_.program->review(std::move(outcome)));
+  if (outcome.status == Status::ok) return true;
+  result.verdict = verdict_for(outcome.status);
+  result.message = how_it_ended(outcome, submission_.limits);
+  return false;
+}
+
+Result<bool> CaseRunner::runs_well(Pass& pass, Channels channels) {
+  channels.on_progress = submission_.context->on_progress;
+  Exec run = start(pass, std::move(channels), submission_.limits);
+  return ended_well(pass, run.await(submission_.context->cancel_fd));
+}
+
+Result<void> CaseRunner::run_checker(Pass& pass, std::unique_ptr<Source> output, Bytes size) {
+  const auto check = TRY(Check::prepare(*submission_.checker, checker_limits_, *submission_.problem,
+                                        *pass.test_case, *pass.input, *pass.feedback));
+  Channels streams;
+  give_file(streams, STDIN_FILENO, std::move(output), size);
+  pass.decision = TRY(
+      check->decision(check->start(*checker_box_, std::move(streams)).await(submission_.context->cancel_fd)));
+  return {};
+}
+
+// The output is set aside and read afterwards, so that no slow reader holds the program up.
+Result<void> CaseRunner::run_program(Pass& pass) {
+  Spool output(submission_.context->state_folder);
+  Channels channels;
+  give_file(channels, STDIN_FILENO, TRY(pass.input->open()), pass.input->rough_size());
+  channels.outputs[STDOUT_FILENO] = output.sink();
+  if (!TRY(runs_well(pass, std::move(channels)))) return {};
+  if (submission_.checker != nullptr) return run_checker(pass, output.source(), output.size());
+  pass.decide(TRY(compare_output(*pass.test_case, output)));
+  return {};
+}
+
+Result<void> CaseRunner::run_function(Pass& pass) {
+  // A right value is about the size of the expected one, and parsing takes many times its size in memory.
+  const Context& context = *submission_.context;
+  const Bytes room = submission_.checker != nullptr
+                         ? context.largest_json
+                         : std::min(context.largest_json, 1_MiB + (32 * pass.test_case->answer.rough_size()));
+  Spool envelope(context.state_folder);
+  Channels channels;
+  give_file(channels, arguments_descriptor, TRY(pass.input->open()), pass.input->rough_size());
+  channels.outputs[envelope_descriptor] = envelope.sink();
+  if (!TRY(runs_well(pass, std::move(channels)))) return {};
+  if (envelope.size() > room) {
+    pass.decide("the value is far larger than expected");
+    return {};
+  }
+  Spool returned(context.state_folder);
+  TRY(check_returned(pass, envelope, returned));
+  return pass.decision ? Result<void>() : run_checker(pass, returned.source(), returned.size());
+}
+
+Result<void> CaseRunner::check_returned(Pass& pass, const Spool& envelope, Spool& for_checker) const {
+  const LargeJsonLock lock(envelope.size() + pass.test_case->answer.rough_size());
+  const auto value = parse_returned(TRY(envelope.text(0, envelope.size())),
+                                   submission_.problem->function.value_or(Signature()),
+                                   submission_.context->most_json_values);
+  if (!value) {
+    pass.decide(value.error());
+    return {};
+  }
+  const std::string text = to_line(*value);
+  if (text.size() <= longest_message) pass.result->returned = text;
+  if (submission_.checker != nullptr) return for_checker.append(text);
+  pass.decide(
+      compare_values(TRY(parse_exact(pass.test_case->answer.text())), *value, pass.test_case->comparison));
+  return {};
+}
+
+Result<void> CaseRunner::run_interactive(Pass& pass) {
+  const Context& context = *submission_.context;
+  const Limits& own = submission_.limits;
+  Limits checkers = checker_limits_;
+  checkers.wall_time = std::max(checkers.wall_time, (patience * own.wall_time) + checkers.cpu_time);
+  box_->get_ready(own);  // or the interactor's clock would run while a Pod starts
+  const auto check = TRY(Check::prepare(*submission_.checker, checkers, *submission_.problem, *pass.test_case,
+                                        *pass.input, *pass.feedback));
+  if (!pair_) pair_.emplace(context.backend->passes_descriptors(), relay_allowance_for(own));
+  const auto gives_up = [](const ExecPair::Ending& so_far) {
+    return so_far.tester_left_first && so_far.tester.exit_code != right_answer_code;
+  };
+  const auto [solution, interactor, interactor_left_first, solution_wrote] =
+      TRY(pair_->run({[&](Channels streams) { return start(pass, std::move(streams), own); },
+                      {.on_progress = context.on_progress}},
+                     {[&](Channels streams) { return check->start(*checker_box_, std::move(streams)); }},
+                     gives_up, context.cancel_fd));
+
+  auto decision = check->decision(interactor);
+  if (!decision && decision.error().kind != ErrorKind::checker_failed) return Failure(decision.error());
+  const bool both_hung =
+      solution.status == Status::wall_time_limit && verdict_for(interactor.status) == Verdict::time_limit;
+  // What a solution does after it has been given up on is not held against it, nor the reverse.
+  if (both_hung || (interactor_left_first && !(decision && decision->accepted))) {
+    pass.result->outcome = pass.transcript.added_to(solution);
+    if (solution.error) TRY(ended_well(pass, solution));
+  } else if (!TRY(ended_well(pass, solution))) {
+    return {};
+  } else if (!decision && !solution_wrote) {
+    decision = CheckerResult{.message = "the program ended without writing anything"};
+  }
+  pass.decision = TRY(std::move(decision));
+  return {};
+}
+
+Result<void> CaseRunner::run_passes(const Case& test_case, CaseResult& result) {
+  const Problem& problem = *submission_.problem;
+  if (problem.setup) {
+    if (!tests_) tests_.emplace(*submission_.context, problem, *submission_.program, submission_.limits);
+    return tests_->run(test_case, result);
+  }
+  TRY(open_boxes());
+  std::optional<CaseData> later_input;
+  std::vector<File> feedback;
+  Outcome peak;
+  for (size_t count = 1;; ++count) {
+    Pass pass{&test_case, later_input ? &*later_input : &test_case.input, &feedback, &result};
+    auto step = problem.function ? &CaseRunner::run_function : &CaseRunner::run_program;
+    TRY((this->*(problem.interactive ? &CaseRunner::run_interactive : step))(pass));
+    if (result.outcome) {
+      peak.cpu_time = result.outcome->cpu_time = std::max(peak.cpu_time, result.outcome->cpu_time);
+      peak.memory = result.outcome->memory = std::max(peak.memory, result.outcome->memory);
+    }
+    if (!pass.decision) return {};
+
+    CheckerResult& decision = *pass.decision;
+    auto next = decision.take("nextpass.in");
+    if (!next) {
+      result.verdict = decision.accepted ? Verdict::accepted : Verdict::wrong_answer;
+      result.message = decision.message.substr(0, longest_message);
+      result.team_message = trim(decision.take("teammessage.txt").value_or("")).substr(0, longest_message);
+      result.points = TRY(points_for(test_case, decision));
+      return {};
+    }
+    if (!decision.accepted)
+      return checker_failure("the checker wrote nextpass.in for an answer that it refused");
+    if (count == problem.passes)
+      return checker_failure("the checker asked for more than {} passes", problem.passes);
+    later_input = CaseData::of_text(std::move(*next));
+    feedback = std::move(decision.feedback);
+  }
+}
+
+CaseResult CaseRunner::run(const Case& test_case) {
+  CaseResult result;
+  std::vector<Error> faults;
+  auto done = with_retries(faults, submission_.context->cancel_fd, [&] {
+    result = {.name = test_case.name, .points = test_case.points_if_failed};
+    auto passed = run_passes(test_case, result);
+    if (passed) return passed;
+    for (auto* box : {&box_, &resting_box_, &checker_box_})
+      box->reset();  // one that could not be made stays so
+    tests_.reset();
+    return passed;
+  });
+  result.retried = std::move(faults);
+  if (!done) {
+    result.verdict = verdict_for(done.error());
+    result.message = done.error().message;
+    result.error = std::move(done.error());
+  }
+  return result;
+}
+
+}  // namespace stockade

@@ -1,0 +1,53 @@
+// Runs a submission on one case after another, each from a clean state, and decides each.
+#pragma once
+
+#include "box/exec_pair.h"
+#include "jobs/judge/check.h"
+#include "jobs/judge/python_test_runner.h"
+
+namespace stockade {
+
+// What all the examiners of one submission share.
+struct CompiledSubmission {
+  const Context* context = nullptr;
+  const Problem* problem = nullptr;
+  const CompiledProgram* program = nullptr;
+  const CompiledProgram* checker = nullptr;
+  Limits limits;
+  Words arguments;  // the harness's
+};
+
+class CaseRunner {
+ public:
+  explicit CaseRunner(const CompiledSubmission& submission);
+
+  CaseResult run(const Case& test_case);
+
+ private:
+  struct Pass;
+
+  Result<void> run_passes(const Case& test_case, CaseResult& result);
+  Result<void> open_boxes();
+  Exec start(Pass& pass, Channels channels, const Limits& limits);
+
+  // These two record the outcome and, if it is a failure, the verdict.
+  Result<bool> ended_well(Pass& pass, Outcome outcome) const;
+  Result<bool> runs_well(Pass& pass, Channels channels);
+
+  Result<void> run_program(Pass& pass);
+  Result<void> run_function(Pass& pass);
+  Result<void> check_returned(Pass& pass, const Spool& envelope, Spool& for_checker) const;
+  Result<void> run_interactive(Pass& pass);
+  Result<void> run_checker(Pass& pass, std::unique_ptr<Source> output, Bytes size);
+
+  CompiledSubmission submission_;
+  Limits checker_limits_;
+  bool works_in_scratch_ = false;
+  std::unique_ptr<Box> box_;
+  std::unique_ptr<Box> resting_box_;
+  std::unique_ptr<Box> checker_box_;
+  std::optional<PythonTestRunner> tests_;
+  std::optional<ExecPair> pair_;
+};
+
+}  // namespace stockade

@@ -1,0 +1,81 @@
+#include <cmath>
+
+#include "formats/exact_json.h"
+#include "formats/outcome_json.h"
+#include "jobs/judge/compare/comparison.h"
+
+namespace stockade {
+namespace {
+
+namespace json = boost::json;
+
+struct Mismatch {
+  std::string path;
+  std::string what;
+};
+
+std::string shown(const json::value& value) { return brief(trim(to_line(value))); }
+
+bool same_scalar(const json::value& expected, const json::value& got, const Comparison& rules) {
+  if (is_text(expected) && is_text(got)) return rules.same_text(expected.get_string(), got.get_string());
+  const auto left = real_of(expected);
+  const auto right = real_of(got);
+  if (!left || !right || (is_integer(expected) && is_integer(got))) return expected == got;
+  // Beyond this, different integers round to one double.
+  constexpr double exact_range = 0x1p53;
+  if (!rules.has_tolerance() && is_integer(expected) && std::abs(*left) >= exact_range)
+    return str("{:.0f}\n", *right) == to_line(expected);
+  return rules.same_number(*left, *right);
+}
+
+std::optional<Mismatch> first_mismatch(const json::value& expected, const json::value& got,
+                                       const Comparison& rules);
+
+std::optional<Mismatch> inside(std::string_view step, std::optional<Mismatch> mismatch) {
+  if (mismatch) mismatch->path.insert(0, str("[{}]", step));
+  return mismatch;
+}
+
+std::optional<Mismatch> in_arrays(const json::array& expected, const json::array& got,
+                                  const Comparison& rules) {
+  for (size_t i = 0; i < std::min(expected.size(), got.size()); ++i) {
+    if (auto mismatch = first_mismatch(expected[i], got[i], rules))
+      return inside(str("{}", i), std::move(mismatch));
+  }
+  if (expected.size() == got.size()) return std::nullopt;
+  return Mismatch{"", str("expected {} items, got {}", expected.size(), got.size())};
+}
+
+std::optional<Mismatch> in_objects(const json::object& expected, const json::object& got,
+                                   const Comparison& rules) {
+  for (const auto& entry : expected) {
+    const json::value* other = got.if_contains(entry.key());
+    if (other == nullptr) return Mismatch{"", str("the key {} is missing", shown(entry.key()))};
+    if (auto mismatch = first_mismatch(entry.value(), *other, rules))
+      return inside(shown(entry.key()), std::move(mismatch));
+  }
+  for (const auto& entry : got) {
+    if (!expected.contains(entry.key()))
+      return Mismatch{"", str("the key {} was not expected", shown(entry.key()))};
+  }
+  return std::nullopt;
+}
+
+std::optional<Mismatch> first_mismatch(const json::value& expected, const json::value& got,
+                                       const Comparison& rules) {
+  if (expected.is_array() && got.is_array()) return in_arrays(expected.get_array(), got.get_array(), rules);
+  if (expected.is_object() && got.is_object())
+    return in_objects(expected.get_object(), got.get_object(), rules);
+  if (same_scalar(expected, got, rules)) return std::nullopt;
+  return Mismatch{"", str("expected {}, got {}", shown(expected), shown(got))};
+}
+
+}  // namespace
+
+Difference compare_values(const json::value& expected, const json::value& got, const Comparison& comparison) {
+  const auto mismatch = first_mismatch(expected, got, comparison);
+  if (!mismatch) return std::nullopt;
+  return mismatch->path.empty() ? mismatch->what : str("at {}: {}", mismatch->path, mismatch->what);
+}
+
+}  // namespace stockade

@@ -1,0 +1,144 @@
+#include "jobs/judge/grading.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace stockade {
+namespace {
+
+double combine(Aggregate aggregate, const std::vector<double>& points) {
+  if (points.empty()) return 0;
+  if (aggregate == Aggregate::min) return std::ranges::min(points);
+  if (aggregate == Aggregate::max) return std::ranges::max(points);
+  const auto sum = static_cast<double>(std::accumulate(points.begin(), points.end(), 0.0L));
+  return aggregate == Aggregate::avg ? sum / static_cast<double>(points.size()) : sum;
+}
+
+// Thirds of a hundred add up to a hundred.
+double tidied(double points) { return std::abs(points) < 1e6 ? std::round(points * 1e9) / 1e9 : points; }
+
+bool counts(const Group& member, const GroupRules& rules) {
+  return !rules.ignore_sample || member.name != "sample";
+}
+
+// Infinite where a checker may give any score.
+double best_of(const Problem& problem, const Group& group) {
+  if (group.only_case) {
+    const Case& only = problem.cases.at(*group.only_case);
+    return only.score_file == ScoreFile::optional || only.score_file == ScoreFile::required ? HUGE_VAL
+                                                                                            : only.points;
+  }
+  if (group.rules.max_points) return *group.rules.max_points;
+  std::vector<double> points;
+  for (const Group& member : group.members) {
+    if (counts(member, group.rules)) points.push_back(best_of(problem, member));
+  }
+  return combine(group.rules.aggregate, points);
+}
+
+GroupResult unrun(const Problem& problem, const Group& group) {
+  const double best = best_of(problem, group);
+  return {.name = group.name, .max_points = std::isfinite(best) ? std::optional(tidied(best)) : std::nullopt};
+}
+
+void list_groups(const Problem& problem, const Group& group, std::vector<GroupResult>& results) {
+  for (const Group& member : group.members) {
+    if (member.only_case) continue;
+    results.push_back(unrun(problem, member));
+    list_groups(problem, member, results);
+  }
+}
+
+class Grader {
+ public:
+  Grader(const Problem& problem, bool stop_on_failure, const RunCase& run, JudgeReport& report)
+      : problem_(&problem), stop_on_failure_(stop_on_failure), run_(&run), report_(&report) {}
+
+  Result<GroupResult> grade(const Group& group) {
+    if (group.only_case) return grade_case(*group.only_case);
+    GroupResult result = unrun(*problem_, group);
+    const auto was_accepted = [&](const std::string& name) {
+      return std::ranges::count(accepted_, name) > 0;
+    };
+    if (!std::ranges::all_of(group.rules.needs, was_accepted)) return result;
+
+    TRY(grade_members(group, result));
+    if (result.max_points && result.points > *result.max_points + (1e-9 * std::abs(*result.max_points))) {
+      return Failure({ErrorKind::checker_failed,
+                      str("the group '{}' scored {}, above its maximum of {}", group.name, result.points,
+                          *result.max_points),
+                      "Mend the package's scores, and judge again."});
+    }
+    if (result.verdict == Verdict::accepted) accepted_.push_back(group.name);
+    const auto listed = std::ranges::find(report_->groups, group.name, &GroupResult::name);
+    if (listed != report_->groups.end()) *listed = result;
+    return result;
+  }
+
+ private:
+  Result<GroupResult> grade_case(size_t number) {
+    (*run_)(number);
+    const CaseResult& result = report_->cases.at(number);
+    if (result.error) return with_context(str("case {}", result.name), Result<GroupResult>(Failure(*result.error)));
+    stopped_ = stop_on_failure_ && result.failed();
+    return GroupResult{.verdict = result.verdict, .points = result.points};
+  }
+
+  Result<void> grade_members(const Group& group, GroupResult& result) {
+    const GroupRules& rules = group.rules;
+    std::vector<double> points;
+    bool any_accepted = false;
+    result.verdict = Verdict::accepted;
+    for (const Group& member : group.members) {
+      const GroupResult part = stopped_ ? GroupResult() : TRY(grade(member));
+      if (!counts(member, rules)) continue;
+      points.push_back(part.points);
+      any_accepted |= part.verdict == Verdict::accepted;
+      if (result.verdict == Verdict::accepted) result.verdict = part.verdict;
+      if (part.verdict != Verdict::accepted && rules.stop_on_failure) break;
+    }
+    const double all_or_nothing = result.verdict == Verdict::accepted ? rules.max_points.value_or(0) : 0;
+    result.points =
+        tidied(rules.aggregate == Aggregate::pass_fail ? all_or_nothing : combine(rules.aggregate, points));
+    if (rules.always_accept || (rules.accept_if_any && any_accepted)) result.verdict = Verdict::accepted;
+    if (rules.scores_only_if_accepted && result.verdict != Verdict::accepted) result.points = 0;
+    return {};
+  }
+
+  const Problem* problem_;
+  bool stop_on_failure_;
+  const RunCase* run_;
+  JudgeReport* report_;
+  bool stopped_ = false;
+  Words accepted_;
+};
+
+}  // namespace
+
+void grade_as_nothing(const Problem& problem, JudgeReport& report) {
+  report.score = 0;
+  if (!problem.scoring) return;
+  report.total = unrun(problem, problem.root);
+  list_groups(problem, problem.root, report.groups);
+}
+
+Result<void> grade(const Problem& problem, bool stop_on_failure, const RunCase& run, JudgeReport& report) {
+  grade_as_nothing(problem, report);
+  const GroupResult total = TRY(Grader(problem, stop_on_failure, run, report).grade(problem.root));
+  const auto failed = std::ranges::find_if(report.cases, &CaseResult::failed);
+  const bool passed =
+      failed == report.cases.end() || (!problem.scoring && total.verdict == Verdict::accepted);
+  report.verdict = passed ? Verdict::accepted : failed->verdict;
+  if (!passed)
+    report.message = str("case {}{}{}", failed->name, failed->message.empty() ? "" : ": ", failed->message);
+
+  const auto accepted = std::ranges::count(report.cases, Verdict::accepted, &CaseResult::verdict);
+  report.score = passed ? 1 : static_cast<double>(accepted) / static_cast<double>(report.cases.size());
+  if (!problem.scoring) return {};
+  report.total = total;
+  if (total.max_points && *total.max_points > 0)
+    report.score = std::clamp(total.points / *total.max_points, 0.0, 1.0);
+  return {};
+}
+
+}  // namespace stockade

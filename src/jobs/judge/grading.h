@@ -1,0 +1,18 @@
+// From cases to a verdict and a score. The groups' rules also decide which cases are run at all.
+#pragma once
+
+#include "jobs/judge/problem.h"
+#include "jobs/judge/report.h"
+
+namespace stockade {
+
+// Fills in `report.cases[number]`. It is called with rising numbers.
+using RunCase = std::function<void(size_t number)>;
+
+// Stops at the first case that has an error.
+Result<void> grade(const Problem& problem, bool stop_on_failure, const RunCase& run, JudgeReport& report);
+
+// For a submission that ran no case.
+void grade_as_nothing(const Problem& problem, JudgeReport& report);
+
+}  // namespace stockade

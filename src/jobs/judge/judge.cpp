@@ -1,0 +1,159 @@
+#include "jobs/judge/judge.h"
+
+#include "jobs/judge/call/harness.h"
+#include "jobs/judge/case_scheduler.h"
+#include "jobs/judge/grading.h"
+#include "runner/retry.h"
+
+namespace stockade {
+namespace {
+
+std::vector<CaseResult> all_skipped(const std::vector<Case>& cases) {
+  std::vector<CaseResult> results;
+  results.reserve(cases.size());
+  for (const Case& each : cases) results.push_back({.name = each.name});
+  return results;
+}
+
+struct Prepared {
+  Sources sources;
+  Words arguments;
+};
+
+Result<Prepared> prepare(const Problem& problem, Submission submission) {
+  const Language& language = *submission.language;
+  if (!problem.languages.empty() && std::ranges::count(problem.languages, language.package_code) == 0)
+    return invalid("language: the problem allows only {}, not {}", join(problem.languages, ", "),
+                   language.package_code);
+  Sources sources = normalize_sources(language, std::move(submission.files));
+  if (!submission.prelude.empty()) add_prelude(sources, submission.prelude);
+  if (problem.setup) return Prepared{std::move(sources)};
+  if (problem.function) {
+    Words arguments = TRY(add_harness(sources, *problem.function));
+    return Prepared{std::move(sources), std::move(arguments)};
+  }
+  const std::string own = sources.files.size() == 1 ? sources.files.front().name : "";
+  auto included = problem.includes.find(language.package_code);
+  if (included == problem.includes.end()) included = problem.includes.find("default");
+  if (included != problem.includes.end()) {
+    for (File& file : normalize_sources(language, included->second).files) sources.put(std::move(file));
+  }
+  TRY(choose_entry(sources, submission.entry, own));
+  return Prepared{std::move(sources)};
+}
+
+// Keeps a report of thousands of talkative cases to a few megabytes.
+class ReportBudget {
+ public:
+  void fit(CaseResult& result) {
+    if (left_ == 0) result.returned.clear();
+    if (!result.returned.empty()) spend(std::max<Bytes>(result.returned.size(), 4_KiB));
+    fit(result.message);
+    fit(result.team_message);
+    if (!result.outcome) return;
+    for (auto* stream : {&result.outcome->standard_output, &result.outcome->standard_error}) {
+      if (*stream) result.outcome->truncated |= fit(**stream);
+    }
+  }
+
+ private:
+  void spend(Bytes size) { left_ -= std::min(left_, size); }
+
+  bool fit(std::string& text) {
+    const Bytes room = std::max<Bytes>(left_, 512);
+    const bool cut = text.size() > room;
+    if (cut) text = text.substr(0, room);
+    spend(text.size());
+    return cut;
+  }
+
+  Bytes left_ = 4_MiB;
+};
+
+}  // namespace
+
+Judge::Judge(Context context, const Problem& problem) : context_(std::move(context)), problem_(&problem) {
+  std::ranges::copy(problem.secrets, std::back_inserter(context_.policy.hidden));
+}
+
+Result<const CompiledProgram*> Judge::checker(const JudgeOptions& options) {
+  if (!problem_->checker) return nullptr;
+  if (checker_) return &*checker_;
+  options.on_step("compiling the checker");
+  Compilation compiled = TRY(with_context("checker", compile(context_, *problem_->checker)));
+  if (compiled.program) return &checker_.emplace(std::move(*compiled.program));
+  const Outcome outcome = compiled.outcome.value_or(Outcome());
+  return checker_failure("the checker does not compile: {}",
+                         outcome.deciding_limit()
+                             ? name(outcome.status)
+                             : trim(outcome.standard_error.value_or("")).substr(0, 1_KiB));
+}
+
+Result<void> Judge::try_to_judge(Submission submission, const JudgeOptions& options, JudgeReport& report) {
+  const Limits limits =
+      with_language_extras(options.limits.over(problem_->limits).resolve(), *submission.language);
+  report.language = submission.language->name;
+  report.limits = limits;
+  report.no_loopback = context_.policy.no_loopback;
+  TRY(validate(limits));
+  const auto refuse_source = [&](std::string why) {
+    report.verdict = Verdict::compile_error;
+    report.message = std::move(why);
+    grade_as_nothing(*problem_, report);
+    return Result<void>();
+  };
+  Bytes size = 0;
+  for (const File& file : submission.files) size += file.content.size();
+  if (const Bytes most = problem_->code_limit.value_or(UINT64_MAX); size > most)
+    return refuse_source(
+        str("the source is {}, above the code limit of {}", format_size(size), format_size(most)));
+
+  Prepared prepared = TRY(prepare(*problem_, std::move(submission)));
+  options.on_step("compiling");
+  const Compilation compiled = TRY(with_retries(report.compile_retried, context_.cancel_fd, [&] {
+    return problem_->setup ? without_compiling(context_, prepared.sources)
+                           : compile(context_, prepared.sources, problem_->compile_limits);
+  }));
+  report.compile = compiled.outcome;
+  if (!compiled.program) {
+    const auto limit = compiled.outcome.value_or(Outcome()).deciding_limit();
+    return refuse_source(limit ? str("the compiler reached its {} limit", name(*limit)) : "");
+  }
+
+  const CompiledProgram* ready_checker =
+      TRY(with_retries(report.checker_retried, context_.cancel_fd, [&] { return checker(options); }));
+  CaseScheduler scheduler(
+      {&context_, problem_, &*compiled.program, ready_checker, limits, std::move(prepared.arguments)},
+      options.jobs, options.skips);
+  ReportBudget budget;
+  bool refused_by_tests = false;
+  const auto run = [&](size_t number) {
+    if (refused_by_tests) return;
+    options.on_step(str("case {} of {}", number + 1, report.cases.size()));
+    CaseResult& result = report.cases.at(number) = scheduler.take(number);
+    budget.fit(result);
+    refused_by_tests = result.verdict == Verdict::compile_error;
+    if (refused_by_tests) {
+      report.compile = std::exchange(result, {.name = result.name}).outcome;
+    } else {
+      options.on_case(result);
+    }
+  };
+  TRY(grade(*problem_, options.stop_on_failure, run, report));
+  return refused_by_tests ? refuse_source("") : Result<void>();
+}
+
+JudgeReport Judge::judge(Submission submission, const JudgeOptions& options) {
+  JudgeReport report{.cases = all_skipped(problem_->cases)};
+  if (auto judged = try_to_judge(std::move(submission), options, report); !judged)
+    report.fail_with(std::move(judged.error()));
+  return report;
+}
+
+JudgeReport failed_report(Error cause, const std::vector<Case>& cases) {
+  JudgeReport report{.cases = all_skipped(cases)};
+  report.fail_with(std::move(cause));
+  return report;
+}
+
+}  // namespace stockade

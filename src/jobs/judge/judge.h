@@ -1,0 +1,42 @@
+// Judges submissions to one problem.
+#pragma once
+
+#include "jobs/judge/problem.h"
+#include "jobs/judge/report.h"
+#include "runner/compile.h"
+
+namespace stockade {
+
+struct JudgeOptions {
+  StatedLimits limits;  // beat the problem's
+  size_t jobs = 1;
+  bool stop_on_failure = false;
+  std::function<bool(const Case&)> skips;
+
+  std::function<void(std::string_view doing)> on_step = [](std::string_view) {};
+  std::function<void(const CaseResult&)> on_case = [](const CaseResult&) {
+  };  // in order; not for skipped ones
+};
+
+class Judge {
+ public:
+  // The problem must outlive it.
+  Judge(Context context, const Problem& problem);
+
+  JudgeReport judge(Submission submission, const JudgeOptions& options);
+
+  // Compiled when it is first needed. Null if the problem has none.
+  Result<const CompiledProgram*> checker(const JudgeOptions& options);
+
+ private:
+  Result<void> try_to_judge(Submission submission, const JudgeOptions& options, JudgeReport& report);
+
+  Context context_;
+  const Problem* problem_;
+  std::optional<CompiledProgram> checker_;
+};
+
+// For a problem on which nothing could be run.
+JudgeReport failed_report(Error cause, const std::vector<Case>& cases = {});
+
+}  // namespace stockade

@@ -1,0 +1,21 @@
+// The cases in one folder, as pairs of files.
+#pragma once
+
+#include "jobs/judge/package/package.h"
+
+namespace stockade {
+
+struct FolderEntry {
+  std::string name;
+  std::optional<Case> found;  // or else it is a folder
+};
+
+// Each NAME.in with its NAME.ans, and the subfolders, by name. In a plain folder any of the usual names will
+// do, and 2 comes before 10. A file that looks like half of a case is an error. `prefix` goes before the
+// cases' names. What lies outside the package becomes a secret too.
+Result<std::vector<FolderEntry>> entries_of_data(Package& package, const std::string& folder,
+                                                 const std::string& prefix);
+
+Result<void> read_plain_folder(Package& package);
+
+}  // namespace stockade

@@ -1,0 +1,29 @@
+// problem.yaml, in either version of the format.
+#pragma once
+
+#include "jobs/judge/package/package.h"
+
+namespace stockade {
+
+// What the rest of the package is read by.
+struct Validation {
+  std::optional<bool> custom;  // where it is stated
+  bool gives_scores = false;
+  Words flags;
+};
+
+Result<Validation> read_metadata(Package& package);
+
+// The legacy format has no key for the time limit, so its tools leave it in .timelimit or
+// domjudge-problem.ini. After the checker has been read.
+Result<void> read_domjudge_files(Package& package);
+
+template <class... Args>
+Failure unsupported(fmt::format_string<const Args&...> what, const Args&... args) {
+  return fail(ErrorKind::unsupported, "{} is not supported", str(what, args...));
+}
+
+// A text of flags, or a list of them.
+Words words_in(const Words& texts);
+
+}  // namespace stockade

@@ -1,0 +1,128 @@
+#include "jobs/judge/package/package.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "jobs/judge/package/case_files.h"
+#include "jobs/judge/package/foreign_files.h"
+#include "jobs/judge/package/test_data.h"
+
+namespace stockade {
+namespace {
+
+// A validator that brings its own `build` and `run`.
+const Language& scripted() {
+  static const Language language{
+      .name = "script",
+      .title = "a validator's scripts",
+      .compile = {"sh", "-ec", "if [ -f build ]; then chmod +x build; ./build; fi; chmod +x run"},
+      .run = {"{program}/run"}};
+  return language;
+}
+
+Result<Sources> read_validator(const Package& package, const std::string& path, const Catalog& catalog) {
+  std::vector<File> files = TRY(read_program(package, path));
+  bool has_scripts = false;
+  for (File& file : files) {
+    if (file.name != "build" && file.name != "run") continue;
+    has_scripts = true;
+    if (file.content.find('\0') == std::string::npos) file.content = normalize_text(file.content);
+  }
+  if (has_scripts) return Sources{.language = &scripted(), .files = std::move(files)};
+  const Language* language = TRY(detect_language(files, catalog));
+  Sources sources = normalize_sources(*language, std::move(files));
+  TRY(choose_entry(sources));
+  return sources;
+}
+
+// Without the templates that tools leave there for an author to fill in, and without notes.
+Result<Words> programs_in(const std::string& folder) {
+  Words entries = TRY(entries_in(folder));
+  std::erase_if(entries, [](const std::string& name) {
+    return name.ends_with(".template") || lowercase(name).starts_with("readme");
+  });
+  return entries;
+}
+
+// The path of the one program, or "".
+Result<std::string> find_validator(const Package& package) {
+  if (const Words entries = TRY(programs_in(package / "output_validator")); !entries.empty()) {
+    const std::string only = package / ("output_validator/" + entries.front());
+    return entries.size() == 1 && is_folder(only) ? only : package / "output_validator";
+  }
+  const Words entries = TRY(programs_in(package / "output_validators"));
+  if (entries.size() > 1)
+    return unsupported("more than one program in output_validators ({})", join(entries, ", "));
+  return entries.empty() ? "" : package / ("output_validators/" + entries.front());
+}
+
+Result<void> read_checker_of(Package& package, const Validation& validation, const Catalog& catalog) {
+  Problem& problem = package.problem;
+  const std::string path = TRY(find_validator(package));
+  if (path.empty()) {
+    if (validation.custom == true || problem.interactive || problem.passes > 1)
+      return invalid("{} needs an output validator, and has none", package.folder);
+    return {};
+  }
+  if (validation.custom == false)
+    return invalid("{} is an output validator, but problem.yaml lacks `validation: custom`", path);
+  problem.checker = TRY(with_context("the output validator", read_validator(package, path, catalog)));
+  return {};
+}
+
+Result<void> read_package(Package& package, const Catalog& catalog) {
+  package.problem.secrets = {package.folder};
+  TRY(refuse_foreign_files(package.folder, lstat_at(package / "problem.yaml").has_value()));
+  const Validation validation = TRY(read_metadata(package));
+  if (!TRY(entries_in(package / "static_validator")).empty()) return unsupported("static_validator");
+  TRY(read_checker_of(package, validation, catalog));
+  TRY(read_domjudge_files(package));
+  for (const std::string& code : TRY(entries_in(package / "include"))) {
+    const std::string folder = package / ("include/" + code);
+    if (!TRY(entries_in(folder)).empty()) package.problem.includes[code] = TRY(read_program(package, folder));
+  }
+  return read_test_data(package, validation);
+}
+
+Result<Package> read_any(const std::string& folder, const Catalog& catalog) {
+  Package package{.folder = TRY(real_path(folder))};
+  if (!is_folder(package.folder)) {
+    return Failure({ErrorKind::invalid_request, str("{} is not a folder", folder),
+                    "Name the problem first. Unpack it if it is an archive."});
+  }
+  const bool is_package = lstat_at(package / "problem.yaml") || is_folder(package / "data/secret");
+  TRY(is_package ? read_package(package, catalog) : read_plain_folder(package));
+  if (package.problem.cases.empty()) {
+    return Failure({ErrorKind::invalid_request, str("{} has no cases", folder),
+                    is_package ? "Put NAME.in and NAME.ans in data/secret."
+                               : "Put NAME.in there, with NAME.ans or NAME.out."});
+  }
+  return package;
+}
+
+}  // namespace
+
+Result<Package> load_package(const std::string& folder, const Catalog& catalog) {
+  auto package = read_any(folder, catalog);
+  if (!package && package.error().kind != ErrorKind::unsupported)
+    return with_kind(ErrorKind::invalid_request, std::move(package));
+  return package;
+}
+
+Result<std::vector<File>> read_program(const Package& package, const std::string& path) {
+  std::vector<File> files = TRY(read_files(path, Links::follow));
+  for (File& file : files)
+    file.content = TRY(with_context(file.name, with_constants(std::move(file.content), package.constants)));
+  return files;
+}
+
+Result<Words> entries_in(const std::string& folder) {
+  if (!is_folder(folder)) return Words();
+  Words names = TRY(list_folder(TRY(open_folder(folder)).get()));
+  std::erase_if(names, [](const std::string& name) {
+    return name.starts_with('.') || name.ends_with('~') || name == "__MACOSX";
+  });
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace stockade

@@ -1,0 +1,89 @@
+#include "jobs/judge/package/time_limit.h"
+
+#include <cmath>
+
+#include "base/file.h"
+#include "base/new_file.h"
+#include "base/path.h"
+#include "base/tree.h"
+#include "jobs/judge/package/examples.h"
+#include "runner/disk_cache.h"
+
+namespace stockade {
+namespace {
+
+// Changes when any file of the package does.
+std::string stamp_of(const Package& package) {
+  const Fd folder = open_folder(package.folder).value_or(Fd());
+  Words files{"rule 2"};  // and when the rule for inferring a limit does
+  TreeWalk walk(folder.get());
+  while (const auto entry = walk.next()) {
+    struct stat status{};
+    if (entry->name.starts_with('.')) walk.skip();
+    if (fstatat(entry->folder, entry->name.c_str(), &status, 0) == 0 && S_ISREG(status.st_mode))
+      files.push_back(str("{}{} {} {}.{}", walk.prefix(), entry->name, status.st_size, status.st_ctim.tv_sec,
+                          status.st_ctim.tv_nsec));
+  }
+  std::ranges::sort(files);
+  return cache_key(join(files, "\n"));
+}
+
+Result<std::optional<Duration>> slowest_in_time(const Package& package, Judge& judge, const Catalog& catalog,
+                                                const JudgeOptions& options) {
+  JudgeOptions generous{.jobs = options.jobs};
+  TRY(generous.limits.set(Limit::cpu_time, "60s"));
+  std::optional<Duration> slowest;
+  for (const Example& example : TRY(list_examples(package))) {
+    if (example.timed_cases.empty()) continue;
+    auto submission = read_example(package, example, catalog);
+    if (!submission) continue;
+    generous.stop_on_failure = example.path.starts_with("accepted/");  // the others are meant to fail
+    generous.on_step = [&](std::string_view step) {
+      options.on_step(str("timing {}: {}", example.path, step));
+    };
+    // A case that does not count may be meant to time out, which would take a minute.
+    generous.skips = [&](const Case& each) { return !bounds_time_limit(example, each.name); };
+    const JudgeReport report = judge.judge(std::move(*submission), generous);
+    const auto kind = report.error ? report.error->kind : ErrorKind::invalid_request;
+    if (report.error && kind != ErrorKind::invalid_request && kind != ErrorKind::toolchain_missing)
+      return Failure(*report.error);
+    for (const CaseResult& result : report.cases) {
+      if (result.verdict != Verdict::time_limit && result.outcome)
+        slowest = std::max(slowest.value_or(0s), result.outcome->cpu_time);
+    }
+  }
+  return slowest;
+}
+
+Result<void> keep(const std::string& folder, const std::string& name, std::string_view record) {
+  return replace_file(TRY(open_folder(folder)), name, record, 0644);
+}
+
+}  // namespace
+
+Result<TimeSource> choose_time_limit(Package& package, Judge& judge, const Context& context,
+                                     const Catalog& catalog, const JudgeOptions& options,
+                                     Remeasure remeasure) {
+  StatedLimits& limits = package.problem.limits;
+  if (options.limits.states(Limit::cpu_time)) return TimeSource::flag;
+  if (limits.states(Limit::cpu_time)) return TimeSource::stated;
+  if (package.is_plain) return TimeSource::fallback;
+
+  const auto cache = cache_for(context, "time-limits");
+  const std::string name = cache_key(package.folder + context.policy.image);
+  const std::string stamp = stamp_of(package) + ' ';
+  const std::string record =
+      cache && remeasure == Remeasure::if_changed ? read_setting(path_from(*cache, name)) : "";
+  if (record.starts_with(stamp) && limits.set(Limit::cpu_time, record.substr(stamp.size())))
+    return TimeSource::inferred;
+
+  const auto slowest = TRY(slowest_in_time(package, judge, catalog, options));
+  if (!slowest) return TimeSource::fallback;
+  const double steps = std::ceil(in_seconds(*slowest) * package.time_multiplier / package.time_resolution);
+  const std::string seconds = str("{:.3f}", std::max(steps, 1.0) * package.time_resolution);
+  TRY(with_context("the inferred time limit", limits.set(Limit::cpu_time, seconds)));
+  if (cache) best_effort(keep(*cache, name, stamp + seconds));
+  return TimeSource::inferred;
+}
+
+}  // namespace stockade

@@ -1,0 +1,62 @@
+#include "jobs/judge/package/verify.h"
+
+#include "jobs/judge/package/examples.h"
+
+namespace stockade {
+namespace {
+
+Result<ExampleResult> result_of(const Example& example, const JudgeReport& report) {
+  ExampleResult result{.path = example.path, .expected = example.folder, .total = report.total};
+  const auto kind = report.error ? report.error->kind : ErrorKind::invalid_request;
+  if (report.error && (kind == ErrorKind::unsupported || kind == ErrorKind::toolchain_missing)) {
+    result.reason = report.error->message;
+    return result;
+  }
+  if (report.error && kind != ErrorKind::invalid_request)
+    return with_context(example.path, Result<ExampleResult>(Failure(*report.error)));
+  result.verdict = report.verdict;
+  for (const CaseResult& each : report.cases) {
+    if (each.outcome) result.slowest = std::max(result.slowest, each.outcome->cpu_time);
+  }
+  if (example.expectations.empty()) return result;
+  const Difference unmet = unmet_expectation(example, report);
+  result.matches = !unmet;
+  result.reason = unmet.value_or("");
+  return result;
+}
+
+}  // namespace
+
+Verification verify(Package& package, const Context& context, const Catalog& catalog,
+                    const JudgeOptions& options, const std::function<void(const ExampleResult&)>& on_result) {
+  Verification verification;
+  const auto attempt = [&]() -> Result<void> {
+    const std::vector<Example> examples = TRY(list_examples(package));
+    if (examples.empty())
+      return invalid("{} has no submissions in folders such as submissions/accepted", package.folder);
+    Judge judge(context, package.problem);
+    TRY(judge.checker(options));
+    verification.time_source =
+        TRY(choose_time_limit(package, judge, context, catalog, options, Remeasure::always));
+    verification.limits = options.limits.over(package.problem.limits).resolve();
+    for (const Example& example : examples) {
+      JudgeOptions own = options;
+      own.on_step = [&](std::string_view step) { options.on_step(str("{}: {}", example.path, step)); };
+      auto submission = read_example(package, example, catalog);
+      const JudgeReport report =
+          submission ? judge.judge(std::move(*submission), own) : failed_report(submission.error());
+      on_result(verification.results.emplace_back(TRY(result_of(example, report))));
+    }
+    const auto is_checked = [](const ExampleResult& result) { return result.matches.has_value(); };
+    if (std::ranges::any_of(verification.results, is_checked)) return {};
+    const ExampleResult& first = verification.results.front();
+    return Failure({ErrorKind::unsupported,
+                    str("no submission could be checked; the first is {}: {}", first.path,
+                        first.reason.empty() ? "its folder promises no verdict" : first.reason),
+                    "Put one in submissions/accepted, in a language that `stockade languages` shows."});
+  };
+  if (auto done = attempt(); !done) verification.error = std::move(done.error());
+  return verification;
+}
+
+}  // namespace stockade

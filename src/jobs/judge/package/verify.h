@@ -1,0 +1,28 @@
+// Checks a package's own submissions against what is promised of them.
+#pragma once
+
+#include "jobs/judge/package/time_limit.h"
+
+namespace stockade {
+
+struct ExampleResult {
+  std::string path;
+  std::string expected;
+  std::optional<Verdict> verdict;  // none if its language is not installed
+  std::optional<bool> matches;     // nor then, nor if nothing is promised
+  std::string reason;
+  Duration slowest{};
+  std::optional<GroupResult> total;
+};
+
+struct Verification {
+  std::vector<ExampleResult> results;
+  std::optional<Limits> limits;
+  TimeSource time_source = TimeSource::fallback;
+  std::optional<Error> error;  // which ended it early
+};
+
+Verification verify(Package& package, const Context& context, const Catalog& catalog,
+                    const JudgeOptions& options, const std::function<void(const ExampleResult&)>& on_result);
+
+}  // namespace stockade

@@ -1,0 +1,27 @@
+#include "jobs/judge/package/yaml.h"
+
+#include "base/file.h"
+#include "formats/document.h"
+#include "formats/yaml.h"
+
+namespace stockade {
+
+Result<std::string> with_constants(std::string text, const Constants& constants) {
+  const size_t largest = text.size() + 1_MiB;
+  for (const auto& [name, value] : constants) {
+    const std::string blank = "{{" + name + "}}";
+    for (size_t at = 0; (at = text.find(blank, at)) != std::string::npos; at += value.size()) {
+      if (text.replace(at, blank.size(), value).size() > largest)
+        return invalid("the constants add more than 1M to it");
+    }
+  }
+  return text;
+}
+
+Result<boost::json::value> load_yaml(const std::string& path, const Constants& constants) {
+  if (!lstat_at(path)) return boost::json::value();
+  const std::string text = TRY(with_context(path, with_constants(TRY(load_text(path)), constants)));
+  return with_context(path, parse_yaml(text, RepeatedKeys::keep_last));  // as the format's own tools do
+}
+
+}  // namespace stockade

@@ -1,0 +1,95 @@
+// What a submission is judged against, whether it came as a request, a folder or a package.
+#pragma once
+
+#include <map>
+
+#include "jobs/judge/call/signature.h"
+#include "jobs/judge/case_data.h"
+#include "jobs/judge/compare/comparison.h"
+#include "languages/sources.h"
+
+namespace stockade {
+
+// What a checker's score.txt means for a case.
+enum class ScoreFile : uint8_t {
+  ignored,
+  forbidden,
+  optional,  // it replaces the case's points
+  bounded,   // it or a multiplier may lower them
+  required,
+};
+
+struct Case {
+  std::string name;
+  CaseData input;  // for a function, JSON: the arguments, and the value
+  CaseData answer;
+  Comparison comparison;
+  Words arguments;
+  Words checker_arguments;
+  std::string files;  // a host folder to copy into the working directory
+
+  double points = 1;
+  double points_if_failed = 0;
+  ScoreFile score_file = ScoreFile::ignored;
+};
+
+enum class Aggregate : uint8_t { sum, avg, min, max, pass_fail };
+constexpr auto names_of(Aggregate) { return names("sum", "avg", "min", "max", "pass-fail"); }
+
+struct GroupRules {
+  bool stop_on_failure = false;
+  Aggregate aggregate = Aggregate::sum;
+  bool always_accept = false;
+  bool accept_if_any = false;
+  bool ignore_sample = false;
+  bool scores_only_if_accepted = false;
+  std::optional<double> max_points;
+  Words needs;  // earlier groups that must have been accepted
+};
+
+// The cases as a tree. Its leaves are in the order of their numbers.
+struct Group {
+  std::string name;
+  GroupRules rules;
+  std::vector<Group> members;
+  std::optional<size_t> only_case;
+};
+
+struct Problem {
+  std::vector<Case> cases;
+  Group root;
+  bool scoring = false;
+
+  StatedLimits limits;
+  StatedLimits compile_limits;
+  std::optional<Bytes> code_limit;
+
+  std::optional<Signature> function;
+  std::optional<std::string> setup;  // with this, each case's input is a test in Python
+  std::optional<Sources> checker;
+  StatedLimits checker_limits;
+  Bytes largest_feedback = UINT64_MAX;  // or else the checker's output limit
+  bool interactive = false;
+  size_t passes = 1;
+
+  Words languages;                                    // package codes; all, if empty
+  std::map<std::string, std::vector<File>> includes;  // by package code, or "default"
+  bool read_only_workdir = false;
+  bool counts_standard_error = false;  // against the output limit
+
+  Words secrets;  // real host paths that no box may see
+
+  void add(Group& group, Case added) {
+    group.members.push_back({.name = added.name, .only_case = cases.size()});
+    cases.push_back(std::move(added));
+  }
+};
+
+struct Submission {
+  const Language* language = nullptr;
+  std::vector<File> files;
+  std::string entry;
+  std::string prelude;
+};
+
+}  // namespace stockade

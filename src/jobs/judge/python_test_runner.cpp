@@ -1,0 +1,163 @@
+#include "jobs/judge/python_test_runner.h"
+
+#include <unistd.h>
+
+#include "base/path.h"
+#include "box/excerpt.h"
+#include "box/exec_pair.h"
+#include "embedded/jobs_judge.h"
+#include "formats/outcome_json.h"
+#include "languages/sources.h"
+
+namespace stockade {
+namespace {
+
+// As the Python files in proctor/ have them.
+constexpr int incoming_descriptor = 3;
+constexpr int outgoing_descriptor = 4;
+constexpr int report_descriptor = 5;
+
+// The tests' report starts with a "+" for each time that they began to listen to the candidate, and a "-" for
+// each time that they stopped.
+std::string_view marks_in(std::string_view report) {
+  return report.substr(0, report.find_first_not_of("+-"));
+}
+
+constexpr const char* starter = "stockade_start.py";
+
+// In the order in which they import each other.
+const std::vector<File>& harness_files() {
+  static const std::vector<File> files{
+      {"stockade_values.py", std::string(embedded::stockade_values_py)},
+      {"stockade_candidate.py", std::string(embedded::stockade_candidate_py)},
+      {"stockade_tests.py", std::string(embedded::stockade_tests_py)},
+      {starter, std::string(embedded::stockade_start_py), true}};
+  return files;
+}
+
+// Whatever the candidate may return, the tests have room to read.
+Limits limits_for_tests(const Limits& candidates) {
+  const Limits usual;
+  Limits limits = candidates;
+  limits.cpu_time = std::max(limits.cpu_time, usual.cpu_time);
+  limits.wall_time = (patience * limits.wall_time) + limits.cpu_time;
+  limits.memory = std::max(limits.memory, usual.memory);
+  limits.output = std::max(limits.output, 256_MiB);
+  return limits;
+}
+
+template <class... Args>
+Failure tests_failure(fmt::format_string<const Args&...> message, const Args&... args) {
+  return Failure(
+      {ErrorKind::checker_failed, str(message, args...), "Mend the problem's tests, and judge again."});
+}
+
+}  // namespace
+
+// NOLINTBEGIN(misc-use-internal-linkage): GCC wants a field of TestRun to have TestRun's linkage
+enum class Conclusion : uint8_t { passed, failed, raised, left, refused, broken };
+constexpr auto names_of(Conclusion) {
+  return names("passed", "failed", "raised", "left", "refused", "broken");
+}
+// NOLINTEND(misc-use-internal-linkage)
+
+struct PythonTestRunner::TestRun {
+  Outcome candidate;
+  Outcome tests;
+  bool ready = false;
+  std::optional<Conclusion> conclusion;
+  std::string message;
+};
+
+PythonTestRunner::PythonTestRunner(const Context& context, const Problem& problem, const CompiledProgram& candidate,
+                 const Limits& limits)
+    : context_(&context),
+      problem_(&problem),
+      candidate_(&candidate),
+      limits_(limits),
+      tests_limits_(limits_for_tests(limits)) {}
+
+Result<PythonTestRunner::TestRun> PythonTestRunner::run_pair(const Case& test) {
+  const Sources& sources = candidate_->sources();
+  const Language& language = *sources.language;
+  if (!candidates_box_) candidates_box_ = TRY(lease_for(*context_, language, limits_, harness_files()));
+  if (!tests_box_) tests_box_ = TRY(lease_for(*context_, language, tests_limits_, harness_files()));
+  candidates_box_->get_ready(limits_);  // or one's clock would run while the other's container starts
+  tests_box_->get_ready(tests_limits_);
+
+  const std::string function = problem_->function.value_or(Signature()).name;
+  CapturedOutput transcript;
+  Channels candidates{.files_in = archive_of(sources.files)};
+  candidates.cut_short = {STDOUT_FILENO, STDERR_FILENO};
+  candidates.on_progress = context_->on_progress;
+  transcript.attach(candidates);
+  CapturedOutput tests_transcript;
+  Excerpt report(16_KiB);
+  Channels tests{.cut_short = candidates.cut_short};
+  tests_transcript.attach(tests);
+  tests.inputs[STDIN_FILENO] = text_source(to_line(boost::json::object{
+      {"name", function}, {"setup", problem_->setup.value_or("")}, {"test", test.input.text()}}));
+  tests.outputs[report_descriptor] = report.sink();
+
+  const auto starter_in = [&](Box& box, const Limits& limits, const Words& arguments) {
+    Words command = fill_in(language.run, {limits, starter});
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    return [&box, &limits, command](Channels channels) {
+      return box.start(command, limits, std::move(channels));
+    };
+  };
+  const std::string source = path_from(context_->policy.workspace, sources.files.front().name);
+  const auto is_ready = [&] { return marks_in(report.text()).ends_with('+'); };
+  // What the candidate returns counts as its output, so its messages are relayed.
+  ExecPair pair(false, relay_allowance_for(limits_));
+  ExecPair::Ending ending = TRY(pair.run(
+      {starter_in(*candidates_box_, limits_, {"stockade_candidate", source, function}), std::move(candidates),
+       incoming_descriptor, outgoing_descriptor},
+      {starter_in(*tests_box_, tests_limits_, {"stockade_tests"}), std::move(tests), incoming_descriptor,
+       outgoing_descriptor},
+      [&](const ExecPair::Ending&) { return !is_ready(); }, context_->cancel_fd));
+
+  TestRun run{.candidate = transcript.added_to(std::move(ending.submission)),
+                  .tests = TRY(candidate_->review(tests_transcript.added_to(std::move(ending.tester)))),
+                  .ready = is_ready()};
+  const std::string said = report.text();
+  const std::string_view last = std::string_view(said).substr(marks_in(said).size());
+  const std::string_view word = last.substr(0, last.find(' '));
+  run.conclusion = named<Conclusion>(word);
+  run.message = trim(last.substr(word.size()));
+  return run;
+}
+
+// Once the tests are ready, whatever befalls them may be the candidate's doing, and so counts against it.
+Result<void> PythonTestRunner::run(const Case& test, CaseResult& result) {
+  const TestRun run = TRY(run_pair(test));
+  if (run.conclusion == Conclusion::broken)
+    return tests_failure("the tests are broken: {}", run.message);
+  if (!run.ready)
+    return tests_failure("the tests ended before their first call: {}",
+                         run.tests.deciding_limit() ? how_it_ended(run.tests, tests_limits_)
+                                                        : first_words(run.tests));
+  const Outcome& outcome = result.outcome.emplace(TRY(candidate_->review(run.candidate)));
+  const auto decide = [&](Verdict verdict, std::string message) {
+    result.verdict = verdict;
+    result.message = std::move(message);
+    result.points = verdict == Verdict::accepted ? test.points : test.points_if_failed;
+    return Result<void>();
+  };
+  if (run.conclusion == Conclusion::refused && !outcome.deciding_limit())
+    return decide(Verdict::compile_error, "");
+  if (outcome.status != Status::ok) return decide(verdict_for(outcome.status), how_it_ended(outcome, limits_));
+  if (run.tests.deciding_limit())
+    return decide(verdict_for(run.tests.status), "the test " + how_it_ended(run.tests, tests_limits_));
+  if (!run.conclusion) return decide(Verdict::wrong_answer, "the test did not run to its end");
+  if (run.conclusion == Conclusion::passed) return decide(Verdict::accepted, "");
+  return decide(run.conclusion == Conclusion::raised ? Verdict::runtime_error : Verdict::wrong_answer,
+              run.message);
+}
+
+std::string why_tests_start_cold(const Context& context, const Language& language, const Limits& limits) {
+  const auto box = lease_for(context, language, limits, harness_files());
+  return box ? (*box)->why_cold() : box.error().message;
+}
+
+}  // namespace stockade

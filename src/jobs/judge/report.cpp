@@ -1,0 +1,113 @@
+#include "jobs/judge/report.h"
+
+#include <cstring>
+
+#include "formats/exact_json.h"
+#include "formats/outcome_json.h"
+
+namespace stockade {
+namespace {
+
+namespace json = boost::json;
+
+json::object case_json(const CaseResult& result, bool scoring) {
+  json::object object{{"name", json_text(result.name)},
+                      {"verdict", name(result.verdict)},
+                      {"message", text_or_null(result.message)}};
+  if (!result.team_message.empty()) object["team_message"] = json_text(result.team_message);
+  if (!result.returned.empty()) object["returned"] = parse_exact(result.returned).value_or(nullptr);
+  if (scoring) object["points"] = result.points;
+  object["attempts"] = result.verdict == Verdict::skipped ? 0 : result.retried.size() + 1;
+  object["outcome"] = json_or_null(result.outcome);
+  return object;
+}
+
+// `attempts` is the most that any one step took.
+void add_retries(json::object& object, const JudgeReport& report) {
+  size_t most = 0;
+  json::array retried;
+  const auto add = [&](const std::string& step, const std::vector<Error>& faults) {
+    most = std::max(most, faults.size());
+    for (const Error& fault : faults)
+      retried.push_back(json::object{{"step", json_text(step)}, {"error", to_json(fault)}});
+  };
+  add("compile", report.compile_retried);
+  add("compile checker", report.checker_retried);
+  for (const CaseResult& result : report.cases) add("case " + result.name, result.retried);
+  object["attempts"] = most + 1;
+  object["retried"] = std::move(retried);
+}
+
+void add_points(json::object& object, const GroupResult& group) {
+  object["points"] = group.points;
+  object["max_points"] = json_or_null(group.max_points);
+}
+
+}  // namespace
+
+Verdict verdict_for(const Error& error) {
+  if (error.kind == ErrorKind::checker_failed) return Verdict::judge_error;
+  return error.blame() == Blame::request ? Verdict::rejected : Verdict::sandbox_error;
+}
+
+Verdict verdict_for(Status status) {
+  switch (status) {
+    case Status::cpu_time_limit:
+    case Status::wall_time_limit: return Verdict::time_limit;
+    case Status::memory_limit: return Verdict::memory_limit;
+    case Status::output_limit:
+    case Status::file_size_limit:
+    case Status::disk_limit: return Verdict::output_limit;
+    default: return Verdict::runtime_error;
+  }
+}
+
+std::string how_it_ended(const Outcome& outcome, const Limits& limits) {
+  if (const auto limit = outcome.deciding_limit())
+    return str("reached the {} limit of {}", name(*limit), format_limit(limits, *limit));
+  if (!outcome.signal) return str("exited with code {}", outcome.exit_code.value_or(0));
+  const char* description = sigdescr_np(*outcome.signal);
+  return str("killed by signal {} ({})", *outcome.signal, description != nullptr ? description : "unnamed");
+}
+
+Blame JudgeReport::blame() const {
+  if (error) return error->blame();
+  return verdict == Verdict::accepted ? Blame::none : Blame::program;
+}
+
+void JudgeReport::fail_with(Error cause) {
+  verdict = verdict_for(cause);
+  error = std::move(cause);
+  score.reset();
+  total.reset();
+  groups.clear();
+}
+
+json::object to_json(const JudgeReport& report) {
+  json::object object{{"verdict", name(report.verdict)},
+                      {"score", json_or_null(report.score)},
+                      {"blame", name(report.blame())},
+                      {"retryable", report.error && report.error->retryable()},
+                      {"error", to_json(report.error)},
+                      {"message", text_or_null(report.message)},
+                      {"language", text_or_null(report.language)},
+                      {"limits", json_or_null(report.limits)}};
+  if (report.no_loopback) object["no_loopback"] = true;
+  if (!report.time_limit_source.empty()) object["time_limit_source"] = report.time_limit_source;
+  if (report.total) {
+    add_points(object, *report.total);
+    json::array& groups = object["groups"].emplace_array();
+    for (const GroupResult& group : report.groups) {
+      json::object entry{{"name", json_text(group.name)}, {"verdict", name(group.verdict)}};
+      add_points(entry, group);
+      groups.push_back(std::move(entry));
+    }
+  }
+  add_retries(object, report);
+  object["compile"] = json_or_null(report.compile);
+  json::array& cases = object["cases"].emplace_array();
+  for (const CaseResult& result : report.cases) cases.push_back(case_json(result, report.total.has_value()));
+  return object;
+}
+
+}  // namespace stockade

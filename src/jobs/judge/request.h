@@ -1,0 +1,19 @@
+// A judge request: one JSON object with the source and its cases. docs/judge.md has the fields.
+#pragma once
+
+#include "jobs/judge/problem.h"
+
+namespace stockade {
+
+struct JudgeRequest {
+  Problem problem;
+  Submission submission;
+  bool stop_on_failure = false;
+};
+
+Result<JudgeRequest> read_request(const boost::json::value& request, const Catalog& catalog);
+
+// The names alone, as far as they can be told from a request that is refused.
+std::vector<Case> cases_named_in(const boost::json::value& request);
+
+}  // namespace stockade

@@ -1,0 +1,28 @@
+// Scores a file of samples, in flat memory, going on from wherever an earlier attempt stopped.
+#pragma once
+
+#include "jobs/score/results_file.h"
+#include "jobs/score/problem_set.h"
+
+namespace stockade {
+
+// Judges one request, on any thread. It fails only for what would stop every sample.
+using Scorer = std::function<Result<Grade>(boost::json::object request)>;
+
+struct Batch {
+  JsonLines* samples = nullptr;
+  const ProblemSet* problems = nullptr;
+  ResultsFile* results = nullptr;
+  Scorer scorer;
+  size_t jobs = 1;
+  int cancel_fd = -1;
+
+  // A few times a second. `done` includes those that wait for an earlier one to be written.
+  std::function<void(uint64_t done, uint64_t total)> on_progress;
+};
+
+// Every line is checked before any is scored. `tally` has those that are in the results, even after a
+// failure.
+Result<void> score_batch(const Batch& batch, Tally& tally);
+
+}  // namespace stockade

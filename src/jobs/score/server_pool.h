@@ -1,0 +1,40 @@
+// Servers that share a batch. Any thread may use it.
+#pragma once
+
+#include <mutex>
+
+#include "http/client.h"
+#include "jobs/score/tally.h"
+
+namespace stockade {
+
+class ServerPool {
+ public:
+  explicit ServerPool(int cancel_fd) : cancel_fd_(cancel_fd) {}
+
+  // Credentials in the URL beat the token.
+  Result<void> add(std::string url, const std::string& token);
+
+  // On the least busy server that is well, and after a fault on another. It fails if a server refuses the
+  // caller.
+  Result<Grade> judge(const boost::json::object& request);
+
+ private:
+  struct Member {
+    http::Endpoint server;
+    http::Headers headers;
+    size_t busy = 0;
+    Clock::time_point resting_until;
+  };
+
+  using Faults = std::map<const Member*, size_t>;  // with one request
+
+  // Null when every server has had its attempts.
+  Member* choose(Faults& faults);
+
+  int cancel_fd_;
+  std::mutex mutex_;
+  std::vector<Member> members_;
+};
+
+}  // namespace stockade

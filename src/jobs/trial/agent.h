@@ -1,0 +1,49 @@
+// An agent's turn at a task.
+#pragma once
+
+#include "jobs/trial/mock_service.h"
+#include "jobs/trial/workspace/bundle.h"
+
+namespace stockade {
+
+// What there is to grade.
+struct Work {
+  std::string folder;  // with the parts that folders.h names
+  Outcome outcome;
+  bool lost = false;  // the workspace went with the box
+  CallLog log;
+  Words restored;
+};
+
+class AgentsBox {
+ public:
+  // All must outlive it. `prepared` is the workspace to start from.
+  AgentsBox(const TrialBoxes& boxes, const Task& task, const TrialSetup& setup,
+            const std::vector<StagedBundle>& bundles, std::string prepared)
+      : boxes_(&boxes), task_(&task), setup_(&setup), bundles_(&bundles), prepared_(std::move(prepared)) {}
+
+  // With the agent's variables, hosts, home and bundles, but no workspace and no mocks.
+  Result<void> preflight() const;
+
+  enum class Actor : uint8_t {
+    agent,
+    oracle,     // the reference solution, in the agent's place
+    reference,  // the same as a control, which the operator's limits on the agent must not spoil
+  };
+
+  // Fills `work`, whose folder is set, as far as it gets. No process of the box is left when it returns.
+  Result<void> run(Actor actor, Work& work, std::unique_ptr<Sink> shown_output = nullptr,
+                    std::unique_ptr<Sink> shown_error = nullptr) const;
+
+ private:
+  Result<Booking> book(std::string step, Duration timeout) const;
+  void set_command(Actor actor, Booking& booking) const;
+
+  const TrialBoxes* boxes_;
+  const Task* task_;
+  const TrialSetup* setup_;
+  const std::vector<StagedBundle>* bundles_;
+  std::string prepared_;
+};
+
+}  // namespace stockade

@@ -1,0 +1,54 @@
+// The two folders of a trial on the host.
+#pragma once
+
+#include "base/locked_folder.h"
+
+namespace stockade {
+
+// Private, and removed with all that is in it. If its maker is killed, a later start removes it.
+class WorkFolder {
+ public:
+  static Result<std::unique_ptr<WorkFolder>> make(const std::string& state_folder);
+  WorkFolder(Fd parent, OwnedFolder claim, std::string path)
+      : parent_(std::move(parent)), claim_(std::move(claim)), path_(std::move(path)) {}
+  WorkFolder(const WorkFolder&) = delete;
+  WorkFolder& operator=(const WorkFolder&) = delete;
+  ~WorkFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  Fd parent_;
+  OwnedFolder claim_;
+  std::string path_;
+};
+
+// Locked for as long as this lives.
+class OutFolder {
+ public:
+  // What an earlier trial left moves to earlier/N. Nothing of anybody else's is ever replaced.
+  static Result<OutFolder> open(const std::string& path);
+
+  const std::string& path() const { return path_; }
+
+  // The file appears whole, or not at all.
+  Result<void> write(const std::string& name, std::string_view content) const;
+
+ private:
+  Result<void> move_earlier_trial() const;
+
+  Fd folder_;
+  std::string path_;
+};
+
+constexpr std::string_view report_file = "report.json";
+
+// In the output folder, and in any other that holds a turn of an agent.
+constexpr std::string_view workspace_part = "workspace";
+constexpr std::string_view replaced_part = "replaced";
+constexpr std::string_view agent_part = "agent";
+constexpr std::string_view logs_part = "logs";
+constexpr std::string_view verifier_part = "verifier";
+constexpr std::string_view bundles_part = "bundles";
+
+}  // namespace stockade

@@ -1,0 +1,197 @@
+#include "jobs/trial/grader.h"
+
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "box/excerpt.h"
+#include "jobs/judge/judge.h"
+#include "jobs/judge/request.h"
+#include "runner/retry.h"
+#include "jobs/trial/folders.h"
+#include "jobs/trial/recording.h"
+#include "jobs/trial/workspace/resolve.h"
+#include "jobs/trial/workspace/trees.h"
+
+namespace stockade {
+namespace {
+
+constexpr Bytes largest_searched_file = 64_MiB;
+constexpr Bytes largest_judged_source = 4_MiB;
+constexpr std::string_view verifiers_logs = "/logs/verifier";
+
+CriterionResult all_or_nothing(const Criterion& criterion, bool passed, std::string why_not) {
+  return {
+      .criterion = &criterion, .rewards = {passed ? 1.0 : 0.0}, .message = passed ? "" : std::move(why_not)};
+}
+
+// What is wrong with a file is the work's doing, unless the host ran short.
+Result<CriterionResult> failed_for(const Criterion& criterion, const Error& error) {
+  if (error.blame() == Blame::infrastructure && (error.retryable() || error.code == EIO))
+    return Failure(error);
+  return all_or_nothing(criterion, false, error.message);
+}
+
+std::string how_it_ended(const Outcome& outcome) {
+  if (outcome.error) return outcome.error->message;
+  if (const auto limit = outcome.deciding_limit()) return str("it reached its {} limit", name(*limit));
+  if (outcome.signal) return str("it died of signal {}", *outcome.signal);
+  return str("it exited with {}", outcome.exit_code.value_or(0));
+}
+
+// Work can hang its tests, but a judge that hangs has only read it.
+Result<Rewards> rewards_of(CriterionType type, const Visited& visited, const std::string& logs,
+                           const Excerpt& printed) {
+  const Outcome& outcome = visited.outcome;
+  if (outcome.error || (type == CriterionType::agent_judge && outcome.status != Status::ok))
+    return invalid("{}", how_it_ended(outcome));
+  if (type == CriterionType::agent_judge) return read_judgement(printed.text());
+  if (type == CriterionType::run_command || outcome.deciding_limit())
+    return Rewards{outcome.status == Status::ok ? 1.0 : 0.0};
+  auto rewards = read_reward_files(logs);
+  if (!rewards && outcome.status != Status::ok)
+    rewards.error().message += str(", and {}", how_it_ended(outcome));
+  return rewards;
+}
+
+}  // namespace
+
+Result<Booking> Grader::booking_for(const Criterion& criterion, const Work& work,
+                                    const std::string& logs) const {
+  Booking booking = boxes_->book("criterion " + criterion.name, Role::grader, criterion.grant);
+  booking.command = criterion.command;
+  booking.policy.inputs = tests_folder;
+  if (!task_->tests.empty()) {
+    booking.inputs = std::make_unique<Packer>();
+    booking.inputs->add_path(".", task_->tests);
+  }
+  // The copies have room of their own, or a large workspace could keep its tests from starting.
+  const auto bring = [&](std::string_view part, std::string_view place) {
+    const std::string folder = path_from(work.folder, part);
+    if (!is_folder(folder)) return;
+    booking.bring(folder, place);
+    booking.limits.disk += room_for(folder);
+  };
+  bring(workspace_part, app_folder);
+  booking.files().add_folder(std::string(verifiers_logs.substr(1)));
+  if (criterion.type == CriterionType::agent_judge) {
+    bring(agent_part, path_from(logs_folder, "agent"));
+    booking.channels.inputs[STDIN_FILENO] = text_source(task_->instruction);
+  }
+  TRY(remove_tree(logs));  // of an earlier attempt
+  TRY(booking.take(verifiers_logs, logs));
+  return booking;
+}
+
+Result<CriterionResult> Grader::grade_command(const Criterion& criterion, const Work& work) const {
+  const std::string place = str("{}/{}", verifier_part, &criterion - task_->criteria.data() + 1);
+  const std::string logs = path_from(work.folder, place);
+  Booking booking = TRY(booking_for(criterion, work, logs));
+  Excerpt printed(0, 256_KiB);
+  booking.channels.outputs[STDOUT_FILENO] = printed.sink(TRY(recording(logs + ".txt")));
+  booking.channels.error_to_output = criterion.type != CriterionType::agent_judge;
+  if (!booking.channels.error_to_output)
+    booking.channels.outputs[STDERR_FILENO] = TRY(recording(logs + ".txt"));
+
+  const Visited visited = boxes_->run(std::move(booking));
+  const Outcome& outcome = visited.outcome;
+  // The work may have taken away the command or its folder, so a refusal is not yet the task's fault.
+  if (outcome.blame() == Blame::infrastructure || outcome.status == Status::cancelled)
+    TRY(check_ran(outcome));
+  const auto rewards = rewards_of(criterion.type, visited, logs, printed);
+  if (!rewards && rewards.error().retryable()) return Failure(rewards.error());
+  CriterionResult result{.criterion = &criterion,
+            .rewards = rewards.value_or(Rewards()),
+            .outcome = outcome,
+            .log = place + ".txt",
+            .broke = !rewards,
+            .network_trouble = visited.denied || visited.unreachable};
+  if (!rewards) result.message = rewards.error().message;
+  if (rewards && rewards->score < 1 && outcome.status != Status::ok) result.message = how_it_ended(outcome);
+  return result;
+}
+
+Result<CriterionResult> Grader::grade_with_judge(const Criterion& criterion, const std::string& source) const {
+  boost::json::object document = criterion.request;
+  document["source"] = "";
+  JudgeRequest request = TRY(read_request(document, *catalog_));
+  request.submission.files.front().content = source;
+  JudgeReport report =
+      Judge(boxes_->context_for(Role::grader), request.problem)
+          .judge(std::move(request.submission), {.stop_on_failure = request.stop_on_failure});
+  CriterionResult result =
+      all_or_nothing(criterion, report.verdict == Verdict::accepted, std::string(name(report.verdict)));
+  result.rewards.score = report.score.value_or(0);
+  if (const std::optional<Error>& error = report.error) {
+    if (error->kind != ErrorKind::invalid_request && error->kind != ErrorKind::checker_failed)
+      return Failure(*error);
+    result.broke = true;
+    result.message = error->message;
+  }
+  result.judged = std::move(report);
+  return result;
+}
+
+Result<CriterionResult> Grader::grade_file(const Criterion& criterion, const Work& work) const {
+  const Fd workspace = TRY(open_folder(path_from(work.folder, workspace_part)));
+  if (criterion.type == CriterionType::file_exists) {
+    const auto exists = check_exists(workspace.get(), criterion.path);
+    return exists ? all_or_nothing(criterion, true, "") : failed_for(criterion, exists.error());
+  }
+  const bool is_source = criterion.type == CriterionType::judge;
+  const auto text =
+      read_inside(workspace.get(), criterion.path, is_source ? largest_judged_source : largest_searched_file);
+  if (!text) return failed_for(criterion, text.error());
+  if (is_source) return grade_with_judge(criterion, *text);
+  const std::string_view wanted = criterion.text;
+  const auto found =
+      criterion.pattern
+          ? criterion.pattern->is_in(*text)
+          : Result<bool>(memmem(text->data(), text->size(), wanted.data(), wanted.size()) != nullptr);
+  if (!found) return failed_for(criterion, found.error());
+  return all_or_nothing(criterion, *found, str("{} does not have what is asked for", criterion.path));
+}
+
+CriterionResult Grader::grade_calls(const Criterion& criterion, const Work& work) const {
+  const CallCount& wanted = criterion.calls;
+  const Mock& mock = task_->mocks.at(wanted.mock);
+  const NormalForm form = normalize(wanted.argv, mock.fixture.syntax());
+  uint64_t answered = 0;
+  uint64_t tried =
+      work.log.omitted_of(mock.tool);  // an agent cannot hide a call by spending its budget first
+  for (const MockCall& call : work.log.calls) {
+    const NormalForm made = normalize(call.argv, mock.fixture.syntax());
+    const bool alike = wanted.mode ? made == form : made.extends(form);
+    if (call.tool != mock.tool || !(wanted.mode == MatchMode::exact ? call.argv == wanted.argv : alike))
+      continue;
+    ++tried;
+    if (call.answer != Answer::over_budget && call.answer != Answer::refused) ++answered;
+  }
+  return all_or_nothing(
+      criterion, answered >= wanted.least && tried <= wanted.most,
+      str("there were {} such calls of {}", answered < wanted.least ? answered : tried, mock.tool));
+}
+
+Result<CriterionResult> Grader::grade(const Criterion& criterion, const Work& work) const {
+  if (work.lost)
+    return all_or_nothing(criterion, false,
+                          str("the workspace was lost with its box: {}", how_it_ended(work.outcome)));
+  if (criterion.type == CriterionType::cli_called) return grade_calls(criterion, work);
+  if (criterion.command.empty()) return grade_file(criterion, work);
+  std::vector<Error> faults;
+  return with_retries(faults, boxes_->cancel_fd(), [&] { return grade_command(criterion, work); });
+}
+
+double score_of(const std::vector<CriterionResult>& results) {
+  double earned = 0;
+  double all = 0;
+  for (const CriterionResult& result : results) {
+    earned += result.criterion->weight * result.rewards.score;
+    all += result.criterion->weight;
+  }
+  return earned / all;
+}
+
+}  // namespace stockade

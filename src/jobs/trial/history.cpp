@@ -1,0 +1,98 @@
+#include "jobs/trial/history.h"
+
+#include <cstdio>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "embedded/jobs_trial.h"
+#include "jobs/trial/folders.h"
+#include "jobs/trial/workspace/trees.h"
+
+namespace stockade {
+namespace {
+
+// By its contents, as git tells: --separate-git-dir and --bare allow any name.
+bool is_git_folder(const TreeWalk::Entry& entry) {
+  const auto has = [&](std::string_view part) {
+    return lstat_at(path_from(entry.name, part), entry.folder).has_value();
+  };
+  return S_ISDIR(entry.status.st_mode) && !entry.leaving &&
+         std::ranges::all_of(names("HEAD", "objects", "refs"), has);
+}
+
+bool is_bare(const TreeWalk::Entry& git_folder) {
+  const auto file = lstat_at(git_folder.name + "/config", git_folder.folder);
+  return file && S_ISREG(file->st_mode) &&
+         read_setting(git_folder.name + "/config", git_folder.folder).find("bare = true") !=
+             std::string::npos;
+}
+
+// Each comes before those that are inside it.
+Result<Words> git_folders_in(const std::string& workspace, History history) {
+  Words found;
+  const auto visit = [&](TreeWalk&, const TreeWalk::Entry& entry, const std::string& path) -> Result<void> {
+    if (entry.name == ".git" && S_ISLNK(entry.status.st_mode)) {
+      return Failure({ErrorKind::unsupported,
+                      str("the workspace's {} is a link, so its history cannot be checked", path),
+                      "Make it a folder, or set stockade.git_history to \"keep\"."});
+    }
+    if (!is_git_folder(entry)) return {};
+    if (history == History::prune && is_bare(entry)) {
+      return Failure({ErrorKind::unsupported,
+                      str("the workspace's {} is a bare repository, whose HEAD may hold the fix", path),
+                      R"(Set stockade.git_history to "remove" or "keep".)"});
+    }
+    found.push_back(path);
+    return {};
+  };
+  TRY(for_each_entry(TRY(open_folder(workspace)).get(), visit));
+  return found;
+}
+
+Result<void> prune_history(const TrialBoxes& boxes, const std::string& folder, const Words& all,
+                           const Words& outermost) {
+  const std::string workspace = path_from(folder, workspace_part);
+  const auto pruned = [&](size_t i) { return str("{}/pruned/{}", folder, i); };
+  Booking booking =
+      boxes.book_housekeeping({"sh", "-c", std::string(embedded::prune_history_sh), "prune_history"});
+  booking.policy.mounts = boxes.context_for(Role::tool).policy.mounts;  // git may be in one
+  for (const std::string& path : all) booking.command.push_back(path_from(app_folder, path));
+  for (size_t i = 0; i < outermost.size(); ++i) {
+    booking.bring(path_from(workspace, outermost[i]), path_from(app_folder, outermost[i]));
+    TRY(booking.take(path_from(app_folder, outermost[i]), pruned(i)));
+  }
+  const Visited visited = boxes.run(std::move(booking));
+  const Outcome& outcome = visited.outcome;
+  if (!outcome.error || !outcome.error->is_about_the_command()) TRY(check_ran(outcome));
+  if (outcome.status != Status::ok || !visited.taken_whole || !outcome.not_copied.empty()) {
+    const std::string words = outcome.error ? outcome.error->message : outcome.standard_error.value_or("");
+    return Failure({ErrorKind::unsupported,
+                    str("the workspace's {} may hold the fix in a later commit, and cannot be pruned: {}",
+                        all.front(), trim(words).empty() ? name(outcome.status) : trim(words).substr(0, 500)),
+                    R"(Give the box git and sh, or set stockade.git_history to "remove" or "keep".)"});
+  }
+  for (size_t i = 0; i < outermost.size(); ++i) {
+    const std::string place = path_from(workspace, outermost[i]);
+    TRY(remove_tree(place));
+    TRY(sys(std::rename(pruned(i).c_str(), place.c_str()), "replace {}", outermost[i]));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> limit_git_history(const TrialBoxes& boxes, History history, const std::string& folder) {
+  if (history == History::keep) return {};
+  const std::string workspace = path_from(folder, workspace_part);
+  const Words all = TRY(git_folders_in(workspace, history));
+  Words outermost;
+  for (const std::string& path : all) {
+    if (outermost.empty() || !is_within(path, outermost.back())) outermost.push_back(path);
+  }
+  if (history == History::prune)
+    return all.empty() ? Result<void>() : prune_history(boxes, folder, all, outermost);
+  for (const std::string& path : outermost) TRY(remove_tree(path_from(workspace, path)));
+  return {};
+}
+
+}  // namespace stockade

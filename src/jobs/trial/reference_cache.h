@@ -1,0 +1,22 @@
+// Remembers for a while whether a task's reference solution earns anything in this setting.
+#pragma once
+
+#include "jobs/trial/setup.h"
+#include "jobs/trial/workspace/bundle.h"
+
+namespace stockade {
+
+// A cache that cannot be used only costs time.
+class ReferenceCache {
+ public:
+  ReferenceCache(const Context& context, const Task& task, const TrialSetup& setup,
+                 const std::vector<StagedBundle>& bundles);
+
+  std::optional<bool> passed() const;
+  void note(bool passed) const;
+
+ private:
+  std::string path_;
+};
+
+}  // namespace stockade

@@ -1,0 +1,34 @@
+// What an operator asks of a trial.
+#pragma once
+
+#include "config/options.h"
+#include "runner/context.h"
+#include "jobs/trial/task/task.h"
+
+namespace stockade {
+
+struct TrialSetup {
+  std::string task;
+  std::string out;
+  Options options;  // which start from `trial_defaults`
+  Words task_variables;
+
+  bool oracle = false;
+  Words agent;
+  std::string program;  // a file of the host, to be the agent's first word
+  std::string preflight;
+  std::string home;
+  std::string tool_home;
+  std::vector<Bundle> bundles;
+
+  // They get the agent's streams too, for as long as they can take them.
+  std::unique_ptr<Sink> shown_output;
+  std::unique_ptr<Sink> shown_error;
+  std::function<void(std::string_view doing)> on_step = [](std::string_view) {};
+};
+
+inline Options trial_defaults() {
+  return {.policy = {.scratch = Scratch::disk, .workspace = std::string(app_folder)}};
+}
+
+}  // namespace stockade

@@ -1,0 +1,19 @@
+// Runs an agent on a task, and grades its work.
+#pragma once
+
+#include "jobs/trial/setup.h"
+
+namespace stockade {
+
+struct TrialResult {
+  boost::json::value report;  // as the output folder has it, with no value of the operator's variables
+  Blame blame = Blame::none;
+};
+
+// The context's policy is not used: the setup has its own.
+TrialResult run_trial(const Context& context, const Catalog& catalog, TrialSetup setup);
+
+// For a trial that was refused before it had a context. It is written to `out`, if that is not empty.
+TrialResult refused_trial(Error cause, const std::string& out);
+
+}  // namespace stockade

@@ -1,0 +1,91 @@
+#include "jobs/trial/workspace/protection.h"
+
+#include <fnmatch.h>
+
+#include "base/names.h"
+#include "base/text.h"
+
+namespace stockade {
+namespace {
+
+// What a runner loads unasked, and the modules that would stand in for one under `python -m`.
+constexpr auto runner_hooks =
+    names("**/conftest.py", "**/pytest.ini", "**/.pytest.ini", "**/pytest.toml", "**/.pytest.toml",
+          "**/tox.ini", "**/sitecustomize.py*", "**/usercustomize.py*", "sitecustomize", "usercustomize",
+          "pytest", "pytest.py*", "_pytest", "pluggy", "pluggy.py*", "unittest", "unittest.py*",
+          "*.dist-info/entry_points.txt", "*.egg-info/entry_points.txt", "jest.config.*", "jest.setup.*",
+          "vitest.config.*", "vitest.setup.*", ".mocharc*", ".rspec", "phpunit.xml*");
+
+bool name_matches(const std::string& pattern, const std::string& name) {
+  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+// The places in a pattern that a path has reached. One past its end stands for a match, which then lasts.
+using Places = std::vector<size_t>;
+
+void add_place(const std::vector<std::string>& pattern, size_t place, Places& places) {
+  if (std::ranges::count(places, place) > 0) return;
+  places.push_back(place);
+  if (place < pattern.size() && pattern[place] == "**") add_place(pattern, place + 1, places);
+}
+
+Places after_name(const std::vector<std::string>& pattern, const Places& before, const std::string& name) {
+  Places places;
+  for (const size_t place : before) {
+    if (place == pattern.size() || pattern[place] == "**") {
+      add_place(pattern, place, places);
+    } else if (name_matches(pattern[place], name)) {
+      add_place(pattern, place + 1, places);
+    }
+  }
+  return places;
+}
+
+std::vector<std::string> parts_of(std::string_view path) {
+  const auto parts = split(path, '/');
+  return {parts.begin(), parts.end()};
+}
+
+}  // namespace
+
+Protection::Protection(const std::vector<std::string>& patterns) {
+  for (const std::string_view pattern : runner_hooks) add(pattern);
+  for (const std::string& pattern : patterns) add(pattern);
+}
+
+void Protection::add(std::string_view pattern) {
+  const bool exempts = pattern.starts_with('!');
+  rules_.push_back({parts_of(pattern.substr(exempts ? 1 : 0)), exempts});
+}
+
+bool Protection::covers(std::string_view path) const {
+  if (levels_.empty()) {
+    Level& top = levels_.emplace_back();
+    for (const Rule& rule : rules_) add_place(rule.parts, 0, top.places.emplace_back());
+  }
+  const std::string whole = str("{}/", path);
+  while (!whole.starts_with(std::string_view(last_path_).substr(0, levels_.back().size))) levels_.pop_back();
+  last_path_ = whole;
+  for (size_t start = 0; (start = levels_.back().size) < whole.size();) {
+    Level next{.size = whole.find('/', start) + 1};
+    const std::string name = whole.substr(start, next.size - 1 - start);
+    for (size_t i = 0; i < rules_.size(); ++i)
+      next.places.push_back(after_name(rules_[i].parts, levels_.back().places[i], name));
+    levels_.push_back(std::move(next));
+  }
+  for (size_t i = rules_.size(); i-- > 0;) {
+    if (std::ranges::count(levels_.back().places[i], rules_[i].parts.size()) > 0) return !rules_[i].exempts;
+  }
+  return false;
+}
+
+// A leading ** matches the files where they really are, too.
+bool Protection::lies_on_the_way(std::string_view path) const {
+  const std::vector<std::string> parts = parts_of(path);
+  return std::ranges::any_of(rules_, [&](const Rule& rule) {
+    if (rule.exempts || rule.parts.size() <= parts.size() || rule.parts.front() == "**") return false;
+    return std::ranges::equal(std::span(rule.parts).first(parts.size()), parts, name_matches);
+  });
+}
+
+}  // namespace stockade

@@ -1,0 +1,59 @@
+#include "jobs/trial/workspace/trees.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "formats/sha256.h"
+#include "protocol/chunk_buffer.h"
+#include "protocol/unpacker.h"
+
+namespace stockade {
+
+Result<void> for_each_entry(int root, const Visit& visit) {
+  TreeWalk walk(root);
+  while (const auto entry = walk.next()) TRY(visit(walk, *entry, walk.prefix() + entry->name));
+  if (!walk.complete()) return fail(ErrorKind::io_failed, "cannot read all of a folder");
+  return {};
+}
+
+Result<Fd> make_folder(const std::string& path) {
+  TRY(with_kind(ErrorKind::io_failed, make_folders(path, 0777)));
+  return with_kind(ErrorKind::io_failed, open_folder(path));
+}
+
+Result<void> remove_tree(const std::string& name, int at) {
+  const auto status = lstat_at(name, at);
+  if (!status) return {};
+  const bool folder = S_ISDIR(status->st_mode);
+  if (folder) TRY(empty_folder(TRY(open_file(name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, at)).get()));
+  TRY(sys(unlinkat(at, name.c_str(), folder ? AT_REMOVEDIR : 0), "remove {}", name));
+  return {};
+}
+
+Result<void> unpack(Packer& files, int folder) {
+  Unpacker unpacker(TRY(duplicate(folder)), {.links = true});
+  return transfer(files, unpacker);
+}
+
+Result<std::string> digest_of(const std::string& name, int at) {
+  if (const auto target = read_link(name, at)) return sha256(*target);
+  const Fd file = TRY(open_file(name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, at));
+  const ChunkBuffer buffer;
+  Digest digest;
+  while (const ssize_t size =
+             TRY(sys(read(file.get(), buffer.span().data(), buffer.span().size()), "read {}", name)))
+    digest.add({buffer.span().data(), static_cast<size_t>(size)});
+  return std::move(digest).hex();
+}
+
+Bytes room_for(const std::string& path) {
+  constexpr Bytes overhead = 8_KiB;  // a last block, and a place in a folder
+  const Fd root = open_folder(path).value_or(Fd());
+  Bytes room = overhead;
+  TreeWalk walk(root.get());
+  while (const auto entry = walk.next()) room += static_cast<Bytes>(entry->status.st_size) + overhead;
+  return room;
+}
+
+}  // namespace stockade

@@ -1,0 +1,82 @@
+// What an owner tells a native launcher about a box. The owner looks at the host and decides; the launcher,
+// which has the privilege, only carries the plan out.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/policy.h"
+
+namespace stockade {
+
+// A cgroup hierarchy that a box can use, and what it is used for. A unified one also gives the CPU time.
+struct Hierarchy {
+  std::string parent;  // the folder of the group beneath which boxes are made
+  bool unified = false;
+  bool memory = false;
+  bool pids = false;
+  bool cpu = false;
+  bool cpuacct = false;
+};
+
+enum class NodeKind : uint8_t {
+  folder,
+  link,         // to `source`
+  text,         // a file that holds `source`
+  input,        // the folder `source` of the box's own root, once more
+  file_system,  // a new one, of the type `source`
+  terminals,    // a new devpts, which all runs share
+  device,       // the rest are mounts of the host's `source`
+  read_only,    //
+  revealed,     // read-only, and so private on the host that the box must read it as its owner would
+  writable,
+};
+constexpr auto names_of(NodeKind) {
+  return names("folder", "link", "text", "input", "file_system", "terminals", "device", "read_only",
+               "revealed", "writable");
+}
+
+// In the text of a file, this stands for the box's user and group ID, which the launcher chooses.
+constexpr std::string_view id_placeholder = "@ID@";
+constexpr std::string_view box_name = "box";  // of the host, the user and the group
+
+// One entry of the box's file system.
+struct Node {
+  NodeKind kind = NodeKind::folder;
+  std::string path;
+  std::string source;
+  Binding binding;
+  bool writable = false;  // of a file system
+};
+
+struct IdRange {
+  uint32_t first = 0x7000'0000;  // no distribution hands these out, to users or to containers
+  uint32_t count = 65536;
+};
+
+// For an ordinary user: what the start of a range of IDs is on the host.
+struct Subordinates {
+  uint32_t uid = 0;
+  uint32_t gid = 0;
+};
+
+struct NativePlan {
+  std::vector<Hierarchy> hierarchies;
+  bool memory_waived = false;
+  std::optional<IdRange> ids;  // without one, the box has the caller's ID in a user namespace
+  std::optional<Subordinates> subordinates;
+  Role role = Role::none;
+  Network network = Network::none;
+
+  std::vector<Node> root;  // parents first
+  std::vector<std::string> scratch_folders;
+  std::vector<Node> over_scratch;  // mounted anew for each run, because scratch and file systems are
+  std::string inputs;              // a folder of `root` for the owner to fill, or empty
+
+  Scratch scratch = Scratch::memory;
+  bool single_run = false;
+  std::optional<Bare> bare;
+  std::string state_folder;  // for scratch on disk, and for whatever else a crash could leave behind
+};
+
+}  // namespace stockade

@@ -1,0 +1,15 @@
+// The only code with privilege. It lives outside one box for as long as its owner's stream is open, and makes
+// a fresh set of namespaces, with a warden as PID 1, for each run.
+#pragma once
+
+#include "sandbox/warden/interpreter.h"
+
+namespace stockade {
+
+// Standard input is the stream. Returns when it has ended and nothing of the box is left.
+Result<void> run_launcher(Interpreter* interpreter = nullptr);
+
+// A launcher ends when its owner does, and cleans up first. A signal meant for both must not cut that short.
+void ignore_signals();
+
+}  // namespace stockade

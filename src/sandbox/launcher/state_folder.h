@@ -1,0 +1,41 @@
+// What a box has on the host's disk: its scratch, and the records of folders on loan to it. They are kept in
+// a claimed folder, so that a later launcher can settle them if this one is killed.
+#pragma once
+
+#include "base/locked_folder.h"
+#include "sandbox/launcher/temporary_chown.h"
+
+namespace stockade {
+
+class BoxStateFolder {
+ public:
+  BoxStateFolder() = default;
+  BoxStateFolder(const BoxStateFolder&) = delete;
+  BoxStateFolder& operator=(const BoxStateFolder&) = delete;
+  ~BoxStateFolder() { best_effort(clean_up()); }
+
+  // Settles the estates of dead launchers. Makes nothing until it is needed.
+  void open(const std::string& state_folder);
+
+  // The state folder itself, if there is one.
+  Fd parent() const { return parent_ ? duplicate(parent_->get()).value_or(Fd()) : Fd(); }
+
+  // A new, empty folder.
+  Result<Fd> make_scratch();
+
+  Result<void> give_to_box(const std::string& path, const UserIds& box, TemporaryChown::Public rule);
+  bool is_empty() const { return !claim_; }
+
+  // Gives back the loans and removes everything.
+  Result<void> clean_up();
+
+ private:
+  Result<int> folder();
+
+  std::string path_;
+  Result<Fd> parent_;
+  std::optional<OwnedFolder> claim_;
+  std::vector<TemporaryChown> chowns_;
+};
+
+}  // namespace stockade

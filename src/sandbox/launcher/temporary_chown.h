@@ -1,0 +1,37 @@
+// A host folder handed to a box by changing its owner, where a mount cannot map owners.
+#pragma once
+
+#include <sys/stat.h>
+
+#include "sandbox/warden/setup.h"
+
+namespace stockade {
+
+class TemporaryChown {
+ public:
+  // Changes nothing yet, so that the caller can first keep the record.
+  static Result<TemporaryChown> draft(const std::string& path, const UserIds& box);
+  static Result<TemporaryChown> from_record(std::string_view record);
+  std::string record() const;
+
+  // What the folder's owner has in it becomes the box's. A folder that anyone may write to may be /tmp.
+  enum class Public : uint8_t { leave, apply };
+  Result<void> apply(Public rule) const;
+
+  // What the box has in it becomes the owner's.
+  Result<void> undo() const;
+
+ private:
+  TemporaryChown() = default;
+
+  template <class Visit>
+  Result<void> for_each_entry(Visit visit) const;
+
+  std::string path_;
+  Fd top_;
+  uint32_t owner_ = 0;
+  uint32_t group_ = 0;
+  UserIds box_;
+};
+
+}  // namespace stockade

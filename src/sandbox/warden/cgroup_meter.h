@@ -1,0 +1,40 @@
+// Measures a run by the program's own cgroups where it has them, and otherwise by census.
+#pragma once
+
+#include "policy/evidence.h"
+#include "sandbox/warden/proc_scan.h"
+#include "sandbox/warden/meter.h"
+#include "sandbox/warden/setup.h"
+
+namespace stockade {
+
+class CgroupMeter : public Meter {
+ public:
+  CgroupMeter(CgroupCounters counters, const Limits& limits) : counters_(std::move(counters)), limits_(limits) {}
+
+  void zero(pid_t program) override;
+  void sample(Evidence& evidence, Bytes in_scratch) override;
+  void conclude(Evidence& evidence, Bytes largest_process) override;
+  bool samples_are_the_limit() const override { return !counters_.memory_stat; }
+  int memory_alarm() const override { return counters_.oom_in_box.get(); }
+  int disk_alarm() const override { return counters_.disk_alarm.get(); }
+
+ private:
+  struct Counters {
+    Duration cpu_time{};
+    uint64_t refusals_above = 0;
+  };
+
+  uint64_t refusals_above() const;
+  Shortage memory_shortage();
+  Shortage process_shortage() const;
+
+  CgroupCounters counters_;
+  Limits limits_;
+  Counters zero_;  // some of the groups outlive a run
+  ProcScan proc_scan_;
+  uint64_t ooms_in_box_ = 0;
+  uint64_t ooms_above_ = 0;
+};
+
+}  // namespace stockade

@@ -1,0 +1,66 @@
+// The warden's side of a run's channels: the program's pipes, its listeners, and files in and out.
+#pragma once
+
+#include "protocol/relay.h"
+#include "sandbox/warden/clocks.h"
+#include "sandbox/warden/program.h"
+#include "sandbox/warden/stream_waits.h"
+
+namespace stockade {
+
+class ExecIo {
+ public:
+  ExecIo(Link& link, const Start& start) : link_(&link), start_(&start), relay_(link) {}
+
+  // Makes the pipes, and returns the program's ends. They belong to its user, or /dev/stdin would not open.
+  Result<std::vector<ProgramFd>> open_streams(const WardenSetup& post);
+
+  // A port below 1024 may need the warden's privileges. What acts inside scratch, as a Unix socket and a copy
+  // do, comes after it has given them up.
+  enum class Family : uint8_t { tcp, local };
+  Result<void> open_listeners(Family family);
+  Result<void> begin_copy_in(Bytes budget);
+  bool copying_in() const;  // the files for the workspace, or those that are inputs
+
+  // With every process gone: input is dropped, and output is drained to its end.
+  void close_program_side();
+  Result<void> begin_copy_out(std::vector<std::string>& not_copied);
+
+  void watch(Poll& poll);
+  Result<void> pump(const Poll& poll);
+  Result<void> receive(Message& message) { return relay_.receive(message); }
+  void drop_all() { relay_.drop_all(); }
+  bool idle() const { return relay_.empty(); }
+
+  const Streams& streams() const { return streams_; }
+  bool output_cut() const { return tap_.cut; }
+  Traffic traffic() const { return {relay_.moved(), output_stalls_}; }
+
+ private:
+  // What the program's outputs have in common.
+  struct Tap {
+    bool cut = false;
+    bool writers_gone = false;
+  };
+  class Output;
+
+  Result<Fd> open_input_file(Bytes size, const JoinFds& join, FlowId flow, Fd passed);
+  Result<Fd> open_pipe(const Stream& stream, const WardenSetup& post, FlowId flow, Fd passed);
+  Result<void> accept(uint32_t listener);
+
+  Link* link_;
+  const Start* start_;
+  Streams streams_;
+  Tap tap_;
+  std::list<Bytes> output_left_;  // the first is shared by standard output and error
+  std::vector<Fd> listeners_;
+  std::vector<FlowId> inputs_;
+  std::vector<FlowId> outputs_;
+  uint64_t output_stalls_ = 0;
+  std::vector<FlowId> needed_first_{files_in_flow};
+  std::vector<FlowId> connections_;
+  FlowId next_flow_ = first_stream_flow;
+  Relay relay_;
+};
+
+}  // namespace stockade

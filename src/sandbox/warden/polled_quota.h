@@ -1,0 +1,29 @@
+// A bare box's quota, held against its files by looking at them.
+#pragma once
+
+#include "policy/bare.h"
+#include "sandbox/warden/disk_usage.h"
+#include "sandbox/warden/tree_size.h"
+
+namespace stockade {
+
+class PolledQuota {
+ public:
+  // A box that starts above its quota may stay there, so that it can tidy up.
+  PolledQuota(const Quota& quota, const std::vector<std::string>& folders, uid_t user);
+  PolledQuota(const PolledQuota&) = delete;
+  PolledQuota& operator=(const PolledQuota&) = delete;
+
+  // With the box's /proc, deleted files that are still held count too.
+  bool exceeded(int proc = -1);
+
+ private:
+  TreeSize used() const;
+
+  std::vector<Fd> folders_;
+  uid_t user_;
+  Quota most_;
+  std::optional<DiskUsage> usage_;
+};
+
+}  // namespace stockade

@@ -1,0 +1,38 @@
+// What the threads of a box are doing, from its /proc.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "base/fd.h"
+#include "base/units.h"
+#include "sandbox/warden/stream_waits.h"
+
+namespace stockade {
+
+// Calls `visit` for each process but PID 1, with the IDs of its threads.
+void for_each_process(int proc, const std::function<void(const std::vector<std::string>& threads)>& visit);
+
+struct ThreadActivity {
+  bool runnable = false;       // some thread is running, or waiting for a processor
+  StreamWait stream_wait{};    // the longest of any thread
+  Duration proven_runnable{};  // since the last scan, the longest that the kernel counted for any one thread
+  Duration wardens_wait{};     // since the last scan, for a processor
+};
+
+class ThreadScan {
+ public:
+  // `interval` is the time since the last scan. Only with `streams` does it find `stream_wait`.
+  ThreadActivity scan(Duration interval, const Streams* streams);
+
+ private:
+  struct Thread {
+    Duration runnable_time{};
+    bool runnable = false;
+  };
+
+  std::map<std::string, Thread> threads_;
+  std::optional<Duration> wardens_wait_;
+};
+
+}  // namespace stockade
