@@ -7,7 +7,7 @@ namespace {
 class Accuracy {
  public:
   Accuracy(Goals& goals, const Backend& backend, const std::string& build)
-      : goals_(&goals), box_(backend, {.mounts = {{build + "/stockade-probe", "/opt/probe"}}}) {}
+      : goals_(&goals), box_(backend, {.root = {.mounts = {{build + "/stockade-probe", "/opt/probe"}}}}) {}
 
   Result<void> measure() {
     print("\nAccuracy, the worst of 10 runs each");

@@ -7,10 +7,10 @@
 
 #include "base/poll.h"
 #include "bench.h"
-#include "http/client.h"
+#include "formats/json_lines.h"
 #include "formats/json_pointer.h"
 #include "formats/outcome_json.h"
-#include "formats/json_lines.h"
+#include "http/client.h"
 #include "workbench.h"
 
 namespace stockade::bench {

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/tree.h"
-#include "policy/policy.h"
+#include "policy/box_spec.h"
 
 namespace stockade::bench {
 

@@ -6,6 +6,9 @@ function(stockade_library folder)
   string(REPLACE / _ name ${folder})
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
+  if(TARGET formats AND NOT name STREQUAL formats)
+    target_precompile_headers(${name} REUSE_FROM formats)
+  endif()
 endfunction()
 
 stockade_library(base fmt::fmt-header-only tl::expected)
@@ -15,7 +18,8 @@ target_compile_definitions(base PUBLIC "FMT_STATIC_THOUSANDS_SEPARATOR=','")
 
 stockade_library(policy base)
 stockade_library(protocol policy Boost::headers)
-stockade_library(sandbox/warden protocol)
+stockade_library(sandbox/program protocol)
+stockade_library(sandbox/warden sandbox_program)
 stockade_library(sandbox/launcher sandbox_warden)
 stockade_library(sandbox/container sandbox_warden)
 stockade_executable(stockade-warden STATIC SOURCES sandbox/main.cpp sandbox/mock_client.cpp
@@ -26,7 +30,7 @@ add_library(stockade-warm MODULE sandbox/python/warm.cpp)
 target_link_libraries(stockade-warm PRIVATE sandbox_launcher)
 target_link_options(stockade-warm PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
 set_target_properties(stockade-warm PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-foreach(part base policy protocol sandbox_warden sandbox_launcher stockade-warm)
+foreach(part base policy protocol sandbox_program sandbox_warden sandbox_launcher stockade-warm)
   target_compile_options(${part} PRIVATE -fPIC -fvisibility=hidden)
 endforeach()
 
@@ -45,6 +49,8 @@ set_source_files_properties(builtin_profiles.cpp PROPERTIES SKIP_UNITY_BUILD_INC
 
 stockade_library(formats protocol Boost::json OpenSSL::Crypto ZLIB::ZLIB ${YAML_LIBRARY} ${ARCHIVE_LIBRARY})
 target_include_directories(formats SYSTEM PRIVATE ${TOML_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
+target_precompile_headers(formats PRIVATE <boost/json.hpp> <algorithm> <chrono> <functional> <list> <map> <mutex> <set>
+                          <span> <thread> <variant> <fmt/core.h> <tl/expected.hpp>)
 stockade_library(http formats Boost::url OpenSSL::SSL)
 # The linker warns of OpenSSL's dlopen and of getaddrinfo. Neither loads a library here: see http/connection.cpp.
 check_linker_flag(CXX LINKER:--no-warnings STOCKADE_QUIETS_LINKER)
@@ -52,7 +58,7 @@ if(STOCKADE_STATIC AND STOCKADE_QUIETS_LINKER)
   target_link_options(formats INTERFACE LINKER:--no-warnings)
 endif()
 
-stockade_library(backends/native box)
+stockade_library(backends/native box formats)
 stockade_embed(backends_native sandbox/python/warm.py backends/native/system_files.txt)
 stockade_library(backends/container box http)
 stockade_library(backends/docker backends_container)

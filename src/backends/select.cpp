@@ -1,10 +1,10 @@
 #include "backends/select.h"
 
 #include "backends/docker/docker.h"
+#include "backends/kubernetes/kubeconfig.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "backends/kubernetes/kubeconfig.h"
 
 namespace stockade {
 namespace {
@@ -36,9 +36,7 @@ Result<http::Endpoint> find_engine(const Config& config) {
   return engine;
 }
 
-}  // namespace
-
-Result<std::unique_ptr<Backend>> make_backend(const Options& options, const Config& config, int cancel_fd) {
+Result<std::unique_ptr<Backend>> make_named(const Options& options, const Config& config, int cancel_fd) {
   if (options.backend == "native") return make_native_backend(config.native);
 
   ContainerSettings common{
@@ -51,10 +49,35 @@ Result<std::unique_ptr<Backend>> make_backend(const Options& options, const Conf
   return make_kubernetes_backend({TRY(find_cluster(config.cluster)), std::move(pods), std::move(common)});
 }
 
+// An option that the backend would have to ignore is an error.
+Result<void> check_options(const Options& options, const Backend& backend) {
+  const Capabilities can = backend.capabilities();
+  for (const auto& [key, value] : {std::pair("image", &options.image),
+                                   {"runtime", &options.runtime},
+                                   {"warden_image", &options.warden_image}}) {
+    if (value->empty() || can.runs_images) continue;
+    return Failure(
+        {ErrorKind::unsupported, str("{}: the {} backend runs no container images", key, backend.name()),
+         "Add --backend docker or kubernetes, or unpack the image and name its folder with --rootfs."});
+  }
+  if (options.rootfs.empty() || options.image.empty() || can.uses_host_files) return {};
+  return Failure({ErrorKind::unsupported,
+                  str("rootfs: the {} backend takes its files from the image", backend.name()),
+                  "Make an image of the folder, and name that with --image."});
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Backend>> make_backend(const Options& options, const Config& config, int cancel_fd) {
+  auto backend = TRY(make_named(options, config, cancel_fd));
+  TRY(check_options(options, *backend));
+  return backend;
+}
+
 void default_to_loopback(Options& options, const Backend& backend) {
   if (options.network_stated) return;
-  options.policy.no_loopback = !backend.has_private_loopback();
-  if (!options.policy.no_loopback) options.policy.network = Network::loopback;
+  options.box.network.no_loopback = !backend.capabilities().has_private_loopback;
+  if (!options.box.network.no_loopback) options.box.network.mode = NetworkMode::loopback;
 }
 
 }  // namespace stockade

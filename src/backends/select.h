@@ -1,7 +1,7 @@
 // From the options, the configuration and the usual variables to a backend.
 #pragma once
 
-#include "config/options.h"
+#include "config/config.h"
 
 namespace stockade {
 

@@ -48,16 +48,21 @@ constexpr auto kinds = std::to_array<KindInfo>({
     {ErrorKind::isolation_unavailable, "isolation_unavailable", Cause::lasting_fault, see_doctor},
     {ErrorKind::setup_failed, "setup_failed", Cause::lasting_fault, see_doctor},
     {ErrorKind::io_failed, "io_failed", Cause::lasting_fault},
-    {ErrorKind::protocol_violation, "protocol_violation", Cause::lasting_fault, "Check that stockade and stockade-warden come from the same build."},
+    {ErrorKind::protocol_violation, "protocol_violation", Cause::lasting_fault,
+     "Check that stockade and stockade-warden come from the same build."},
     {ErrorKind::toolchain_missing, "toolchain_missing", Cause::lasting_fault},
     {ErrorKind::image_missing, "image_missing", Cause::lasting_fault},
     {ErrorKind::runtime_failed, "runtime_failed", Cause::lasting_fault},
     {ErrorKind::seccomp_failed, "seccomp_failed", Cause::lasting_fault},
     {ErrorKind::permission_denied, "permission_denied", Cause::lasting_fault},
-    {ErrorKind::host_out_of_memory, "host_out_of_memory", Cause::passing_fault, "Try again with fewer boxes at once, or give Stockade more memory."},
-    {ErrorKind::host_out_of_pids, "host_out_of_pids", Cause::passing_fault, "Try again with fewer boxes at once, or raise the pids limit above Stockade."},
-    {ErrorKind::host_out_of_disk, "host_out_of_disk", Cause::passing_fault, "Free some disk space and try again."},
-    {ErrorKind::host_out_of_descriptors, "host_out_of_descriptors", Cause::passing_fault, "Try again with fewer boxes at once, or raise `ulimit -n`."},
+    {ErrorKind::host_out_of_memory, "host_out_of_memory", Cause::passing_fault,
+     "Try again with fewer boxes at once, or give Stockade more memory."},
+    {ErrorKind::host_out_of_pids, "host_out_of_pids", Cause::passing_fault,
+     "Try again with fewer boxes at once, or raise the pids limit above Stockade."},
+    {ErrorKind::host_out_of_disk, "host_out_of_disk", Cause::passing_fault,
+     "Free some disk space and try again."},
+    {ErrorKind::host_out_of_descriptors, "host_out_of_descriptors", Cause::passing_fault,
+     "Try again with fewer boxes at once, or raise `ulimit -n`."},
     {ErrorKind::host_busy, "host_busy", Cause::passing_fault, "Try again."},
     {ErrorKind::cpu_starved, "cpu_starved", Cause::passing_fault, "Try again when the host is less busy."},
     {ErrorKind::box_lost, "box_lost", Cause::passing_fault, "Try again."},
@@ -84,7 +89,9 @@ constexpr auto kind_names = [] {
 
 std::span<const std::string_view> names_of(ErrorKind /*kind*/) { return kind_names; }
 
-Blame Error::blame() const { return info_of(kind).cause == Cause::request ? Blame::request : Blame::infrastructure; }
+Blame Error::blame() const {
+  return info_of(kind).cause == Cause::request ? Blame::request : Blame::infrastructure;
+}
 
 bool Error::retryable() const { return info_of(kind).cause == Cause::passing_fault; }
 

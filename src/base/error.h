@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "base/names.h"
 #include <span>
+#include "base/names.h"
 
 namespace stockade {
 

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <climits>
 
 namespace stockade {
 
@@ -56,7 +57,7 @@ Result<void> close_all_except(std::vector<int> kept) {
     if (first < next) TRY(sys(close_range(first, next - 1, 0), "close inherited descriptors"));
     first = std::max(first, next + 1);
   }
-  TRY(sys(close_range(first, ~0U, 0), "close inherited descriptors"));
+  TRY(sys(close_range(first, INT_MAX, 0), "close inherited descriptors"));  // gVisor takes no more
   return {};
 }
 

@@ -24,7 +24,9 @@ NewFile::~NewFile() {
   if (folder_) unlinkat(folder_.get(), draft_name_.c_str(), 0);
 }
 
-Result<void> NewFile::write(std::string_view bytes) { return with_context(name_, write_all(draft_.get(), bytes)); }
+Result<void> NewFile::write(std::string_view bytes) {
+  return with_context(name_, write_all(draft_.get(), bytes));
+}
 
 Result<void> NewFile::stamp(mode_t mode, Duration since_1970) {
   const timespec time{.tv_sec = since_1970 / 1s, .tv_nsec = (since_1970 % 1s).count()};
@@ -35,8 +37,9 @@ Result<void> NewFile::stamp(mode_t mode, Duration since_1970) {
 
 Result<void> NewFile::commit() {
   draft_.close();
-  TRY(with_kind(ErrorKind::io_failed,
-         sys(renameat(folder_.get(), draft_name_.c_str(), folder_.get(), name_.c_str()), "write {}", name_)));
+  TRY(with_kind(
+      ErrorKind::io_failed,
+      sys(renameat(folder_.get(), draft_name_.c_str(), folder_.get(), name_.c_str()), "write {}", name_)));
   folder_.close();
   return {};
 }

@@ -12,6 +12,8 @@
 
 namespace stockade {
 
+using Words = std::vector<std::string>;
+
 std::string vstr(fmt::string_view format, fmt::format_args args);
 
 // fmt::format, with the formatter compiled once instead of in every file.

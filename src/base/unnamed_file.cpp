@@ -16,8 +16,9 @@ Result<UnnamedFile> make_memory_file() {
 // Not O_TMPFILE, which overlays and NFS lack.
 Result<UnnamedFile> make_disk_file(int folder, int view) {
   const std::string name = ".spool-" + random_name();
-  Fd writer = TRY(with_kind(ErrorKind::setup_failed, open_file(name, O_WRONLY | O_CREAT | O_EXCL, folder, 0400),
-                     "Set state_folder in the configuration to a writable folder."));
+  Fd writer =
+      TRY(with_kind(ErrorKind::setup_failed, open_file(name, O_WRONLY | O_CREAT | O_EXCL, folder, 0400),
+                    "Set state_folder in the configuration to a writable folder."));
   auto reader = open_file(name, O_RDONLY | O_NOFOLLOW, view >= 0 ? view : folder);
   TRY(sys(unlinkat(folder, name.c_str(), 0), "remove {}", name));
   TRY(sys(fchmod(writer.get(), 0444), "let a box reopen {}", name));

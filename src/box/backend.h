@@ -3,23 +3,20 @@
 
 #include <memory>
 
+#include "policy/box_spec.h"
 #include "policy/evidence.h"
-#include "policy/policy.h"
 #include "protocol/endpoint.h"
 #include "protocol/link.h"
 
 namespace stockade {
 
-// The place of one box on a backend. Destroying it leaves nothing of the box.
+// The owner's hold on one box of a backend. Destroying it leaves nothing of the box.
 class BoxHandle {
  public:
   virtual ~BoxHandle() = default;
 
   // To a warden that is waiting for Start, with these limits in force around it.
   virtual Result<std::shared_ptr<Link>> connect(const Limits& limits) = 0;
-
-  // Whether descriptors sent on that link arrive.
-  virtual bool passes_descriptors() const = 0;
 
   // Whether it is sound, and so wholly renewed for each run that the next may be a stranger's.
   virtual bool can_change_tenant() const { return false; }
@@ -37,11 +34,19 @@ class BoxHandle {
   virtual Result<void> leave() { return close(); }
 };
 
-inline Failure labels_unknown(std::string_view backend) {
-  return Failure({ErrorKind::unsupported,
-                  str("require_label: the {} backend cannot read an image's labels", backend),
-                  "Use --backend docker, or check the image elsewhere and name it by its digest."});
-}
+// What a backend can do. A job asks for one of these, and never for a backend's name.
+struct Capabilities {
+  bool is_local = false;         // its boxes are on this machine
+  bool uses_host_files = false;  // a root can be the host's system or a folder, and a mount can be private
+  bool runs_images = false;
+  bool reads_image_labels = false;
+  bool has_private_loopback = false;  // which is certain to lead nowhere else
+  bool can_disable_loopback = false;  // otherwise seccomp keeps a box without a network from IP
+  bool passes_descriptors = false;    // of the owner's, to a program
+  bool keeps_python_warm = false;
+  bool opens_boxes_cheaply = false;
+  bool overlaps_commands = false;  // in a box whose commands share it
+};
 
 // May be shared between threads.
 class Backend {
@@ -49,17 +54,13 @@ class Backend {
   virtual ~Backend() = default;
   virtual std::string_view name() const = 0;
 
-  // For a box whose programs are all its own inputs. Empty if the backend needs none.
-  virtual Result<std::string> any_image() const { return std::string(); }
+  virtual Capabilities capabilities() const = 0;
 
-  // Whether a box can have a loopback that is certain to lead nowhere else.
-  virtual bool has_private_loopback() const { return true; }
-
-  // Whether a program can be given a descriptor of the owner's.
-  virtual bool passes_descriptors() const { return false; }
+  // For a box whose programs are all its own inputs.
+  virtual Result<System> any_system() const { return System(); }
 
   // `inputs` is an archive that is always ready, or null.
-  virtual Result<std::unique_ptr<BoxHandle>> open(const Policy& policy, Source* inputs) const = 0;
+  virtual Result<std::unique_ptr<BoxHandle>> open(const BoxSpec& spec, Source* inputs) const = 0;
 };
 
 }  // namespace stockade

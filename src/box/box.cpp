@@ -43,76 +43,86 @@ Result<void> check_channels(const Channels& channels) {
 
 }  // namespace
 
-Box::Box(const Backend& backend, Policy policy, std::unique_ptr<Source> inputs)
-    : policy_(std::move(policy)), backend_(backend.name()), handle_(open(backend, inputs.get())) {}
+Box::Box(const Backend& backend, BoxSpec spec, std::unique_ptr<Source> inputs)
+    : spec_(std::move(spec)), backend_(&backend), handle_(open(inputs.get())) {}
 
-Result<std::unique_ptr<BoxHandle>> Box::open(const Backend& backend, Source* inputs) {
-  TRY(check_strings("env", policy_.environment));
-  filter_ = TRY(filter_for(policy_));
-  return backend.open(policy_, inputs);
+Result<std::unique_ptr<BoxHandle>> Box::open(Source* inputs) {
+  const StepTimer timer("owner: open the box");
+  const Capabilities can = backend_->capabilities();
+  if (spec_.lifetime.commands_share_box() && !can.overlaps_commands)
+    return fail(ErrorKind::unsupported, "the {} backend has no boxes that last between commands",
+                backend_->name());
+  TRY(check_strings("env", spec_.environment.variables));
+  filter_ = TRY(filter_for(spec_, can.can_disable_loopback));
+  return backend_->open(spec_, inputs);
 }
 
 Result<void> Box::check(const std::vector<std::string>& command, const Limits& limits,
                         const Channels& channels) const {
   if (!handle_) return Failure(handle_.error());
-  if (busy_) return invalid("the box is busy with another run");
-  if (used_ && policy_.single_run) return invalid("the box was made for a single run");
+  if (running_ > 0 && !spec_.lifetime.commands_share_box())
+    return invalid("the box is busy with another run");
+  if (used_ && spec_.lifetime.serves_one_command()) return invalid("the box was made for a single run");
   if (command.empty() || command.front().empty()) return invalid("command: there is none");
   TRY(check_strings("command", command));
   TRY(validate(limits));
   for (const Listener& listener : channels.listeners) {
-    if (listener.address.path.empty() && policy_.network != Network::loopback)
+    if (listener.address.path.empty() && spec_.network.mode != NetworkMode::loopback)
       return invalid("network: listening on port {} needs the mode loopback", listener.address.port);
   }
   return check_channels(channels);
 }
 
 void Box::get_ready(const Limits& limits) {
-  if (!handle_ || busy_ || ready_warden_ || policy_.single_run || !validate(limits)) return;
+  if (!handle_ || running_ > 0 || ready_warden_ || spec_.lifetime.namespaces == Scope::box ||
+      !validate(limits))
+    return;
   ready_warden_ = (*handle_)->connect(limits).value_or(nullptr);
   ready_for_ = limits;
 }
 
 Exec Box::start(std::vector<std::string> command, const Limits& limits, Channels channels) {
-  auto client = std::make_unique<ExecClient>(limits, backend_, policy_);
+  auto client = std::make_unique<ExecClient>(limits, *backend_, spec_);
   if (auto checked = check(command, limits, channels); !checked) {
     client->refuse(std::move(checked.error()));
     return Exec(std::move(client));
   }
-  Start start{
-      .command = std::move(command),
-      .environment = environment_for(policy_, limits),
-      .workspace = policy_.workspace,
-      .workdir = policy_.workdir.empty() ? policy_.workspace : path_from(policy_.workspace, policy_.workdir),
-      .limits = limits,
-      .waived = policy_.waived,
-      .filter = filter_,
-      .pinned_cpus = policy_.pinned_cpus,
-      .aslr = policy_.aslr,
-      .fetch_limit = std::min(limits.disk, channels.fetch_limit),
-      .files_root = channels.files_root.empty() ? policy_.workspace : channels.files_root,
-      .fidelity = channels.fidelity,
-      .first_in_path = policy_.first_in_path,
-      .bare = policy_.bare,
-      .redirects = std::move(channels.redirects),
-      .pairing = channels.pairing,
-      .reports_progress = channels.on_progress != nullptr};
-  for (const Mount& mount : policy_.mounts) {
+  Start start{.command = std::move(command),
+              .environment = variables_for(spec_, threads_for(limits)),
+              .workspace = spec_.root.workspace,
+              .workdir = spec_.environment.workdir.empty()
+                             ? spec_.root.workspace
+                             : path_from(spec_.root.workspace, spec_.environment.workdir),
+              .limits = limits,
+              .confinement = spec_.confinement,
+              .filter = filter_,
+
+              .fetch_limit = std::min(limits.disk, channels.fetch_limit),
+              .files_root = channels.files_root.empty() ? spec_.root.workspace : channels.files_root,
+              .fidelity = channels.fidelity,
+              .first_in_path = spec_.environment.first_in_path,
+              .searches_path = spec_.environment.has_defaults,
+              .quota = spec_.root.quota(),
+              .redirects = std::move(channels.redirects),
+              .pairing = channels.pairing,
+              .reports_progress = channels.on_progress != nullptr};
+  for (const Mount& mount : spec_.root.mounts) {
     if (mount.writable) start.shared_folders.push_back(mount.target);
   }
   used_ = true;
   if (ready_for_ != limits) ready_warden_.reset();
-  client->begin(**handle_, busy_, std::move(ready_warden_), std::move(start), std::move(channels));
+  client->begin(**handle_, running_, std::move(ready_warden_), std::move(start), std::move(channels));
   return Exec(std::move(client));
 }
 
 bool Box::can_change_tenant() const {
-  const bool remembers = std::ranges::any_of(policy_.mounts, &Mount::writable);
-  return handle_ && !busy_ && !policy_.single_run && !remembers && (*handle_)->can_change_tenant();
+  const bool remembers = spec_.root.has_writable_mount() || spec_.lifetime.namespaces == Scope::box;
+  return handle_ && running_ == 0 && !remembers && (*handle_)->can_change_tenant();
 }
 
 Result<void> Box::end(Result<void> (BoxHandle::*how)()) {
-  if (busy_) return invalid("the box is busy with a run");
+  if (running_ > 0) return invalid("the box is busy with a run");
+  const StepTimer timer("owner: close the box");
   ready_warden_.reset();
   auto closed = handle_ ? ((**handle_).*how)() : Result<void>();
   handle_ = invalid("the box is closed");

@@ -1,4 +1,4 @@
-// A box: read-only inputs, sent once, and successive runs of one tenant. Jobs are written against this alone.
+// A box: read-only inputs, sent once, and the commands of one tenant. Jobs are written against this alone.
 //
 // A box belongs to one thread at a time. The process must ignore SIGPIPE.
 #pragma once
@@ -9,22 +9,24 @@ namespace stockade {
 
 class Box {
  public:
-  // `inputs` is an archive, which appears read-only at `policy.inputs`. If the box cannot be made, every run
-  // in it is refused with the reason.
-  Box(const Backend& backend, Policy policy, std::unique_ptr<Source> inputs = nullptr);
+  // `inputs` is an archive, which appears read-only at `spec.root.inputs`. If the box cannot be made, every
+  // run in it is refused with the reason.
+  Box(const Backend& backend, BoxSpec spec, std::unique_ptr<Source> inputs = nullptr);
   Box(const Box&) = delete;
   Box& operator=(const Box&) = delete;
 
   // Lets the box get on, between runs, with what the next one needs if it has these limits.
   void get_ready(const Limits& limits);
 
-  // One run at a time.
+  // Commands may overlap only if they share the box.
   Exec start(std::vector<std::string> command, const Limits& limits, Channels channels = {});
 
   Outcome run(std::vector<std::string> command, const Limits& limits = {}, Channels channels = {},
               int cancel_fd = -1) {
     return start(std::move(command), limits, std::move(channels)).await(cancel_fd);
   }
+
+  const BoxSpec& spec() const { return spec_; }
 
   // Whether the next run may be a stranger's, who could read the same inputs.
   bool can_change_tenant() const;
@@ -40,17 +42,17 @@ class Box {
 
  private:
   Result<void> end(Result<void> (BoxHandle::*how)());
-  Result<std::unique_ptr<BoxHandle>> open(const Backend& backend, Source* inputs);
+  Result<std::unique_ptr<BoxHandle>> open(Source* inputs);
   Result<void> check(const std::vector<std::string>& command, const Limits& limits,
                      const Channels& channels) const;
 
-  Policy policy_;
-  std::string_view backend_;
+  BoxSpec spec_;
+  const Backend* backend_;
   std::string filter_;
   Result<std::unique_ptr<BoxHandle>> handle_;
   std::shared_ptr<Link> ready_warden_;
   Limits ready_for_;
-  bool busy_ = false;
+  size_t running_ = 0;
   bool used_ = false;
 };
 

@@ -30,7 +30,7 @@ struct Channels {
   std::map<int, Bytes> file_sizes;
 
   // The owner's own descriptors, which the program gets under the same numbers, with no pipe between and no
-  // limit on output. They must include the standard three. Only a bare box takes these, or redirects.
+  // limit on output. They must include the standard three.
   std::vector<int> inherited;
   std::vector<Redirect> redirects;
 

@@ -1,4 +1,4 @@
-// One run in a box, from the owner's side.
+// One command in a box, from the owner's side.
 #pragma once
 
 #include "base/poll.h"

@@ -18,35 +18,36 @@ Failure violation(std::string_view what) {
 
 }  // namespace
 
-ExecClient::ExecClient(const Limits& limits, std::string_view backend, const Policy& policy)
+ExecClient::ExecClient(const Limits& limits, const Backend& backend, const BoxSpec& spec)
     : limits_(limits),
-      outcome_{.backend = std::string(backend),
-               .waived = policy.waived,
-               .network_waived = policy.network_waived,
-               .no_loopback = policy.no_loopback && policy.network == Network::none} {}
+      outcome_{.backend = std::string(backend.name()),
+               .waived = spec.confinement.waived,
+               .network_waived = spec.network.waived,
+               .no_loopback = spec.network.no_loopback && spec.network.mode == NetworkMode::none},
+      passes_descriptors_(backend.capabilities().passes_descriptors) {}
 
 ExecClient::~ExecClient() {
   if (finished_ || handle_ == nullptr) return;
   handle_->abandon();
-  *busy_ = false;
+  --*running_;
 }
 
 void ExecClient::refuse(Error error) { finish({.evidence = {.fault = std::move(error)}}); }
 
-void ExecClient::begin(BoxHandle& handle, bool& busy, std::shared_ptr<Link> ready_warden, Start start,
-                         Channels channels) {
+void ExecClient::begin(BoxHandle& handle, size_t& running, std::shared_ptr<Link> ready_warden, Start start,
+                       Channels channels) {
   handle_ = &handle;
-  busy_ = &busy;
-  busy = true;
+  running_ = &running;
+  ++running;
   if (auto opened = open(std::move(ready_warden), std::move(start), std::move(channels)); !opened)
     give_up(std::move(opened.error()));
 }
 
 void ExecClient::add_stream(Start& start, std::vector<int>& passed, std::vector<int> descriptors,
-                              std::unique_ptr<Source> source, std::unique_ptr<Sink> sink) {
+                            std::unique_ptr<Source> source, std::unique_ptr<Sink> sink) {
   const auto flow = static_cast<FlowId>(first_stream_flow + streams_.size());
   const bool input = source != nullptr;
-  const bool pass = handle_->passes_descriptors() && (input ? source->passable() : sink->passable());
+  const bool pass = passes_descriptors_ && (input ? source->passable() : sink->passable());
   start.streams.push_back({.descriptors = std::move(descriptors), .input = input, .passed = pass});
   if (pass) {
     passed.push_back(input ? source->fd() : sink->fd());
@@ -69,7 +70,9 @@ void ExecClient::add_standard_streams(Channels& channels) {
 }
 
 Result<void> ExecClient::open(std::shared_ptr<Link> ready_warden, Start start, Channels channels) {
-  connection_ = std::make_unique<Connection>(ready_warden ? std::move(ready_warden) : TRY(handle_->connect(limits_)));
+  connection_ = std::make_unique<Connection>(
+      ready_warden ? std::move(ready_warden)
+                   : STEP("owner: connect to the warden", handle_->connect(limits_)));
 
   if (channels.inherited.empty()) add_standard_streams(channels);
   std::vector<int> passed;
@@ -140,6 +143,8 @@ Result<void> ExecClient::handle(Message& message) {
     deadline_ = std::min(deadline_, Clock::now() + longest_run_);
   } else if (const auto* progress = std::get_if<RunProgress>(&message); progress != nullptr && on_progress_) {
     on_progress_(*progress);
+  } else if (const auto* steps = std::get_if<Steps>(&message); steps != nullptr && step_listener != nullptr) {
+    std::ranges::for_each(steps->steps, step_listener);
   } else if (std::holds_alternative<Ended>(message)) {
     close_inputs();
     if (!cancelled_) deadline_ = Clock::time_point::max();  // from here on, the pace is the readers'
@@ -223,7 +228,7 @@ void ExecClient::finish(Report report) {
   streams_.clear();
   finished_ = true;
   if (on_progress_) on_progress_({});
-  if (busy_ != nullptr) *busy_ = false;
+  if (running_ != nullptr) --*running_;
 
   report.evidence.cancelled = cancelled_;
   Outcome outcome = classify(report.evidence, limits_);
@@ -235,6 +240,9 @@ void ExecClient::finish(Report report) {
   outcome.standard_error = std::move(outcome_.standard_error);
   outcome.not_copied = std::move(report.not_copied);
   outcome_ = std::move(outcome);
+  if (step_listener != nullptr)
+    step_listener(
+        {str("program: run, ending with the status {}", name(outcome_.status)), outcome_.wall_time});
 }
 
 }  // namespace stockade

@@ -10,13 +10,14 @@ namespace stockade {
 
 class ExecClient {
  public:
-  ExecClient(const Limits& limits, std::string_view backend, const Policy& policy);
+  ExecClient(const Limits& limits, const Backend& backend, const BoxSpec& spec);
   ExecClient(const ExecClient&) = delete;
   ExecClient& operator=(const ExecClient&) = delete;
   ~ExecClient();
 
-  // Exactly one of these two comes first. `busy` is true from `begin` until the run has finished.
-  void begin(BoxHandle& handle, bool& busy, std::shared_ptr<Link> ready_warden, Start start, Channels channels);
+  // Exactly one of these two comes first. `running` counts the command from `begin` until it has finished.
+  void begin(BoxHandle& handle, size_t& running, std::shared_ptr<Link> ready_warden, Start start,
+             Channels channels);
   void refuse(Error error);
 
   void watch(Poll& poll);
@@ -59,7 +60,8 @@ class ExecClient {
   Limits limits_;
   Outcome outcome_;  // until the end, only what is known beforehand and what is captured
   BoxHandle* handle_ = nullptr;
-  bool* busy_ = nullptr;
+  size_t* running_ = nullptr;
+  bool passes_descriptors_;
 
   std::unique_ptr<Connection> connection_;
   std::vector<StreamEnd> streams_;

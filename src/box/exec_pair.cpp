@@ -95,7 +95,7 @@ ExecPair::ExecPair(bool direct, Duration relay_allowance)
       relay_allowance_(write_watcher_ ? 0s : relay_allowance) {}
 
 Result<ExecPair::Ending> ExecPair::run(Side submission, Side tester,
-                                     const std::function<bool(const Ending&)>& gives_up, int cancel_fd) {
+                                       const std::function<bool(const Ending&)>& gives_up, int cancel_fd) {
   Ending ending;
   bool tester_wrote = false;
   Fd hang_ups;

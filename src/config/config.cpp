@@ -58,7 +58,8 @@ Result<void> read_platform(Config& config, const boost::json::value& table,
   for (const auto& entry : table.get_object()) {
     const std::string_view key = entry.key();
     if (std::ranges::count(keys, key) == 0) return unknown("key", key, keys);
-    TRY(with_context(key, set_for_platform(config, key, TRY(with_context(key, texts_of(entry.value(), false))).front())));
+    TRY(with_context(
+        key, set_for_platform(config, key, TRY(with_context(key, texts_of(entry.value(), false))).front())));
   }
   return {};
 }
@@ -129,6 +130,24 @@ Result<Config> load_config(const std::optional<std::string>& path) {
   if (!path && !lstat_at(default_file) && errno == ENOENT) return config;
   TRY(with_context(config.path, read(TRY(with_context("config", load_document(config.path))), config)));
   return config;
+}
+
+Result<void> apply_config(Options& options, const Config& config) {
+  std::vector<Limit> waived;
+  for (const Limit limit : every<Limit>()) {
+    if (includes(options.box.confinement.waived, limit) || includes(config.waived, limit))
+      waived.push_back(limit);
+  }
+  options.box.confinement.waived = std::move(waived);
+  options.box.network.waived |= config.network_waived;
+
+  if (!options.allowed_hosts.empty() && options.network_stated &&
+      options.box.network.mode != NetworkMode::loopback)
+    return invalid("allow_host: it goes with the network mode loopback, not {}",
+                   name(options.box.network.mode));
+  if (!options.rootfs.empty()) options.box.root.system = RootFolder{options.rootfs};
+  if (!options.image.empty()) options.box.root.system = Image{options.image};
+  return {};
 }
 
 }  // namespace stockade

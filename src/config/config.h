@@ -1,10 +1,11 @@
 // What only an operator may set. None of it is needed to start.
 #pragma once
 
+#include "backends/kubernetes/kubeconfig.h"
 #include "backends/kubernetes/kubernetes.h"
 #include "backends/native/native.h"
+#include "config/options.h"
 #include "formats/document.h"
-#include "backends/kubernetes/kubeconfig.h"
 #include "policy/limits.h"
 
 namespace stockade {
@@ -29,5 +30,8 @@ struct Config {
 
 // From `path`, or else from /etc/stockade/config.toml if there is one.
 Result<Config> load_config(const std::optional<std::string>& path);
+
+// Completes the options once all are read: adds the operator's waivers, and chooses the root's system.
+Result<void> apply_config(Options& options, const Config& config);
 
 }  // namespace stockade

@@ -59,23 +59,25 @@ Result<std::string> existing(std::string_view folder, std::string_view path) {
   return with_kind(ErrorKind::invalid_request, real_path(path_from(folder, path)));
 }
 
-Result<std::string> workspace_name(const Policy& policy, std::string_view given) {
+Result<std::string> workspace_name(const BoxSpec& spec, std::string_view given) {
   std::string name = normal_path(given);
-  if (is_within(name, policy.workspace)) name = normal_path("./" + name.substr(policy.workspace.size()));
-  if (name != "." && !is_plain_name(name)) return invalid("'{}' is not inside {}", given, policy.workspace);
+  if (is_within(name, spec.root.workspace))
+    name = normal_path("./" + name.substr(spec.root.workspace.size()));
+  if (name != "." && !is_plain_name(name))
+    return invalid("'{}' is not inside {}", given, spec.root.workspace);
   return name;
 }
 
-Result<void> add_mount(Policy& policy, std::string_view value, std::string_view folder, bool writable) {
+Result<void> add_mount(BoxSpec& spec, std::string_view value, std::string_view folder, bool writable) {
   const auto [source, target] = TRY(sides_of(value));
   if (target == "ro" || target == "rw")
     return invalid("'{}': the flag gives the mode, so leave out ':{}'", value, *target);
   Mount mount{.source = TRY(existing(folder, source)), .writable = writable};
   // Programs look for a path as it was written, links and all.
   const std::string written = target.value_or(source.starts_with('/') ? source : mount.source);
-  mount.target = normal_path(path_from(policy.workspace, written));
-  std::erase_if(policy.mounts, [&](const Mount& earlier) { return earlier.target == mount.target; });
-  policy.mounts.push_back(std::move(mount));
+  mount.target = normal_path(path_from(spec.root.workspace, written));
+  std::erase_if(spec.root.mounts, [&](const Mount& earlier) { return earlier.target == mount.target; });
+  spec.root.mounts.push_back(std::move(mount));
   return {};
 }
 
@@ -84,7 +86,7 @@ Result<void> add_copy_in(Options& options, std::string_view value, std::string_v
   Copy copy{.host_path = TRY(existing(folder, source))};
   const std::string own_name = base_name(normal_path(source));
   const std::string usual = is_plain_name(own_name) ? own_name : base_name(copy.host_path);
-  copy.name = TRY(workspace_name(options.policy, name.value_or(usual)));
+  copy.name = TRY(workspace_name(options.box, name.value_or(usual)));
   const bool into = copy.name == "." || (name && name->ends_with('/'));
   if (into && !is_folder(copy.host_path)) copy.name = normal_path(path_from(copy.name, usual));
   options.copy_in.push_back(std::move(copy));
@@ -93,37 +95,32 @@ Result<void> add_copy_in(Options& options, std::string_view value, std::string_v
 
 Result<void> add_copy_out(Options& options, std::string_view value, std::string_view folder) {
   const auto [given, destination] = TRY(sides_of(value));
-  const std::string name = TRY(workspace_name(options.policy, given));
+  const std::string name = TRY(workspace_name(options.box, given));
   options.copy_out.push_back({path_from(folder, destination.value_or(".")), name});
   return {};
 }
 
-Result<void> add_variable(Policy& policy, std::string_view value) {
+Result<void> add_variable(BoxSpec& spec, std::string_view value) {
   if (value.starts_with('=')) return invalid("a variable needs a name before its '='");
   if (value.find('=') != std::string_view::npos) {
-    policy.environment.emplace_back(value);
+    spec.environment.variables.emplace_back(value);
   } else if (const char* own = secure_getenv(std::string(value).c_str())) {
-    policy.environment.push_back(str("{}={}", value, own));
+    spec.environment.variables.push_back(str("{}={}", value, own));
   }
   return {};
 }
 
-Result<void> set_policy(Policy& policy, std::string_view key, std::string_view value,
-                        std::string_view folder) {
-  if (key == "env") return add_variable(policy, value);
-  if (key == "ro" || key == "rw") return add_mount(policy, value, folder, key == "rw");
-  if (key == "network") policy.network = TRY(parse_name<Network>("mode", value));
-  if (key == "scratch") policy.scratch = TRY(parse_name<Scratch>("kind", value));
-  if (key == "workdir") policy.workdir = value;
-  if (key == "seccomp") policy.seccomp = TRY(load_text(path_from(folder, value)));
-  if (key == "pin") policy.pinned_cpus = TRY(parse_cpu_list(value));
-  if (key == "aslr") policy.aslr = TRY(parse_switch(value));
-  if (key == "waive") TRY(add_waiver(value, policy.waived, policy.network_waived));
-  if (key == "image") policy.image = value;
-  if (key == "rootfs") {
-    policy.rootfs = TRY(existing(folder, value));
-    if (!is_folder(policy.rootfs)) return invalid("{} is not a folder", value);
-  }
+Result<void> set_box_option(BoxSpec& spec, std::string_view key, std::string_view value,
+                            std::string_view folder) {
+  if (key == "env") return add_variable(spec, value);
+  if (key == "ro" || key == "rw") return add_mount(spec, value, folder, key == "rw");
+  if (key == "network") spec.network.mode = TRY(parse_name<NetworkMode>("mode", value));
+  if (key == "scratch") spec.root.scratch = TRY(parse_name<Scratch>("kind", value));
+  if (key == "workdir") spec.environment.workdir = value;
+  if (key == "seccomp") spec.syscalls.profile = TRY(load_text(path_from(folder, value)));
+  if (key == "pin") spec.confinement.pinned_cpus = TRY(parse_cpu_list(value));
+  if (key == "aslr") spec.confinement.aslr = TRY(parse_switch(value));
+  if (key == "waive") TRY(add_waiver(value, spec.confinement.waived, spec.network.waived));
   return {};
 }
 
@@ -145,13 +142,18 @@ Result<void> set_option(Options& options, std::string_view key, std::string_view
   if (key == "copy_out") return add_copy_out(options, value, folder);
   if (key == "allow_host") options.allowed_hosts.push_back(TRY(parse_host_port(value)));
   if (key == "network") options.network_stated = true;
+  if (key == "image") options.image = value;
+  if (key == "rootfs") {
+    options.rootfs = TRY(existing(folder, value));
+    if (!is_folder(options.rootfs)) return invalid("{} is not a folder", value);
+  }
   if (key == "runtime") options.runtime = value;
   if (key == "warden_image") options.warden_image = value;
   if (key == "backend") {
     options.backend = lowercase(value);
     if (std::ranges::count(backends, options.backend) == 0) return unknown("backend", value, backends);
   }
-  return set_policy(options.policy, key, value, folder);
+  return set_box_option(options.box, key, value, folder);
 }
 
 Result<void> read_options(Options& options, const Document& document, std::string_view folder) {
@@ -171,29 +173,6 @@ Result<void> read_options(Options& options, const Document& document, std::strin
     for (const std::string& value : TRY(with_context(key, values_for(*spec, entry.value())))) {
       TRY(with_context(key, set_option(options, key, value, folder)));
     }
-  }
-  return {};
-}
-
-Result<void> apply_config(Options& options, const Config& config) {
-  std::vector<Limit> waived;
-  for (const Limit limit : every<Limit>()) {
-    if (includes(options.policy.waived, limit) || includes(config.waived, limit)) waived.push_back(limit);
-  }
-  options.policy.waived = std::move(waived);
-  options.policy.network_waived |= config.network_waived;
-
-  if (!options.allowed_hosts.empty() && options.network_stated && options.policy.network != Network::loopback)
-    return invalid("allow_host: it goes with the network mode loopback, not {}",
-                   name(options.policy.network));
-  if (options.backend != "native") return {};
-  for (const auto& [key, value] : {std::pair("image", &options.policy.image),
-                                   {"runtime", &options.runtime},
-                                   {"warden_image", &options.warden_image}}) {
-    if (value->empty()) continue;
-    return Failure(
-        {ErrorKind::unsupported, str("{}: the native backend runs no container images", key),
-         "Add --backend docker or kubernetes, or unpack the image and name its folder with --rootfs."});
   }
   return {};
 }

@@ -1,10 +1,9 @@
 // The policy as users state it. Flags and the keys of a policy file are one table, read by one function.
 #pragma once
 
-#include "config/config.h"
 #include "formats/document.h"
+#include "policy/box_spec.h"
 #include "policy/host_port.h"
-#include "policy/policy.h"
 
 namespace stockade {
 
@@ -15,13 +14,15 @@ struct Copy {
 };
 
 struct Options {
-  Policy policy;
+  BoxSpec box;
   StatedLimits limits;
   std::vector<Copy> copy_in;
   std::vector<Copy> copy_out;
   std::vector<HostPort> allowed_hosts;
   bool network_stated = false;
   std::string backend = "native";
+  std::string image;
+  std::string rootfs;
   std::string runtime;
   std::string warden_image;
 };
@@ -41,8 +42,5 @@ Result<void> set_option(Options& options, std::string_view key, std::string_view
                         std::string_view folder = ".");
 
 Result<void> read_options(Options& options, const Document& document, std::string_view folder);
-
-// Adds the operator's waivers, and refuses what the chosen backend would have to ignore.
-Result<void> apply_config(Options& options, const Config& config);
 
 }  // namespace stockade

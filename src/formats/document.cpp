@@ -2,8 +2,8 @@
 
 #include <boost/json/serialize.hpp>
 
-#include "formats/toml.h"
 #include "formats/exact_json.h"
+#include "formats/toml.h"
 
 namespace stockade {
 namespace {
@@ -66,7 +66,8 @@ Result<StatedLimits> read_limits(const json::value& table) {
   for (const auto& entry : table.get_object()) {
     const auto limit = named<Limit>(entry.key());
     if (!limit) return unknown("key", entry.key(), names_of(Limit{}));
-    TRY(with_context(name(*limit), limits.set(*limit, TRY(with_context(name(*limit), single_text(entry.value()))))));
+    TRY(with_context(name(*limit),
+                     limits.set(*limit, TRY(with_context(name(*limit), single_text(entry.value()))))));
   }
   return limits;
 }

@@ -4,8 +4,8 @@
 #include <boost/json/object.hpp>
 #include <boost/json/value.hpp>
 
-#include "policy/limits.h"
 #include "formats/encoding.h"
+#include "policy/limits.h"
 
 namespace stockade {
 

@@ -74,7 +74,8 @@ std::string printable(std::string_view bytes) {
   std::string text;
   while (!bytes.empty()) {
     const char* end = bytes.begin();
-    const bool safe = valid_utf8_prefix(bytes.substr(0, 4)) > 0 && !is_terminal_control(utf8::unchecked::next(end));
+    const bool safe =
+        valid_utf8_prefix(bytes.substr(0, 4)) > 0 && !is_terminal_control(utf8::unchecked::next(end));
     const std::string_view character = safe ? std::string_view(bytes.begin(), end) : bytes.substr(0, 1);
     text += safe ? std::string(character) : escaped(bytes.front());
     bytes.remove_prefix(character.size());

@@ -1,8 +1,8 @@
 #include "formats/json_lines.h"
 
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/unnamed_file.h"
+#include "formats/encoding.h"
 #include "formats/exact_json.h"
 
 namespace stockade {
@@ -23,7 +23,8 @@ Result<Fd> rereadable(Fd file, const std::string& spool_folder) {
 
 Result<JsonLines> JsonLines::open(const std::string& path, const std::string& spool_folder) {
   if (is_folder(path)) return invalid("{} is a folder", path);
-  Fd file = TRY(with_kind(ErrorKind::invalid_request, open_file(path == "-" ? "/dev/stdin" : path, O_RDONLY)));
+  Fd file =
+      TRY(with_kind(ErrorKind::invalid_request, open_file(path == "-" ? "/dev/stdin" : path, O_RDONLY)));
   file = TRY(with_context(path, rereadable(std::move(file), spool_folder)));
   JsonLines lines;
   lines.path_ = path;
@@ -39,7 +40,8 @@ Result<std::optional<std::string>> JsonLines::next_line() {
     const size_t had = buffer_.size();
     if (had > longest_line)
       return invalid("{}: line {} is over {}", path_, number_ + 1, format_size(longest_line));
-    TRY(with_kind(ErrorKind::invalid_request, with_context("cannot read " + path_, reader_.read_into(buffer_))));
+    TRY(with_kind(ErrorKind::invalid_request,
+                  with_context("cannot read " + path_, reader_.read_into(buffer_))));
     if (buffer_.size() == had && (had == 0 || whole_lines_only_)) return std::nullopt;
     if (buffer_.size() == had) buffer_ += '\n';
     end = buffer_.find('\n', had);

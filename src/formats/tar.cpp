@@ -19,7 +19,8 @@ Result<std::string> make_tar(std::span<const TarEntry> entries) {
                  archive_write_open(tar.get(), &bytes, nullptr, append, nullptr) == ARCHIVE_OK;
 
   for (const auto& [name, mode, content, uid, gid] : entries) {
-    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> header(archive_entry_new(), archive_entry_free);
+    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> header(archive_entry_new(),
+                                                                          archive_entry_free);
     const size_t size = S_ISREG(mode) ? content.size() : 0;
     archive_entry_set_pathname(header.get(), name.c_str());
     archive_entry_set_mode(header.get(), mode);

@@ -3,8 +3,8 @@
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
-#include "formats/encoding.h"
 #include "base/units.h"
+#include "formats/encoding.h"
 
 namespace stockade {
 namespace {

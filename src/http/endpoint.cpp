@@ -40,7 +40,9 @@ void use_builtin_resolver() {
   [[maybe_unused]] static const int configured = __nss_configure_lookup("hosts", "files dns");
 }
 
-std::string percent_encoded(std::string_view text) { return boost::urls::encode(text, boost::urls::unreserved_chars); }
+std::string percent_encoded(std::string_view text) {
+  return boost::urls::encode(text, boost::urls::unreserved_chars);
+}
 
 std::string percent_decoded(std::string_view text) {
   const auto escaped = boost::urls::make_pct_string_view(text);

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "base/path.h"
-#include "formats/fields.h"
 #include "embedded/languages.h"
+#include "formats/fields.h"
 
 namespace stockade {
 namespace {

@@ -18,11 +18,12 @@ std::optional<std::string> value_of(std::string_view placeholder, const Placehol
   if (placeholder == "cpus") return str("{}", (placeholders.limits.millicpus + 999) / 1000);
   constexpr std::string_view share_of_memory = "memory*";
   if (placeholder != "memory" && !placeholder.starts_with(share_of_memory)) return std::nullopt;
-  const auto share = parse_thousandths(placeholder == "memory" ? "1" : placeholder.substr(share_of_memory.size()));
+  const auto share =
+      parse_thousandths(placeholder == "memory" ? "1" : placeholder.substr(share_of_memory.size()));
   if (!share) return std::nullopt;
   // A runtime that is promised more than the host has asks for it at its start, and would be blamed.
-  return str("{}",
-             std::max<uint64_t>(std::min(placeholders.limits.memory, host_memory()) / 1_MiB * *share / 1000, 1));
+  return str("{}", std::max<uint64_t>(
+                       std::min(placeholders.limits.memory, host_memory()) / 1_MiB * *share / 1000, 1));
 }
 
 // Other braces stay, for the sake of shell commands.
@@ -61,25 +62,27 @@ Language for_run_code(Language language) {
   return language;
 }
 
-Result<Policy> with_toolchain(Policy policy, const Language& language, const Limits& limits) {
+Result<BoxSpec> with_toolchain(BoxSpec spec, const Language& language, const Limits& limits) {
   Words environment = fill_in(language.environment, {.limits = limits});
   std::vector<Mount> mounts = language.mounts;
   if (!language.toolchain.empty()) {
     mounts.push_back({language.toolchain, language.toolchain});
     environment.push_back(str("PATH={}/bin:{}", language.toolchain, default_path));
   }
-  if (!policy.image.empty()) mounts.clear();  // the image has them, in the same places
+  if (spec.root.image() != nullptr) mounts.clear();  // the image has them, in the same places
   for (const Mount& mount : mounts) {
     if (!real_path(mount.source)) return missing_toolchain(language, str("there is no {}", mount.source));
   }
-  policy.mounts.insert(policy.mounts.begin(), mounts.begin(), mounts.end());
-  policy.environment.insert(policy.environment.begin(), environment.begin(), environment.end());
-  return policy;
+  spec.root.mounts.insert(spec.root.mounts.begin(), mounts.begin(), mounts.end());
+  spec.environment.variables.insert(spec.environment.variables.begin(), environment.begin(),
+                                    environment.end());
+  return spec;
 }
 
 std::optional<WarmPython> warm_python(const Language& language, const Limits& limits) {
   if (!language.warm || language.dialect != Dialect::python) return std::nullopt;
-  return WarmPython{language.run.front(), language.preload, limits};
+  return WarmPython{language.run.front(), language.preload, threads_for(limits),
+                    std::max(limits.stack, WarmPython().largest_stack)};
 }
 
 Limits with_language_extras(Limits limits, const Language& language) {

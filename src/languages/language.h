@@ -1,15 +1,13 @@
 // A language profile: how its sources are named, compiled and run. Nothing in it can weaken a box.
 #pragma once
 
-#include "policy/policy.h"
+#include "policy/box_spec.h"
 
 namespace stockade {
 
 // Whose rules name the files, and which harness calls a function.
 enum class Dialect : uint8_t { none, cpp, java, python };
 constexpr auto names_of(Dialect) { return names("none", "cpp", "java", "python"); }
-
-using Words = std::vector<std::string>;
 
 struct Language {
   std::string name;
@@ -49,6 +47,9 @@ struct Language {
   uint64_t time_per_mille = 1000;
   Duration extra_time{};
   Bytes extra_memory = 0;
+
+  // For the others, compiling is only a check of the syntax.
+  bool is_compiled() const { return run.front().starts_with("{program}") || dialect == Dialect::java; }
 };
 
 // Where a program is in its boxes, both to be compiled and to run; and where precompiled headers are.
@@ -68,8 +69,8 @@ Words fill_in(const Words& words, const Placeholders& placeholders);
 // The profile with the commands of /run_code.
 Language for_run_code(Language language);
 
-// `policy` with the toolchain in sight. Its own variables beat the profile's.
-Result<Policy> with_toolchain(Policy policy, const Language& language, const Limits& limits);
+// `spec` with the toolchain in sight. Its own variables beat the profile's.
+Result<BoxSpec> with_toolchain(BoxSpec spec, const Language& language, const Limits& limits);
 
 // Nothing for a language that is not kept warm.
 std::optional<WarmPython> warm_python(const Language& language, const Limits& limits);

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "formats/encoding.h"
 #include "languages/outline.h"
 #include "protocol/packer.h"
 

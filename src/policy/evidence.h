@@ -25,7 +25,7 @@ struct Evidence {
   std::optional<int> exit_code;
   std::optional<int> signal;
   std::optional<Limit> stopped_for;  // the warden ended the run at this limit
-  bool starved_out = false;      // or at `patience` times the wall limit, with neither clock spent
+  bool starved_out = false;          // or at `patience` times the wall limit, with neither clock spent
 
   Duration cpu_time{};
   Duration wall_time{};

@@ -1,7 +1,7 @@
 // What an owner tells the warden of a container about it, and the places that the two agree on.
 #pragma once
 
-#include "policy/policy.h"
+#include "policy/box_spec.h"
 
 namespace stockade {
 
@@ -45,6 +45,7 @@ struct ContainerPlan {
   bool has_loopback = false;
   bool has_inputs = false;
   bool has_store = false;
+  bool verbose = false;
 
   std::string guest_kernel_guard;  // classic BPF, since only the warden can tell whether it is needed
 };

@@ -3,6 +3,7 @@
 #include <bit>
 #include <boost/pfr/core.hpp>
 #include <cstring>
+#include "protocol/encode.h"
 
 namespace stockade {
 namespace {
@@ -17,31 +18,6 @@ struct Header {
 
 // An empty item takes a few bytes on the wire and many in memory, so the frame's cap alone is not enough.
 constexpr uint32_t most_items = 1 << 18;
-
-template <class T>
-constexpr bool is_optional = false;
-template <class T>
-constexpr bool is_optional<std::optional<T>> = true;
-
-template <class T>
-void put(std::string& out, const T& value) {
-  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
-    out.append(std::bit_cast<std::array<char, sizeof(T)>>(value).data(), sizeof(T));
-  } else if constexpr (std::is_same_v<T, Duration>) {
-    put(out, value.count());
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    put(out, static_cast<uint32_t>(value.size()));
-    out += value;
-  } else if constexpr (std::ranges::range<T>) {
-    put(out, static_cast<uint32_t>(value.size()));
-    for (const auto& item : value) put(out, item);
-  } else if constexpr (is_optional<T>) {
-    put(out, value.has_value());
-    if (value) put(out, *value);
-  } else {
-    boost::pfr::for_each_field(value, [&](const auto& field) { put(out, field); });
-  }
-}
 
 // After the first thing that does not fit, every value is empty and `intact` is false.
 class Reader {
@@ -109,8 +85,8 @@ class Reader {
 
 void append_frame(std::string& bytes, const Message& message) {
   const size_t start = bytes.size();
-  put(bytes, Header{.type = static_cast<uint16_t>(message.index())});
-  std::visit([&](const auto& body) { put(bytes, body); }, message);
+  encode(bytes, Header{.type = static_cast<uint16_t>(message.index())});
+  std::visit([&](const auto& body) { encode(bytes, body); }, message);
   const auto size = static_cast<uint32_t>(bytes.size() - start - sizeof(Header));
   std::memcpy(&bytes[start], &size, sizeof size);
 }

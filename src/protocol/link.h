@@ -26,6 +26,9 @@ class Link {
   // Sends at once. With descriptors, nothing may be queued.
   Result<void> send_with(const Message& message, std::span<const int> descriptors);
 
+  // Writes what it can without waiting.
+  void flush();
+
   // The two halves of a round of polling. `watch` first writes what it can.
   void watch(Poll& poll);
   Result<void> read(const Poll& poll);
@@ -47,8 +50,6 @@ class Link {
   void close() { socket_.close(); }
 
  private:
-  void flush();
-
   int output() const { return output_ ? output_.get() : fd(); }
 
   Fd socket_;

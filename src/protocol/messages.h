@@ -11,9 +11,9 @@
 //     end of stream ->                                                  <-  (the files to copy out)
 //                  <-  Fault at any time                                <-  Report, or Fault at any time
 //
-// A container has no launcher, and one stream for all its runs. The owner begins with a ContainerPlan and (the
-// inputs). Before each run it says Launch, and the warden answers Ready once it has cleared the box, or ends
-// if it cannot. Between runs, both ignore what is left of the last.
+// A container has no launcher, and one stream for all its runs. The owner begins with a ContainerPlan and
+// (the inputs). Before each run it says Launch, and the warden answers Ready once it has cleared the box, or
+// ends if it cannot. Between runs, both ignore what is left of the last.
 //
 // What is in parentheses travels as flows. A flow carries bytes one way: its sender says Data and at last
 // End; its receiver says Credit for what it has consumed, or Refuse. Since a sender never has more than
@@ -22,6 +22,7 @@
 
 #include <variant>
 
+#include "base/steps.h"
 #include "policy/evidence.h"
 #include "protocol/archive.h"
 #include "protocol/container_plan.h"
@@ -48,6 +49,18 @@ struct Launch {
   Limits limits;
 };
 
+// From a launcher to a warden whose commands share the box. It carries the stream of one more command, a pipe
+// that the warden closes at that command's end, and then the files of the command's cgroups.
+struct Handover {
+  std::string cgroup;
+  std::vector<uint8_t> files;  // which CgroupFile each is
+};
+
+// For --verbose: what the launcher and the warden have done since the last of these.
+struct Steps {
+  std::vector<Step> steps;
+};
+
 struct Fault {
   Error error;
 };
@@ -64,7 +77,7 @@ struct Stream {
   std::optional<Bytes> file_size;
 };
 
-// A file of a bare box, which its program opens in place of a standard stream. With no path, as in 2>&1.
+// A file of the box, which its program opens in place of a standard stream. With no path, as in 2>&1.
 struct Redirect {
   int descriptor = 0;
   std::string path;
@@ -98,11 +111,8 @@ struct Start {
   std::string workspace;
   std::string workdir;
   Limits limits;
-  std::vector<Limit> waived;
+  Confinement confinement;
   std::string filter;  // classic BPF
-  std::vector<uint32_t> pinned_cpus;
-  bool aslr = true;
-
   std::vector<Stream> streams;
   std::vector<Address> listeners;
   bool copies_in = false;
@@ -112,7 +122,8 @@ struct Start {
   std::string files_root;                   // where the names of the files in and out start
   Fidelity fidelity = Fidelity::contents;   // of the files out
   std::string first_in_path;
-  std::optional<Bare> bare;
+  bool searches_path = true;
+  std::optional<Quota> quota;  // on the shared folders
   std::vector<Redirect> redirects;
   Pairing pairing;
   bool reports_progress = false;
@@ -142,8 +153,8 @@ struct Accepted {
   FlowId flow = 0;
 };
 
-// Every process is gone. Output and files may still be on their way. From the launcher of a single run, at
-// any time: it has nothing of the host's to give back, so its end need not be awaited.
+// Every process is gone. Output and files may still be on their way. From the launcher of a box for one
+// command, at any time: it has nothing of the host's to give back, so its end need not be awaited.
 struct Ended {};
 
 struct Report {
@@ -170,8 +181,9 @@ struct Refuse {
 };
 
 // A message's type on the wire is its place here. Any change to a message needs a new `protocol_version`.
-using Message = std::variant<Fault, NativePlan, Ready, Launch, Start, Cancel, Started, Accepted, Ended, Report,
-                             Data, Credit, End, Refuse, ContainerPlan, RunProgress, PeerProgress>;
-constexpr uint16_t protocol_version = 6;
+using Message =
+    std::variant<Fault, NativePlan, Ready, Launch, Start, Cancel, Started, Accepted, Ended, Report, Data,
+                 Credit, End, Refuse, ContainerPlan, RunProgress, PeerProgress, Handover, Steps>;
+constexpr uint16_t protocol_version = 7;
 
 }  // namespace stockade

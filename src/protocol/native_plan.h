@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/policy.h"
+#include "policy/box_spec.h"
 
 namespace stockade {
 
@@ -45,7 +45,7 @@ struct Node {
   NodeKind kind = NodeKind::folder;
   std::string path;
   std::string source;
-  Binding binding;
+  MountFlags flags;
   bool writable = false;  // of a file system
 };
 
@@ -65,8 +65,8 @@ struct NativePlan {
   bool memory_waived = false;
   std::optional<IdRange> ids;  // without one, the box has the caller's ID in a user namespace
   std::optional<Subordinates> subordinates;
-  Role role = Role::none;
-  Network network = Network::none;
+  Identity identity;
+  NetworkMode network = NetworkMode::none;
 
   std::vector<Node> root;  // parents first
   std::vector<std::string> scratch_folders;
@@ -74,8 +74,11 @@ struct NativePlan {
   std::string inputs;              // a folder of `root` for the owner to fill, or empty
 
   Scratch scratch = Scratch::memory;
-  bool single_run = false;
-  std::optional<Bare> bare;
+  bool hides_proc = false;
+  std::optional<Quota> quota;
+  bool tells_memory_limit = true;
+  Lifetime lifetime;
+  bool verbose = false;
   std::string state_folder;  // for scratch on disk, and for whatever else a crash could leave behind
 };
 

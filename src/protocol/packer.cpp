@@ -95,7 +95,8 @@ Result<void> Packer::begin_item() {
 Result<void> Packer::pass_over(const std::string& path, Result<void> attempt) {
   if (attempt) return {};
   if (skipped_ == nullptr || attempt.error().retryable()) {
-    return with_kind(ErrorKind::invalid_request, with_context(str("cannot copy {}", path), std::move(attempt)));
+    return with_kind(ErrorKind::invalid_request,
+                     with_context(str("cannot copy {}", path), std::move(attempt)));
   }
   if (walk_) walk_->skip();
   if (fidelity_ == Fidelity::whole && attempt.error().code == ENOENT) return {};  // nothing was lost

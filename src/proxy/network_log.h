@@ -9,7 +9,9 @@
 namespace stockade {
 
 enum class AccessDecision : uint8_t { listed, not_listed, private_address, malformed };
-constexpr auto names_of(AccessDecision) { return names("listed", "not_listed", "private_address", "malformed"); }
+constexpr auto names_of(AccessDecision) {
+  return names("listed", "not_listed", "private_address", "malformed");
+}
 
 struct ConnectionRecord {
   std::string step;  // which of a trial's boxes asked

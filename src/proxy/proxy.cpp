@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "formats/encoding.h"
 #include "base/process.h"
+#include "formats/encoding.h"
 #include "protocol/relay.h"
 #include "proxy/address.h"
 #include "proxy/request.h"
@@ -105,15 +105,14 @@ Proxy::Proxy(std::vector<HostPort> listed, NetworkLog& log, std::string step)
   }
 }
 
-void Proxy::prepare(Policy& policy) const {
-  if (listed_.empty()) return;
-  policy.network = Network::loopback;
+void Proxy::prepare(BoxSpec& spec) const {
+  spec.network.mode = NetworkMode::loopback;
   bool lists_loopback = false;
   for (const Forward& forward : forwards_) {
     if (loopback_address_of(forward.server.host)) {
       lists_loopback = true;
-    } else if (std::ranges::count(policy.aliases, forward.server.host, &Alias::name) == 0) {
-      policy.aliases.push_back({forward.server.host, dotted(forward.address)});
+    } else if (std::ranges::count(spec.network.aliases, forward.server.host, &Alias::name) == 0) {
+      spec.network.aliases.push_back({forward.server.host, dotted(forward.address)});
     }
   }
   std::vector<std::string> variables;
@@ -124,18 +123,18 @@ void Proxy::prepare(Policy& policy) const {
     for (const char* name : {"no_proxy", "NO_PROXY"})
       variables.push_back(str("{}=localhost,127.0.0.1,::1", name));
   }
-  policy.environment.insert(policy.environment.begin(), variables.begin(), variables.end());
+  spec.environment.variables.insert(spec.environment.variables.begin(), variables.begin(), variables.end());
 }
 
 void Proxy::attach(Channels& channels) {
-  if (listed_.empty()) return;
   channels.listeners.push_back(service_.listen({.port = proxy_port, .host = proxy_address},
                                                [this](const Peer& client) { return serve_proxy(client); }));
   for (const Forward& forward : forwards_) {
     const auto pass = [this, &forward](const Peer& client) -> Result<void> {
       return join_peers(client, TRY(open(forward.server, client.stop_fd())));
     };
-    channels.listeners.push_back(service_.listen({.port = forward.server.port, .host = forward.address}, pass));
+    channels.listeners.push_back(
+        service_.listen({.port = forward.server.port, .host = forward.address}, pass));
   }
 }
 
@@ -173,13 +172,14 @@ Result<Peer> Proxy::open(const HostPort& server, int stop_fd) {
   if (!opened) record.error = opened.error().message;
   note(record);
   return with_kind(record.allowed() ? ErrorKind::provider_unavailable : ErrorKind::invalid_request,
-            std::move(opened));
+                   std::move(opened));
 }
 
 Result<void> Proxy::serve_proxy(const Peer& client) {
   const auto read = read_proxy_request(client);
   if (!read && read.error().kind == ErrorKind::invalid_request) {
-    note({.step = step_, .decision = AccessDecision::malformed, .error = read.error().message.substr(0, 400)});
+    note(
+        {.step = step_, .decision = AccessDecision::malformed, .error = read.error().message.substr(0, 400)});
     return turn_away(client, "400 Bad Request", read.error());
   }
   const std::optional<ProxyRequest> request = TRY(read);

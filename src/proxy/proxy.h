@@ -6,18 +6,18 @@
 #pragma once
 
 #include "box/service.h"
-#include "policy/policy.h"
+#include "policy/box_spec.h"
 #include "proxy/network_log.h"
 
 namespace stockade {
 
 class Proxy {
  public:
-  // With no server listed it does nothing. The log must outlive it.
+  // The log must outlive it.
   Proxy(std::vector<HostPort> listed, NetworkLog& log, std::string step = "");
 
   // Gives the box loopback, the proxy variables and the names.
-  void prepare(Policy& policy) const;
+  void prepare(BoxSpec& spec) const;
   void attach(Channels& channels);
 
   // After a run: ends its connections, and completes the log.

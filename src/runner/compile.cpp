@@ -1,34 +1,25 @@
 #include "runner/compile.h"
 
-#include "runner/toolchain.h"
+#include "formats/sha256.h"
 #include "languages/diagnostics.h"
+#include "protocol/encode.h"
 #include "runner/precompiled_header.h"
+#include "runner/toolchain.h"
 
 namespace stockade {
 namespace {
 
 Outcome in_users_terms(Outcome outcome, const Sources& sources) {
-  if (outcome.standard_error) outcome.standard_error = with_source_line_numbers(*outcome.standard_error, sources);
+  if (outcome.standard_error)
+    outcome.standard_error = with_source_line_numbers(*outcome.standard_error, sources);
   return outcome;
-}
-
-// A compiler that is there may still lack its assembler, its linker or its headers.
-Result<void> check_toolchain(const Context& context, const Language& language) {
-  if (language.sample.empty()) return {};
-  Sources sample = normalize_sources(language, {{language.source, language.sample}});
-  TRY(choose_entry(sample));
-  const Outcome outcome = TRY(run_tool(context, {language.compile, &sample, compile_limits(language)}));
-  if (outcome.status != Status::ok) return missing_toolchain(language, first_words(outcome));
-  return {};
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Box>> CompiledProgram::open_box(const Backend& backend, Policy policy,
-                                                       const Limits& limits) const {
-  policy = TRY(with_toolchain(std::move(policy), *sources_.language, limits));
-  policy.inputs = program_folder;
-  return std::make_unique<Box>(backend, std::move(policy), archive_->source());
+Result<BoxSpec> CompiledProgram::box_spec(BoxSpec spec, const Limits& limits) const {
+  spec.root.inputs = program_folder;
+  return with_toolchain(std::move(spec), *sources_.language, limits);
 }
 
 Words CompiledProgram::command(const Limits& limits, const Words& arguments) const {
@@ -60,14 +51,68 @@ Result<Compilation> compile(const Context& context, Sources sources, const State
   const Language& language = *sources.language;
   if (language.compile.empty()) return without_compiling(context, std::move(sources));
   auto archive = std::make_unique<Spool>(context.state_folder);
-  Errand errand{language.compile, &sources, compile_limits(language, limits), {}, archive->sink()};
   const auto header = precompiled_header(context, sources);
-  if (header) errand.mounts.push_back(header->mount);
-  Outcome outcome = in_users_terms(TRY(run_tool(context, std::move(errand))), sources);
+  const Mount mount{header ? header->path : "", std::string(headers_folder)};
+  Outcome outcome = in_users_terms(
+      STEP("runner: compile", run_tool(context, language.compile, sources, compile_limits(language, limits),
+                                       archive->sink(), header ? &mount : nullptr)),
+      sources);
   if (outcome.status == Status::ok)
     return Compilation{std::move(outcome), CompiledProgram(std::move(sources), std::move(archive))};
   TRY(check_toolchain(context, language));
   return Compilation{std::move(outcome)};
+}
+
+Result<Compilation> compile_through_cache(const Context& context, Sources sources) {
+  constexpr Duration longest_life = 1h;  // since the key cannot cover the system's headers and libraries
+  const Language& language = *sources.language;
+  const auto toolchain =
+      language.compile.empty() ? invalid("there is none") : toolchain_key(context, language);
+  if (!toolchain) return compile(context, std::move(sources));
+
+  const std::string key =
+      sha256(encoded(*toolchain, context.box.root.mounts, context.box.environment.variables, language.compile,
+                     compile_limits(language), sources.files, sources.entry, sources.units));
+  auto archive = std::make_unique<Spool>(context.state_folder);
+  if (Fd kept = context.cache.open(cached_checkers, key, longest_life)) {
+    STEP("runner: take the checker from the cache", transfer(*fd_source(std::move(kept)), *archive->sink()));
+    return Compilation{.program = CompiledProgram(std::move(sources), std::move(archive), key)};
+  }
+  Compilation compiled = TRY(compile(context, std::move(sources)));
+  if (compiled.program) context.cache.write(cached_checkers, key, *compiled.program->inputs().archive);
+  return compiled;
+}
+
+Result<BoxSpec> interpreter_box(const Context& context, const Language& language, const Limits& limits) {
+  BoxSpec spec = TRY(with_toolchain(context.box, language, limits));
+  if (context.warm) spec.environment.warm = warm_python(language, limits);
+  return spec;
+}
+
+Result<CompiledRun> compile_and_run(const Context& context, Sources sources, std::vector<File> files,
+                                    const StatedLimits& for_compiler, const Limits& limits,
+                                    Channels channels) {
+  const Language& language = *sources.language;
+  if (language.is_compiled()) {
+    sources.files.insert(sources.files.begin(), files.begin(), files.end());  // headers and jars
+  } else {
+    files.push_back(sources.files.front());
+  }
+  const Compilation compiled = TRY(language.is_compiled() ? compile(context, std::move(sources), for_compiler)
+                                                          : without_compiling(context, std::move(sources)));
+  if (!compiled.program) return CompiledRun{compiled.outcome};
+
+  const CompiledProgram& program = *compiled.program;
+  RunSpec spec{.command = program.command(limits, {}), .limits = limits, .channels = std::move(channels)};
+  if (!files.empty()) spec.channels.files_in = archive_of(files);
+  if (language.is_compiled()) {
+    spec.box = TRY(program.box_spec(context.box, limits));
+    spec.inputs = program.inputs();
+  } else {
+    spec.box = TRY(interpreter_box(context, language, limits));
+    spec.box.root.workspace = program_folder;
+  }
+  return CompiledRun{compiled.outcome, TRY(program.review(run_in_box(context, std::move(spec)).outcome))};
 }
 
 }  // namespace stockade

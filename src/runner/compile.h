@@ -1,22 +1,22 @@
 // Sources, compiled once, and ready to run in any number of boxes.
 #pragma once
 
-#include "box/box.h"
 #include "box/spool.h"
-#include "runner/context.h"
 #include "languages/sources.h"
+#include "runner/run.h"
 
 namespace stockade {
 
 class CompiledProgram {
  public:
-  CompiledProgram(Sources sources, std::unique_ptr<Spool> archive)
-      : sources_(std::move(sources)), archive_(std::move(archive)) {}
+  CompiledProgram(Sources sources, std::unique_ptr<Spool> archive, std::string key = "")
+      : sources_(std::move(sources)), archive_(std::move(archive)), key_(std::move(key)) {}
 
   const Sources& sources() const { return sources_; }
 
-  // A box with the program in it, read-only, and its runtime set for `limits`.
-  Result<std::unique_ptr<Box>> open_box(const Backend& backend, Policy policy, const Limits& limits) const;
+  // These two make a box that has the program, read-only, and its runtime set for `limits`.
+  Result<BoxSpec> box_spec(BoxSpec spec, const Limits& limits) const;
+  Inputs inputs() const { return {archive_->source(), key_}; }
 
   Words command(const Limits& limits, const Words& arguments) const;
 
@@ -27,6 +27,7 @@ class CompiledProgram {
  private:
   Sources sources_;
   std::unique_ptr<Spool> archive_;
+  std::string key_;
 };
 
 struct Compilation {
@@ -38,5 +39,22 @@ Result<Compilation> without_compiling(const Context& context, Sources sources);
 
 // A failure of the compiler is the sources' fault only if the language's own sample still compiles.
 Result<Compilation> compile(const Context& context, Sources sources, const StatedLimits& limits = {});
+
+// For a checker, which serves many submissions. It has no outcome if it comes from the cache.
+Result<Compilation> compile_through_cache(const Context& context, Sources sources);
+
+// A box with the language's toolchain and no program, and so the same for any source. It is warm if it may
+// be.
+Result<BoxSpec> interpreter_box(const Context& context, const Language& language, const Limits& limits);
+
+struct CompiledRun {
+  std::optional<Outcome> compile;  // unless the language is interpreted
+  std::optional<Outcome> run;      // unless that failed
+};
+
+// One run of a program of one source. `files` are there for the compiler, and in the run's workspace.
+Result<CompiledRun> compile_and_run(const Context& context, Sources sources, std::vector<File> files,
+                                    const StatedLimits& for_compiler, const Limits& limits,
+                                    Channels channels);
 
 }  // namespace stockade

@@ -1,15 +1,59 @@
-// Folders in which Stockade keeps what it could work out again. No box can write there.
+// What Stockade remembers between commands, and could work out again. No box can write there. A cache that
+// cannot be used only costs time, so nothing here fails.
 #pragma once
 
-#include "base/fd.h"
-#include "runner/context.h"
+#include <functional>
+
+#include "base/units.h"
+#include "protocol/endpoint.h"
 
 namespace stockade {
 
-// Made if it is missing. Nothing if there can be none, or if anyone but the caller could write to it.
-std::optional<std::string> cache_for(const Context& context, std::string_view purpose);
+// Each kind has a folder of its own. When that is full, the oldest entry goes.
+struct CacheKind {
+  std::string_view folder;
+  size_t most_entries = 0;
+};
 
-// A file name that stands for `text`, which must be the operator's own.
-std::string cache_key(std::string_view text);
+constexpr CacheKind cached_headers{"headers", 4};     // of about 100M each
+constexpr CacheKind cached_checkers{"checkers", 64};  // which no box may see
+constexpr CacheKind cached_toolchains{"toolchains", 256};
+constexpr CacheKind cached_time_limits{"time-limits", 4096};
+constexpr CacheKind cached_references{"references", 4096};
+
+// A key may be any bytes. Any thread or process may use the cache at the same time.
+class DiskCache {
+ public:
+  static constexpr Bytes largest_file = 16_MiB;
+
+  struct Folder {
+    std::string path;
+    Fd lock;  // keeps it in the cache
+  };
+
+  // There is no cache if `folder` is empty, or if anyone but the caller could write to it.
+  DiskCache() = default;
+  explicit DiskCache(std::string folder) : folder_(std::move(folder)) {}
+
+  // Where the entries of a kind are, or would be. Empty if there is no cache.
+  std::string path_of(const CacheKind& kind) const;
+
+  // Entries that are files, which only the caller's user can read.
+  Fd open(const CacheKind& kind, std::string_view key, Duration longest_life = Duration::max()) const;
+  std::optional<std::string> read(const CacheKind& kind, std::string_view key,
+                                  Duration longest_life = Duration::max()) const;
+  void write(const CacheKind& kind, std::string_view key, Source& content) const;
+  void write(const CacheKind& kind, std::string_view key, std::string text) const;
+
+  // An entry that is a folder, which boxes can read. `fill` makes it the first time. Whoever comes while
+  // another entry of the kind is being made does without.
+  std::optional<Folder> find_or_make(const CacheKind& kind, std::string_view key,
+                                     const std::function<Result<void>(int folder)>& fill) const;
+
+ private:
+  Result<Fd> open_kind(const CacheKind& kind) const;
+
+  std::string folder_;
+};
 
 }  // namespace stockade

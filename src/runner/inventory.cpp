@@ -6,7 +6,7 @@
 namespace stockade {
 
 Result<boost::json::object> inventory_entry(const Context& context, const Language& language) {
-  const auto version = version_of(context, language);
+  const auto version = ask_version(context, language);
   if (!version && version.error().kind != ErrorKind::toolchain_missing) return Failure(version.error());
   return boost::json::object{{"name", json_text(language.name)},
                              {"title", json_text(language.title)},

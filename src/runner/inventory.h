@@ -3,8 +3,8 @@
 
 #include <boost/json/object.hpp>
 
-#include "runner/context.h"
 #include "languages/language.h"
+#include "runner/context.h"
 
 namespace stockade {
 

@@ -1,19 +1,13 @@
 // Precompiled headers. Each is made from the profile's own text, in a box that no submission has been in.
 #pragma once
 
-#include "base/fd.h"
-#include "runner/context.h"
 #include "languages/sources.h"
+#include "runner/context.h"
 
 namespace stockade {
 
-struct PrecompiledHeader {
-  Mount mount;
-  Fd in_use;  // a lock, which keeps it in the cache
-};
-
 // From the cache, where it is put the first time. Nothing if the sources have no use for one, or if there can
 // be none just now: they will only compile more slowly.
-std::optional<PrecompiledHeader> precompiled_header(const Context& context, const Sources& sources);
+std::optional<DiskCache::Folder> precompiled_header(const Context& context, const Sources& sources);
 
 }  // namespace stockade

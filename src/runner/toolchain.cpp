@@ -1,8 +1,39 @@
 #include "runner/toolchain.h"
 
+#include "base/file.h"
 #include "box/excerpt.h"
+#include "protocol/encode.h"
 
 namespace stockade {
+namespace {
+
+// A key cannot cover all that a toolchain uses, nor what an image's tag points at.
+constexpr Duration life_of_a_toolchain_fact = 10min;
+
+// It changes at once when a package or a program is installed or removed.
+Result<std::string> setting_key(const Context& context, const Language& language) {
+  BoxSpec spec = TRY(with_toolchain(context.tools_box(), language, {}));
+  spec.root.hidden.clear();
+  std::string key = encoded(std::string(context.backend->name()), spec, language.compile, language.run,
+                            language.version, language.sample);
+  if (spec.root.image() != nullptr) return key;
+
+  const auto* folder = std::get_if<RootFolder>(&spec.root.system);
+  Words watched;
+  for (const char* path :
+       {"/usr/bin", "/usr/local/bin", "/usr/include", "/etc/alternatives", "/var/lib/dpkg", "/var/lib/rpm"})
+    watched.push_back((folder != nullptr ? folder->path : "") + path);
+  for (const Mount& mount : spec.root.mounts)
+    watched.insert(watched.end(), {mount.source, mount.source + "/bin"});
+  for (const std::string& path : watched) {
+    struct stat status{};
+    stat(path.c_str(), &status);
+    key += encoded(status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  }
+  return key;
+}
+
+}  // namespace
 
 Limits compile_limits(const Language& language, const StatedLimits& stated) {
   StatedLimits usual;
@@ -15,36 +46,61 @@ Limits compile_limits(const Language& language, const StatedLimits& stated) {
   return stated.over(language.compile_limits).over(usual).resolve();
 }
 
-Result<Outcome> run_tool(const Context& context, Errand errand) {
-  const Sources& sources = *errand.sources;
-  Policy policy = TRY(with_toolchain(context.tools_policy(), *sources.language, errand.limits));
-  policy.workspace = program_folder;
-  policy.environment.insert(policy.environment.begin(), "HOME=/tmp");  // caches are no part of the product
-  policy.mounts.insert(policy.mounts.end(), errand.mounts.begin(), errand.mounts.end());
-  policy.single_run = true;
+Result<Outcome> run_tool(const Context& context, const Words& command, const Sources& sources,
+                         const Limits& limits, std::unique_ptr<Sink> product, const Mount* more) {
+  RunSpec spec{.box = TRY(with_toolchain(context.tools_box(), *sources.language, limits)),
+               .command = fill_in(command, sources.placeholders(limits)),
+               .limits = limits,
+               .channels = {.files_in = archive_of(sources.files), .files_out = std::move(product)}};
+  Words& variables = spec.box.environment.variables;
+  variables.insert(variables.begin(), "HOME=/tmp");  // caches are no part of the product
+  spec.box.root.workspace = program_folder;
+  spec.box.lifetime = one_command;
+  if (more != nullptr) spec.box.root.mounts.push_back(*more);
+  if (spec.channels.files_out) spec.channels.fetches = {{".", "."}};
+  CapturedOutput output;
+  output.attach(spec.channels);
 
-  Channels channels{.files_in = archive_of(sources.files), .files_out = std::move(errand.product)};
-  if (channels.files_out) channels.fetches = {{".", "."}};
-  CapturedOutput transcript;
-  transcript.attach(channels);
-  Box box(*context.backend, std::move(policy));
-  Outcome outcome = box.run(fill_in(errand.command, sources.placeholders(errand.limits)), errand.limits,
-                            std::move(channels), context.cancel_fd);
+  Outcome outcome = run_in_box(context, std::move(spec)).outcome;
   if (outcome.error && outcome.error->is_about_the_command())
     return missing_toolchain(*sources.language, outcome.error->message);
   TRY(check_ran(outcome));
-  return transcript.added_to(std::move(outcome));
+  return output.added_to(std::move(outcome));
 }
 
-Result<std::string> version_of(const Context& context, const Language& language) {
+Result<std::string> ask_version(const Context& context, const Language& language) {
   const Sources none{.language = &language};
   // Without a command for it, it is enough that the first one is there.
   const std::string& tool = (language.compile.empty() ? language.run : language.compile).front();
   const Words look{"sh", "-c", R"(command -v "$0" || { echo "there is no $0" >&2; exit 1; })", tool};
-  const Outcome outcome = TRY(run_tool(
-      context, {language.version.empty() ? look : language.version, &none, compile_limits(language)}));
+  const Outcome outcome = TRY(
+      run_tool(context, language.version.empty() ? look : language.version, none, compile_limits(language)));
   if (outcome.status != Status::ok) return missing_toolchain(language, first_words(outcome));
   return first_words(outcome);
+}
+
+Result<std::string> toolchain_key(const Context& context, const Language& language) {
+  const std::string key = "version " + TRY(setting_key(context, language));
+  auto version = context.cache.read(cached_toolchains, key, life_of_a_toolchain_fact);
+  if (!version) {
+    version = STEP("runner: ask for the toolchain's version", ask_version(context, language));
+    context.cache.write(cached_toolchains, key, *version);
+  }
+  return encoded(*version, context.box.root.system, language.toolchain, language.mounts,
+                 language.environment);
+}
+
+Result<void> check_toolchain(const Context& context, const Language& language) {
+  const std::string key = "health " + TRY(setting_key(context, language));
+  if (language.sample.empty() || context.cache.open(cached_toolchains, key, life_of_a_toolchain_fact))
+    return {};
+  Sources sample = normalize_sources(language, {{language.source, language.sample}});
+  TRY(choose_entry(sample));
+  const Outcome outcome = STEP("runner: compile the language's sample",
+                               run_tool(context, language.compile, sample, compile_limits(language)));
+  if (outcome.status != Status::ok) return missing_toolchain(language, first_words(outcome));
+  context.cache.write(cached_toolchains, key, "");
+  return {};
 }
 
 }  // namespace stockade

@@ -1,27 +1,29 @@
 // Runs a language's own commands, each in a box that sees nothing but the files that it is given.
 #pragma once
 
-#include "box/box.h"
-#include "runner/context.h"
 #include "languages/sources.h"
+#include "runner/run.h"
 
 namespace stockade {
 
 // `stated`, then the profile's, then what suits most compilers.
 Limits compile_limits(const Language& language, const StatedLimits& stated = {});
 
-struct Errand {
-  Words command;  // with its blanks
-  const Sources* sources = nullptr;
-  Limits limits;
-  std::vector<Mount> mounts;
-  std::unique_ptr<Sink> product;  // for an archive of the folder afterwards
-};
-
-// Fails unless the command ran, to whatever end.
-Result<Outcome> run_tool(const Context& context, Errand errand);
+// `command` has placeholders, and `product` gets an archive of the folder afterwards. It fails unless the
+// command ran, to whatever end.
+Result<Outcome> run_tool(const Context& context, const Words& command, const Sources& sources,
+                         const Limits& limits, std::unique_ptr<Sink> product = nullptr,
+                         const Mount* more = nullptr);
 
 // The first line that the toolchain prints about itself.
-Result<std::string> version_of(const Context& context, const Language& language);
+Result<std::string> ask_version(const Context& context, const Language& language);
+
+// For the cache, where what a toolchain has made is kept under this. It changes with the profile, the box's
+// system and the toolchain's version.
+Result<std::string> toolchain_key(const Context& context, const Language& language);
+
+// Fails unless the language's own sample compiles, or did so a moment ago. A compiler that is there may still
+// lack its assembler, its linker or its headers.
+Result<void> check_toolchain(const Context& context, const Language& language);
 
 }  // namespace stockade

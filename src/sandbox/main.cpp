@@ -5,11 +5,11 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "protocol/mock_call.h"
 #include "sandbox/container/container.h"
-#include "sandbox/mock_client.h"
 #include "sandbox/container/pod.h"
 #include "sandbox/launcher/launcher.h"
-#include "protocol/mock_call.h"
+#include "sandbox/mock_client.h"
 
 namespace stockade {
 namespace {
@@ -35,9 +35,9 @@ Result<void> start_interpreter(Bytes stack, const std::vector<std::string>& comm
 // The owner hears of a failure on the link, so nothing is left to print.
 Result<void> run_container() {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO}) TRY(make_nonblocking(fd));
-  Link owner{Fd(STDIN_FILENO), Fd(STDOUT_FILENO)};
-  if (auto served = serve_container(owner); !served) owner.send(Fault{served.error()});
-  owner.drain();
+  const auto owner = std::make_shared<Link>(Fd(STDIN_FILENO), Fd(STDOUT_FILENO));
+  if (auto served = serve_container(owner); !served) owner->send(Fault{served.error()});
+  owner->drain();
   return {};
 }
 
@@ -52,8 +52,8 @@ Result<void> send_final(Link& owner, const Error& error) {
 
 Result<void> run_pod() {
   PodStreams streams = TRY(accept_relay());
-  Link owner(std::move(streams.owner), Link::Peer::hostile);
-  if (auto served = serve_container(owner); !served) return send_final(owner, served.error());
+  const auto owner = std::make_shared<Link>(std::move(streams.owner), Link::Peer::hostile);
+  if (auto served = serve_container(owner); !served) return send_final(*owner, served.error());
   return {};
 }
 

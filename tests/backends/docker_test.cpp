@@ -48,7 +48,7 @@ TEST_F(Docker, MountsInScratchAreNeitherClearedNorCharged) {
     for (const Mount& mount : {Mount{*this / "own", "/box/own", true},
                                {*this / "own", "/box/own"},
                                {*this / "own", "/box", true}}) {
-      ProbeBox box({.mounts = {mount}, .scratch = scratch}, *on);
+      ProbeBox box({.root = {.mounts = {mount}, .scratch = scratch}}, *on);
       for (int run = 0; run < 2; ++run)
         EXPECT_THAT(box.run(shell(str("sleep 0.1; ls {}/deep", mount.target)), {.disk = 1_MiB}),
                     Says("data\n"));

@@ -79,7 +79,7 @@ TEST_P(Same, ProcessesThatFollowEachOtherFillNoLimit) {
 
 TEST_P(Same, FlagsOfAFolderDoNotReachTheNextRun) {
   const auto on = backend_named(GetParam());
-  ProbeBox box({.scratch = Scratch::disk}, *on);
+  ProbeBox box({.root = {.scratch = Scratch::disk}}, *on);
   const Command flag{"python3", "-c", R"(import fcntl, os, struct
 folder, no_dump = os.open('/box', 0), 0x40
 flags = lambda: struct.unpack('l', fcntl.ioctl(folder, 0x80086601, bytes(8)))[0]

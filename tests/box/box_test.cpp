@@ -46,14 +46,14 @@ TEST(Box, RunThatEndsBeforeItsStartNeverHangs) {
 
 TEST(Box, BrokenProfileStopsEveryRun) {
   for (const char* profile : {"", "{}", "not json"}) {
-    EXPECT_THAT(ProbeBox({.seccomp = profile}).run(probe("say ran")),
+    EXPECT_THAT(ProbeBox({.syscalls = {profile}}).run(probe("say ran")),
                 IsRefused(ErrorKind::invalid_request, "seccomp"));
   }
 }
 
 TEST(Box, FoldersAreWhereThePolicyPutsThem) {
-  ProbeBox box(
-      {.workspace = "/home/space", .other_scratch = {"/var/tmp"}, .inputs = "/data", .workdir = "/data"});
+  ProbeBox box({.root = {.workspace = "/home/space", .other_scratch = {"/var/tmp"}, .inputs = "/data"},
+                .environment = {.workdir = "/data"}});
   EXPECT_THAT(box.run(shell("pwd; ls probe; touch /home/space/a /var/tmp/b")), Says("/data\nprobe\n"));
 }
 

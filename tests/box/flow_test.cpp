@@ -114,7 +114,7 @@ TEST(Flow, ListenersJoinTheProgramToTheOwner) {
       return Duplex{text_source("pong\n"), text_sink(heard, 1_KiB)};
     };
     const std::string place = address.path.empty() ? str("{}", address.port) : address.path;
-    ProbeBox box({.network = address.path.empty() ? Network::loopback : Network::none});
+    ProbeBox box({.network = {address.path.empty() ? NetworkMode::loopback : NetworkMode::none}});
     EXPECT_THAT(
         box.run(probe(str("ask {0} one + ask {0} two", place)), {}, {.listeners = {{address, answer}}}),
         Says("pong\npong\n"));

@@ -52,12 +52,12 @@ TEST_F(BadInput, SharedFolderWithASetuidFile) {
 }
 
 TEST_F(BadInput, InFiles) {
-  const auto policy = [&](std::string_view text) { return "--policy " + write("policy", text); };
-  expect_refused(policy("netwrok = 'none'"), "network");
-  expect_refused(policy("[limits]\nmemory = 'lots'"), "memory");
-  expect_refused(policy("[limits]\ncpu_time = -2"), "cpu_time");
-  expect_refused(policy("memory = '1G'"), "[limits]");
-  expect_refused(policy("\n\n[limits"), "line 3");
+  const auto spec = [&](std::string_view text) { return "--policy " + write("policy", text); };
+  expect_refused(spec("netwrok = 'none'"), "network");
+  expect_refused(spec("[limits]\nmemory = 'lots'"), "memory");
+  expect_refused(spec("[limits]\ncpu_time = -2"), "cpu_time");
+  expect_refused(spec("memory = '1G'"), "[limits]");
+  expect_refused(spec("\n\n[limits"), "line 3");
   expect_refused("--config " + write("config", "first_id = 0"), "first_id");
   expect_refused("--seccomp " + write("empty", ""), "seccomp");
 }

@@ -5,12 +5,12 @@
 
 #include <source_location>
 
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/tree.h"
 #include "box/box.h"
+#include "formats/encoding.h"
 #include "frontends/isolate/request.h"
 #include "protocol/frame.h"
 #include "protocol/mock_call.h"
@@ -41,9 +41,9 @@ std::string as_frames(std::string_view bytes) {
 }
 
 // Its warden has said all that it will say.
-class ScriptedSite : public BoxHandle {
+class ScriptedBox : public BoxHandle {
  public:
-  explicit ScriptedSite(std::string words) : words_(std::move(words)) {}
+  explicit ScriptedBox(std::string words) : words_(std::move(words)) {}
 
   Result<std::shared_ptr<Link>> connect(const Limits& /*limits*/) override {
     auto [ours, theirs] = TRY(make_socket_pair());
@@ -52,7 +52,6 @@ class ScriptedSite : public BoxHandle {
     wardens_end_ = std::move(theirs);
     return std::make_shared<Link>(std::move(ours), Link::Peer::hostile);
   }
-  bool passes_descriptors() const override { return false; }
   Evidence abandon() override { return {}; }
   Result<void> close() override { return {}; }
 
@@ -66,8 +65,9 @@ class ScriptedBackend : public Backend {
   explicit ScriptedBackend(std::string words) : words_(std::move(words)) {}
 
   std::string_view name() const override { return "scripted"; }
-  Result<std::unique_ptr<BoxHandle>> open(const Policy& /*policy*/, Source* /*inputs*/) const override {
-    return std::make_unique<ScriptedSite>(words_);
+  Capabilities capabilities() const override { return {}; }
+  Result<std::unique_ptr<BoxHandle>> open(const BoxSpec& /*spec*/, Source* /*inputs*/) const override {
+    return std::make_unique<ScriptedBox>(words_);
   }
 
  private:

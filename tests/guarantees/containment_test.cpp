@@ -26,7 +26,7 @@ TEST(Containment, OwnersEnvironmentAndDescriptorsStayOut) {
   const std::string secret = random_name();
   setenv("OWNERS_SECRET", secret.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
   const Fd inheritable = must(own(fcntl(STDERR_FILENO, F_DUPFD, 50), "duplicate"));
-  ProbeBox box({.environment = {"GIVEN=on purpose"}});
+  ProbeBox box({.environment = {{"GIVEN=on purpose"}}});
   EXPECT_THAT(box.run(shell("cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; true")),
               Says(AllOf(HasSubstr("GIVEN=on purpose"), Not(HasSubstr(secret)))));
   EXPECT_THAT(box.run({"ls", "/proc/self/fd"}), Says("0\n1\n2\n3\n"));
@@ -68,8 +68,8 @@ TEST(Containment, HostsSocketsAreOutOfReach) {
   for (const Server& server :
        {loopback_server(), unix_server("@" + random_name()), unix_server(folder / "socket")}) {
     ASSERT_THAT(unguarded("connect " + server.place), Prints(""));
-    for (const Network network : {Network::none, Network::loopback}) {
-      EXPECT_THAT(ProbeBox({.network = network}).run(probe("connect " + server.place)),
+    for (const NetworkMode network : {NetworkMode::none, NetworkMode::loopback}) {
+      EXPECT_THAT(ProbeBox({.network = {network}}).run(probe("connect " + server.place)),
                   Is(Status::nonzero_exit))
           << server.place;
     }
@@ -78,7 +78,7 @@ TEST(Containment, HostsSocketsAreOutOfReach) {
 
 TEST(Containment, LoopbackIsTheBoxsOwnAndCleanForEachRun) {
   const Server server = loopback_server();
-  ProbeBox box({.network = Network::loopback});
+  ProbeBox box({.network = {NetworkMode::loopback}});
   EXPECT_THAT(box.run(probe("talk-to-self " + server.place)), Is(Status::ok));
   EXPECT_THAT(box.run(probe("talk-to-self " + server.place)), Is(Status::ok));
 }
@@ -138,7 +138,7 @@ TEST(Containment, WardenCannotBeDisturbed) {
 TEST(Containment, NothingIsLeftForTheNextRun) {
   const std::string look = "$PROBE ipc find 7001; find /box /tmp /dev/shm -mindepth 1 | wc -l";
   for (const Scratch scratch : every<Scratch>()) {
-    ProbeBox box({.scratch = scratch});
+    ProbeBox box({.root = {.scratch = scratch}});
     const Outcome before = box.run(shell("stat -c '%a' /box /tmp /dev/shm"));
     ASSERT_THAT(
         box.run(shell("touch /box/a /tmp/.b /dev/shm/c; $PROBE ipc make 7001; " + look + "; chmod 0 /box")),

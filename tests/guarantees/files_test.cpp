@@ -8,7 +8,7 @@ namespace {
 
 class Files : public testing::TestWithParam<Scratch> {
  protected:
-  ProbeBox box_{{.scratch = GetParam()}};
+  ProbeBox box_{{.root = {.scratch = GetParam()}}};
   Folder folder_;
 };
 INSTANTIATE_TEST_SUITE_P(In, Files, testing::ValuesIn(every<Scratch>()),
@@ -81,7 +81,7 @@ TEST_P(Files, SparseFileCannotFillTheHost) {
 }
 
 TEST(Disk, DeletedFilesThatAreStillHeldCount) {
-  ProbeBox box({.scratch = Scratch::disk});
+  ProbeBox box({.root = {.scratch = Scratch::disk}});
   for (const char* how : {"map", "map-page", "send"}) {
     ASSERT_THAT(box.run(probe(str("hide-files {} 15 4M 0s", how)), unhurried()), Is(Status::ok)) << how;
     EXPECT_THAT(box.run(probe(str("hide-files {} 15 4M 20s", how)), unhurried({.disk = 16_MiB})),
@@ -91,7 +91,7 @@ TEST(Disk, DeletedFilesThatAreStillHeldCount) {
 }
 
 TEST(Disk, AllocatingIsStoppedNearTheLimit) {
-  ProbeBox box({.scratch = Scratch::disk});
+  ProbeBox box({.root = {.scratch = Scratch::disk}});
   ASSERT_THAT(box.run(probe("allocate-files 2 99M"), unhurried()), Says("\n\n"));
   const Outcome outcome = box.run(probe("allocate-files 15 99M"), unhurried({.disk = 256_MiB}));
   EXPECT_THAT(outcome, Is(Status::disk_limit));

@@ -53,7 +53,7 @@ TEST(Memory, ReadingAColdFileIsNotUsingMemory) {
     reads += str("read {} + ", i);
     sizes += str("{}\n", 10_MiB);
   }
-  ProbeBox box({.scratch = Scratch::disk});
+  ProbeBox box({.root = {.scratch = Scratch::disk}});
   const Outcome outcome = box.run(probe(writes + reads + "exit 0"), unhurried({.memory = 32_MiB}));
   EXPECT_THAT(outcome, Says(sizes));
   EXPECT_THAT(outcome.memory, Le(8_MiB));

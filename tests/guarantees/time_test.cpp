@@ -61,7 +61,7 @@ TEST(Time, OverloadedHostIsNotASlowProgram) {
                                         processor));
   ASSERT_TRUE(eventually([&] { return folder.has("started"); }));
 
-  ProbeBox box({.pinned_cpus = {processor}});
+  ProbeBox box({.confinement = {.pinned_cpus = {processor}}});
   EXPECT_THAT(box.run(probe("spin 300ms"), {.cpu_time = 1s}), AnyOf(Is(Status::ok), BlamesTheHost()));
   EXPECT_THAT(box.run(probe("sleep 60s"), {.cpu_time = 1s}), Is(Status::wall_time_limit));
 }

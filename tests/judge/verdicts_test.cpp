@@ -64,8 +64,8 @@ INSTANTIATE_TEST_SUITE_P(In, Verdicts, testing::ValuesIn(all_samples),
 
 TEST_P(Verdicts, Accepted) {
   EXPECT_THAT(run("aa"), AllOf(Prints(testing::_), HasVerdict("accepted"), Reports("/score", "1.0"),
-                                Reports("/blame", "none"), Reports("/compile/status", "ok"),
-                                Reports("/cases/1/name", "2"), Reports("/cases/1/outcome/stdout", "yes\n")));
+                               Reports("/blame", "none"), Reports("/compile/status", "ok"),
+                               Reports("/cases/1/name", "2"), Reports("/cases/1/outcome/stdout", "yes\n")));
 }
 
 TEST_P(Verdicts, EachFailureOfACase) {

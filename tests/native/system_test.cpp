@@ -92,7 +92,7 @@ client = socket.create_connection(('127.0.0.1', 8000))
 server.accept()[0].close()
 client.close()
 print(len(open('/proc/net/tcp').readlines()) - 1))";
-  ProbeBox box({.network = Network::loopback});
+  ProbeBox box({.network = {NetworkMode::loopback}});
   ASSERT_THAT(box.run({"true"}), Is(Status::ok));
   for (int round = 0; round < 3; ++round)
     EXPECT_THAT(box.run({"python3", "-c", program}, unhurried()), Says("0\n2\n"));
@@ -101,9 +101,9 @@ print(len(open('/proc/net/tcp').readlines()) - 1))";
 // Quadratic work would take several times the CPU time that this allows.
 TEST(System, ManyVariablesAreNoBurden) {
   const Folder folder;
-  std::string policy = "[env]\n";
-  for (int i = 0; i < 80'000; ++i) policy += str("V{}=1\n", i);
-  folder.write("policy.toml", policy);
+  std::string spec = "[env]\n";
+  for (int i = 0; i < 80'000; ++i) spec += str("V{}=1\n", i);
+  folder.write("policy.toml", spec);
   EXPECT_THAT(folder.sh("ulimit -St 5; stockade run --policy policy.toml -- printenv V79999"), Prints("1\n"));
 }
 

@@ -23,10 +23,10 @@ os.execv(sys.argv[1], sys.argv[1:]))";
 
 bool is_warm() { return setting("STOCKADE_TEST_BACKEND") == "warm"; }
 
-Policy suited_to(const Backend& on, Policy policy) {
-  policy.image = image_for(on);
-  if (is_warm()) policy.warm = WarmPython{python};
-  return policy;
+BoxSpec suited_to(const Backend& on, BoxSpec spec) {
+  if (on.capabilities().runs_images) spec.root.system = Image{test_image()};
+  if (is_warm()) spec.environment.warm = WarmPython{python};
+  return spec;
 }
 
 std::unique_ptr<Packer> probe_archive() {
@@ -38,8 +38,8 @@ std::unique_ptr<Packer> probe_archive() {
 
 }  // namespace
 
-ProbeBox::ProbeBox(Policy policy, const Backend& on)
-    : Box(on, suited_to(on, policy), probe_archive()), inputs_(std::move(policy.inputs)) {}
+ProbeBox::ProbeBox(BoxSpec spec, const Backend& on)
+    : Box(on, suited_to(on, spec), probe_archive()), inputs_(std::move(spec.root.inputs)) {}
 
 Exec ProbeBox::start(Command command, const Limits& limits, Channels channels) {
   if (is_warm() && !command.empty() && (command.front() == probe_in_box || command.front() == "/bin/sh"))

@@ -18,7 +18,7 @@ using Command = std::vector<std::string>;
 // A box with the probe among its inputs.
 class ProbeBox : public Box {
  public:
-  explicit ProbeBox(Policy policy = {}, const Backend& on = backend());
+  explicit ProbeBox(BoxSpec spec = {}, const Backend& on = backend());
 
   // With STOCKADE_TEST_BACKEND=warm, the probe and the shell are started by a fork of a warm Python.
   Exec start(Command command, const Limits& limits, Channels channels = {});

@@ -3,8 +3,8 @@
 #include <boost/json/parse.hpp>
 #include <random>
 
-#include "support/checks.h"
 #include "jobs/trial/mocks/fixture.h"
+#include "support/checks.h"
 
 namespace stockade::test {
 namespace {

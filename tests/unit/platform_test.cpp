@@ -1,7 +1,7 @@
 // What the container backends read before they reach any platform.
 #include "backends/container/ownership.h"
-#include "formats/encoding.h"
 #include "backends/kubernetes/kubeconfig.h"
+#include "formats/encoding.h"
 #include "support/host.h"
 
 namespace stockade::test {

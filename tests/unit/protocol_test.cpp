@@ -17,7 +17,10 @@ std::string frame_of(const Message& message) {
 
 const std::vector<Message>& samples() {
   static const std::vector<Message> messages{
-      Start{.command = {"a", ""}, .limits = {.cpu_time = 3s}, .waived = {Limit::cpus}, .streams = {{{1, 2}}}},
+      Start{.command = {"a", ""},
+            .limits = {.cpu_time = 3s},
+            .confinement = {{Limit::cpus}},
+            .streams = {{{1, 2}}}},
       Report{.evidence = {.fault = Error{.message = "m"}, .signal = 9, .stopped_for = Limit::disk},
              .not_copied = {"x"}},
       Data{7, std::string("\0\xff", 2)}, NativePlan{}, Cancel{}};

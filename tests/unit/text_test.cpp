@@ -2,8 +2,8 @@
 
 #include <boost/json/parse.hpp>
 
-#include "formats/encoding.h"
 #include "base/path.h"
+#include "formats/encoding.h"
 #include "formats/outcome_json.h"
 #include "support/json.h"
 

@@ -13,21 +13,16 @@ class ContainerBackend : public Backend {
       : platform_(std::move(platform)), settings_(std::move(settings)) {}
 
   std::string_view name() const override { return platform_->name(); }
-  Result<std::string> any_image() const override { return platform_->any_image(); }
-  bool has_private_loopback() const override { return platform_->has_private_loopback(); }
+  Capabilities capabilities() const override { return platform_->capabilities(); }
+  Result<System> any_system() const override { return System(Image{TRY(platform_->any_image())}); }
 
-  Result<std::unique_ptr<BoxHandle>> open(const Policy& policy, Source* inputs) const override {
-    if (policy.image.empty()) {
+  Result<std::unique_ptr<BoxHandle>> open(const BoxSpec& spec, Source* inputs) const override {
+    if (spec.root.image() == nullptr) {
       return Failure({ErrorKind::invalid_request, str("image: the {} backend needs one", name()),
                       "Name it with --image."});
     }
-    if (!policy.rootfs.empty()) {
-      return Failure({ErrorKind::unsupported,
-                      str("rootfs: the {} backend takes its files from the image", name()),
-                      "Make an image of the folder, and name that with --image."});
-    }
-    TRY(platform_->admit(policy));
-    auto handle = std::make_unique<ContainerBox>(*platform_, settings_, policy);
+    TRY(platform_->admit(spec));
+    auto handle = std::make_unique<ContainerBox>(*platform_, settings_, spec);
     if (inputs != nullptr) TRY(handle->keep_inputs(*inputs));
     sweep_now_and_then();
     return std::unique_ptr<BoxHandle>(std::move(handle));

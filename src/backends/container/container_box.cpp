@@ -37,20 +37,21 @@ Result<void> ContainerBox::keep_inputs(Source& inputs) {
 }
 
 Result<ContainerPlan> ContainerBox::plan_for(const Limits& limits) const {
-  const uint32_t id = TRY(draw_id(settings_->ids, policy_.role));
+  const uint32_t id = TRY(draw_id(settings_->ids, spec_.identity.role));
   ContainerPlan plan{.limits = limits,
-                  .waived = policy_.waived,
-                  .memory_cap = limits.memory + warden_memory,
-                  .uid = id,
-                  .gid = id,
-                  .workspace = policy_.workspace,
-                  .scratch_folders = scratch_folders(policy_),
-                  .scratch = policy_.scratch,
-                  .has_loopback = policy_.network == Network::loopback,
-                  .has_inputs = inputs_.has_value(),
-                  .has_store = inputs_ || policy_.scratch == Scratch::disk,
-                  .guest_kernel_guard = guest_kernel_guard()};
-  for (const Mount& mount : policy_.mounts) {
+                     .waived = spec_.confinement.waived,
+                     .memory_cap = limits.memory + warden_memory,
+                     .uid = id,
+                     .gid = id,
+                     .workspace = spec_.root.workspace,
+                     .scratch_folders = spec_.root.scratch_folders(),
+                     .scratch = spec_.root.scratch,
+                     .has_loopback = spec_.network.mode == NetworkMode::loopback,
+                     .has_inputs = inputs_.has_value(),
+                     .has_store = inputs_ || spec_.root.scratch == Scratch::disk,
+                     .verbose = step_listener != nullptr,
+                     .guest_kernel_guard = guest_kernel_guard()};
+  for (const Mount& mount : spec_.root.mounts) {
     if (mount.writable) plan.shared_folders.push_back(mount.target);
     std::erase_if(plan.scratch_folders,
                   [&](const std::string& folder) { return is_within(folder, mount.target); });
@@ -91,7 +92,7 @@ Result<void> ContainerBox::greet(const ContainerPlan& plan) {
 Result<void> ContainerBox::replace(const Limits& limits) {
   TRY(close());
   ContainerPlan plan = TRY(plan_for(limits));
-  container_ = TRY(platform_->start(policy_, plan));
+  container_ = STEP("owner: start the container", platform_->start(spec_, plan));
   link_ = std::make_shared<Link>(container_->take_stream(), Link::Peer::hostile);
   auto greeted = greet(plan);
   if (greeted) made_for_ = limits;

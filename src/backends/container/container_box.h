@@ -11,14 +11,13 @@ namespace stockade {
 class ContainerBox : public BoxHandle {
  public:
   // The platform and the settings must outlive it.
-  ContainerBox(const Platform& platform, const ContainerSettings& settings, Policy policy)
-      : platform_(&platform), settings_(&settings), policy_(std::move(policy)) {}
+  ContainerBox(const Platform& platform, const ContainerSettings& settings, BoxSpec spec)
+      : platform_(&platform), settings_(&settings), spec_(std::move(spec)) {}
 
   // Each container of the box gets them.
   Result<void> keep_inputs(Source& inputs);
 
   Result<std::shared_ptr<Link>> connect(const Limits& limits) override;
-  bool passes_descriptors() const override { return false; }
   Evidence abandon() override;
   Result<void> close() override;
 
@@ -30,7 +29,7 @@ class ContainerBox : public BoxHandle {
 
   const Platform* platform_;
   const ContainerSettings* settings_;
-  Policy policy_;
+  BoxSpec spec_;
   std::optional<Spool> inputs_;
 
   std::unique_ptr<Container> container_;

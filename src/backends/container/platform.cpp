@@ -6,9 +6,9 @@
 
 namespace stockade {
 
-std::vector<std::string> ways_to_inputs(const Policy& policy, const std::string& scratch_folder) {
+std::vector<std::string> ways_to_inputs(const BoxSpec& spec, const std::string& scratch_folder) {
   std::set<std::string> ways;
-  for (std::string place : policy.more_inputs) {
+  for (std::string place : spec.root.more_inputs) {
     for (; is_within(place, scratch_folder) && place != scratch_folder; place = parent_of(place))
       ways.insert(place.substr(scratch_folder.size()));
   }

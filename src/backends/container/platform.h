@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/fd.h"
+#include "box/backend.h"
 #include "policy/evidence.h"
 #include "protocol/container_plan.h"
 #include "protocol/native_plan.h"
@@ -23,7 +24,7 @@ constexpr std::string_view first_open_port = "net.ipv4.ip_unprivileged_port_star
 
 // The folders on the way from a scratch folder to the inputs that are mounted in it, parents first. A runtime
 // would make them as root, and the program could not write there.
-std::vector<std::string> ways_to_inputs(const Policy& policy, const std::string& scratch_folder);
+std::vector<std::string> ways_to_inputs(const BoxSpec& spec, const std::string& scratch_folder);
 
 // Destroying it removes it.
 class Container {
@@ -48,14 +49,14 @@ class Platform {
   virtual ~Platform() = default;
 
   virtual std::string_view name() const = 0;
+  virtual Capabilities capabilities() const = 0;
   virtual Result<std::string> any_image() const = 0;
-  virtual bool has_private_loopback() const { return true; }
 
   // Refuses, by name, what it cannot do.
-  virtual Result<void> admit(const Policy& policy) const = 0;
+  virtual Result<void> admit(const BoxSpec& spec) const = 0;
 
   // It may change what the charter says of the container, before the warden is told.
-  virtual Result<std::unique_ptr<Container>> start(const Policy& policy, ContainerPlan& plan) const = 0;
+  virtual Result<std::unique_ptr<Container>> start(const BoxSpec& spec, ContainerPlan& plan) const = 0;
 
   // Removes what dead owners have left.
   virtual void sweep() const = 0;

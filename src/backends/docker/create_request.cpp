@@ -16,15 +16,15 @@ using boost::json::object;
 
 // The warden sets the program's own by system call, and can only lower them. These bind the warden too, so
 // they leave room for what it holds, copies in and relays.
-array ulimits_for(const Policy& policy, const Limits& limits) {
+array ulimits_for(const BoxSpec& spec, const Limits& limits) {
   array ulimits;
   const auto add = [&](Limit limit, std::string_view name, uint64_t value) {
-    if (!includes(policy.waived, limit))
+    if (!includes(spec.confinement.waived, limit))
       ulimits.push_back(object{{"Name", name}, {"Soft", value}, {"Hard", value}});
   };
   add(Limit::open_files, "nofile", std::max<uint64_t>(limits.open_files, 1024));
   add(Limit::core, "core", limits.core);
-  if (policy.single_run) {
+  if (spec.lifetime.serves_one_command()) {
     add(Limit::file_size, "fsize", std::max({limits.file_size, limits.disk, limits.memory, 1_GiB}));
     add(Limit::cpu_time, "cpu",
         static_cast<uint64_t>((limits.cpu_time + patience * limits.wall_time + 1min) / 1s));
@@ -42,15 +42,15 @@ uint64_t pids_limit(const ContainerConfig& config) {
 
 // The warden loads the policy's profile for the program. The engine's holds the warden too, so one that an
 // operator wrote for a program will not do: the engine's own default stands behind that.
-array security_options(const Policy& policy) {
+array security_options(const BoxSpec& spec) {
   array options{"no-new-privileges"};
-  if (!policy.seccomp) options.emplace_back(str("seccomp={}", embedded::allow_list_json));
+  if (!spec.syscalls.profile) options.emplace_back(str("seccomp={}", embedded::allow_list_json));
   return options;
 }
 
-array extra_hosts(const Policy& policy) {
+array extra_hosts(const BoxSpec& spec) {
   array hosts{str("{}:127.0.0.1", box_name)};
-  for (const Alias& alias : policy.aliases) hosts.emplace_back(str("{}:{}", alias.name, alias.address));
+  for (const Alias& alias : spec.network.aliases) hosts.emplace_back(str("{}:{}", alias.name, alias.address));
   return hosts;
 }
 
@@ -61,7 +61,7 @@ class Volumes {
     if (plan_->has_store) add_store();
     for (size_t i = 0; i < plan_->scratch_folders.size(); ++i) add_scratch(i);
     if (plan_->has_inputs) add_inputs();
-    for (const Mount& each : config.policy->mounts) {
+    for (const Mount& each : config.box->root.mounts) {
       covered_.push_back(each.target);
       // A mount beneath the source would stay writable.
       mounts.push_back(object{{"Type", "bind"},
@@ -116,8 +116,8 @@ class Volumes {
   void add_inputs() {
     const std::string volume = new_owned_volume(stored_inputs);
     mount(volume, path_from(store_path(), stored_inputs), false);
-    mount(volume, config_->policy->inputs, true);
-    const std::vector<std::string>& places = config_->policy->more_inputs;
+    mount(volume, config_->box->root.inputs, true);
+    const std::vector<std::string>& places = config_->box->root.more_inputs;
     for (size_t i = 0; i < places.size(); ++i) {  // an engine mounts only whole volumes
       const std::string part = new_owned_volume(str("input-{}", i));
       mount(part, str("{}/{}/{}", store_path(), stored_inputs, i), false);
@@ -130,7 +130,7 @@ class Volumes {
     if (plan_->scratch == Scratch::disk) {
       const std::string name = str("scratch-{}", index);
       mount(new_owned_volume(name), folder, false);
-      for (const std::string& way : ways_to_inputs(*config_->policy, folder)) add_owned_folder(name + way);
+      for (const std::string& way : ways_to_inputs(*config_->box, folder)) add_owned_folder(name + way);
       return;
     }
     const Bytes size = plan_->limits.disk;
@@ -151,17 +151,17 @@ bool has_own_kernel(std::string_view runtime) {
 }
 
 CreateRequest create_request_for(const ContainerConfig& config) {
-  const Policy& policy = *config.policy;
+  const BoxSpec& spec = *config.box;
   const ContainerPlan& plan = *config.plan;
   Volumes volumes(config);
 
   // "none" has a loopback interface. A box that is to have no IP at all is kept from it by seccomp.
-  object host{{"NetworkMode", policy.network == Network::host ? "host" : "none"},
-              {"ExtraHosts", extra_hosts(policy)},
+  object host{{"NetworkMode", spec.network.mode == NetworkMode::host ? "host" : "none"},
+              {"ExtraHosts", extra_hosts(spec)},
               {"IpcMode", "private"},
               {"CgroupnsMode", "private"},
               {"CapDrop", array{"ALL"}},
-              {"SecurityOpt", security_options(policy)},
+              {"SecurityOpt", security_options(spec)},
               {"ReadonlyRootfs", true},
               {"Init", false},
               {"Runtime", config.runtime},
@@ -171,11 +171,11 @@ CreateRequest create_request_for(const ContainerConfig& config) {
               {"CpuPeriod", 100'000},
               {"CpuQuota", plan.limits.millicpus * 100},
               {"PidsLimit", pids_limit(config)},
-              {"Ulimits", ulimits_for(policy, plan.limits)},
+              {"Ulimits", ulimits_for(spec, plan.limits)},
               {"Mounts", std::move(volumes.mounts)},
               {"Tmpfs", std::move(volumes.tmpfs)}};
-  if (policy.network == Network::loopback) host["Sysctls"] = object{{first_open_port, "0"}};
-  object request{{"Image", policy.image},
+  if (spec.network.mode == NetworkMode::loopback) host["Sysctls"] = object{{first_open_port, "0"}};
+  object request{{"Image", config.image},
                  {"Entrypoint", array{warden_in_box(), "container"}},
                  {"WorkingDir", "/"},
                  {"User", str("{}:{}", plan.uid, plan.gid)},

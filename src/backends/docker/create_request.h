@@ -2,14 +2,15 @@
 #pragma once
 
 #include "backends/container/api_errors.h"
-#include "protocol/container_plan.h"
 #include "formats/tar.h"
+#include "protocol/container_plan.h"
 
 namespace stockade {
 
 struct ContainerConfig {
-  const Policy* policy = nullptr;
+  const BoxSpec* box = nullptr;
   const ContainerPlan* plan = nullptr;
+  std::string image;
   std::string name;
   std::string runtime;
   std::string tools_volume;

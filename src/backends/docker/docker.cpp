@@ -20,13 +20,13 @@ std::vector<std::string> volumes_of(const Json& image) {
   return paths;
 }
 
-Result<void> check_labels(const Json& image, const Policy& policy) {
-  const auto* labels = part_of(image, "/Config/Labels").if_object();
-  for (const std::string& wanted : policy.image_labels) {
+Result<void> check_labels(const Json& described, const Image& image) {
+  const auto* labels = part_of(described, "/Config/Labels").if_object();
+  for (const std::string& wanted : image.required_labels) {
     const std::string key = wanted.substr(0, wanted.find('='));
     const Json* value = labels != nullptr ? labels->if_contains(key) : nullptr;
     if (value == nullptr || (wanted != key && wanted != str("{}={}", key, text_of(*value, ""))))
-      return invalid("require_label: the image {} lacks the label {}", policy.image, wanted);
+      return invalid("require_label: the image {} lacks the label {}", image.name, wanted);
   }
   return {};
 }
@@ -40,6 +40,10 @@ class Docker : public Platform {
 
   std::string_view name() const override { return "docker"; }
 
+  Capabilities capabilities() const override {
+    return {.runs_images = true, .reads_image_labels = true, .has_private_loopback = true};
+  }
+
   Result<std::string> any_image() const override {
     std::string first = text_of(TRY(engine_.call("GET", "/images/json")), "/0/Id");
     if (first.empty())
@@ -47,35 +51,36 @@ class Docker : public Platform {
     return first;
   }
 
-  Result<void> admit(const Policy& policy) const override {
-    if (!policy.mounts.empty() && !engine_.is_on_this_host()) {
+  Result<void> admit(const BoxSpec& spec) const override {
+    if (!spec.root.mounts.empty() && !engine_.is_on_this_host()) {
       return Failure({ErrorKind::unsupported,
                       str("{}: an engine that is reached by TCP cannot mount {} from this host",
-                          policy.mounts.front().writable ? "rw" : "ro", policy.mounts.front().source),
+                          spec.root.mounts.front().writable ? "rw" : "ro", spec.root.mounts.front().source),
                       "Use --copy-in and --copy-out, or put the files in the image."});
     }
-    TRY(user_for_mounts(policy));
+    TRY(user_for_mounts(spec));
     return {};
   }
 
-  Result<std::unique_ptr<Container>> start(const Policy& policy, ContainerPlan& plan) const override {
-    if (const auto user = TRY(user_for_mounts(policy))) {
+  Result<std::unique_ptr<Container>> start(const BoxSpec& spec, ContainerPlan& plan) const override {
+    const auto& image = std::get<Image>(spec.root.system);
+    if (const auto user = TRY(user_for_mounts(spec))) {
       plan.uid = user->uid;
       plan.gid = user->gid;
       plan.own_uid = false;
     }
     if (has_own_kernel(runtime_)) plan.memory_cap += own_kernels_memory;
-    const Json image = TRY(describe(policy.image));
-    TRY(check_labels(image, policy));
-    ContainerConfig config{&policy, &plan, "", runtime_, tools_.name(), volumes_of(image)};
+    const Json described = TRY(describe(image.name));
+    TRY(check_labels(described, image));
+    ContainerConfig config{&spec, &plan, image.name, "", runtime_, tools_.name(), volumes_of(described)};
 
     // The volume can be there without the warden: another owner is filling it, or died doing so.
     bool lacks_warden = !engine_.call("GET", "/volumes/" + tools_.name());
     for (int attempts_left = 2;; --attempts_left) {
-      if (lacks_warden) TRY(tools_.upload(engine_, policy.image));
+      if (lacks_warden) TRY(tools_.upload(engine_, image.name));
       config.name = new_box_name();
       auto container = std::make_unique<DockerContainer>(engine_, config.name);
-      auto started = container->start(create_request_for(config), policy.waived);
+      auto started = container->start(create_request_for(config), spec.confinement.waived);
       if (started) return std::unique_ptr<Container>(std::move(container));
       const std::string& words = started.error().message;
       lacks_warden = mentions(words, tools_folder) && mentions(words, "no such file");

@@ -46,7 +46,8 @@ Result<void> DockerContainer::start(CreateRequest create, const std::vector<Limi
     TRY(while_starting(
         fill_volumes(*engine_, text_of(create.request, "/Image"), create.to_fill, create.filling)));
   TRY(check_warnings(
-      TRY(while_starting(engine_->call("POST", "/containers/create?name=" + name_, create.request))), waived));
+      TRY(while_starting(engine_->call("POST", "/containers/create?name=" + name_, create.request))),
+      waived));
   tunnel_ = TRY(while_starting(engine_->attach(name_, errors_)));  // first, so that no output is missed
   auto started = engine_->call("POST", str("/containers/{}/start", name_));
   if (started) return {};

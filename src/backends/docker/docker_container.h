@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backends/container/platform.h"
-#include "backends/docker/engine.h"
 #include "backends/docker/create_request.h"
+#include "backends/docker/engine.h"
 
 namespace stockade {
 

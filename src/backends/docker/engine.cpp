@@ -98,9 +98,8 @@ Result<std::unique_ptr<http::Tunnel>> Engine::attach(const std::string& containe
                                                      std::string& errors) const {
   const std::string target =
       TRY(versioned(str("/containers/{}/attach?stream=1&stdin=1&stdout=1&stderr=1", container)));
-  http::Response response = TRY(
-      checked(http::open_raw_tunnel(server_, {.method = "POST", .target = target, .cancel_fd = cancel_fd_},
-                                    {.unwrap = Unframer(errors)})));
+  http::Response response = TRY(checked(http::open_raw_tunnel(
+      server_, {.method = "POST", .target = target, .cancel_fd = cancel_fd_}, {.unwrap = Unframer(errors)})));
   if (!response.tunnel)
     return fail(ErrorKind::runtime_failed, "{} does not let a client attach", server_.url);
   return std::move(response.tunnel);

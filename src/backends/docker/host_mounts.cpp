@@ -7,8 +7,8 @@
 namespace stockade {
 namespace {
 
-Result<void> check_hides_nothing(const std::string& source, const Policy& policy) {
-  for (const std::string& secret : policy.hidden) {
+Result<void> check_hides_nothing(const std::string& source, const BoxSpec& spec) {
+  for (const std::string& secret : spec.root.hidden) {
     if (overlap(source, secret))
       return invalid("mounting {} would show {}, which must stay out of the box", source, secret);
   }
@@ -17,17 +17,17 @@ Result<void> check_hides_nothing(const std::string& source, const Policy& policy
 
 }  // namespace
 
-Result<std::optional<User>> user_for_mounts(const Policy& policy) {
+Result<std::optional<User>> user_for_mounts(const BoxSpec& spec) {
   std::optional<User> user;
-  for (const Mount& mount : policy.mounts) {
+  for (const Mount& mount : spec.root.mounts) {
     const std::string source = TRY(with_kind(ErrorKind::invalid_request, real_path(mount.source)));
-    TRY(check_hides_nothing(source, policy));
+    TRY(check_hides_nothing(source, spec));
     if (mount.writable) TRY(check_no_setuid(source));
 
     struct stat status{};
     TRY(sys(stat(source.c_str(), &status), "look at {}", source));
     const bool open = is_open_to_all(status, mount.writable);
-    const bool can_be_owner = policy.role == Role::none && status.st_uid != 0 && status.st_gid != 0 &&
+    const bool can_be_owner = spec.identity.role == Role::none && status.st_uid != 0 && status.st_gid != 0 &&
                               (!user || user->uid == status.st_uid);
     if (can_be_owner && (mount.writable || !open)) {
       user = {status.st_uid, status.st_gid};
@@ -35,7 +35,7 @@ Result<std::optional<User>> user_for_mounts(const Policy& policy) {
       return Failure({ErrorKind::unsupported,
                       str("{}: the docker backend cannot let a box {} {}, which is closed to others",
                           mount.writable ? "rw" : "ro", mount.writable ? "write in" : "read", source),
-                      policy.role != Role::none
+                      spec.identity.role != Role::none
                           ? "Open it with chmod: this box has a user ID of its own."
                           : str("Give it to an ordinary user, open it with chmod, or use {}.",
                                 mount.writable ? "--copy-out" : "--copy-in")});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/result.h"
-#include "policy/policy.h"
+#include "policy/box_spec.h"
 
 namespace stockade {
 
@@ -13,6 +13,6 @@ struct User {
 
 // Refuses a mount that the box could not use as it would natively. Gives the user that the box must be, if
 // any: the owner of a mount that is closed to others, or whose new files should be that owner's.
-Result<std::optional<User>> user_for_mounts(const Policy& policy);
+Result<std::optional<User>> user_for_mounts(const BoxSpec& spec);
 
 }  // namespace stockade

@@ -40,7 +40,8 @@ Result<void> remove_container(const Engine& engine, const std::string& container
   const auto removed = engine.call("DELETE", str("/containers/{}?force=1&v=1", container));
   const bool going = !removed && (removed.error().code == 404 || removed.error().code == 409);
   if (removed || going) return {};
-  return with_context(str("cannot remove the container {}", container), Result<void>(Failure(removed.error())));
+  return with_context(str("cannot remove the container {}", container),
+                      Result<void>(Failure(removed.error())));
 }
 
 }  // namespace stockade

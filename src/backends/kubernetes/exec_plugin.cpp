@@ -31,11 +31,11 @@ Result<Credential> run_plugin(const ExecPlugin& plugin, int cancel_fd) {
   const std::string& command = plugin.command.front();
   const UnnamedFile output = TRY(make_memory_file());
   const UnnamedFile errors = TRY(make_memory_file());
-  Process process = TRY(
-      with_kind(ErrorKind::permission_denied,
-         with_context("the kubeconfig's exec plugin", Process::spawn({plugin.command, environment_of(plugin), -1,
+  Process process = TRY(with_kind(ErrorKind::permission_denied,
+                                  with_context("the kubeconfig's exec plugin",
+                                               Process::spawn({plugin.command, environment_of(plugin), -1,
                                                                output.writer.get(), errors.writer.get()})),
-         trim(plugin.install_hint)));
+                                  trim(plugin.install_hint)));
   Poll poll;
   poll.watch(process.exited());
   poll.watch(cancel_fd);

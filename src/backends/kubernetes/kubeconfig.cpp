@@ -3,11 +3,11 @@
 #include <boost/json/serialize.hpp>
 
 #include "backends/container/api_errors.h"
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "formats/document.h"
+#include "formats/encoding.h"
 #include "formats/yaml.h"
 
 namespace stockade {
@@ -128,11 +128,10 @@ Result<ClusterAccess> access_from_inside() {
     return Failure({ErrorKind::invalid_request, "there is no kubeconfig, and no service account of a Pod",
                     "Set KUBECONFIG, or kubernetes.kubeconfig in the configuration."});
   }
-  ClusterAccess access{
-      .server =
-          TRY(http::parse_endpoint("https://" + host_and_port(host, own_variable("KUBERNETES_SERVICE_PORT")))),
-      .space = std::string(trim(TRY(load_text(account + "namespace")))),
-      .token_file = account + "token"};
+  ClusterAccess access{.server = TRY(http::parse_endpoint(
+                           "https://" + host_and_port(host, own_variable("KUBERNETES_SERVICE_PORT")))),
+                       .space = std::string(trim(TRY(load_text(account + "namespace")))),
+                       .token_file = account + "token"};
   access.server.tls = {.authority = TRY(load_text(account + "ca.crt"))};
   return access;
 }

@@ -14,20 +14,22 @@ class Kubernetes : public Platform {
 
   std::string_view name() const override { return "kubernetes"; }
   Result<std::string> any_image() const override { return settings_.pods.warden_image; }
-  bool has_private_loopback() const override { return settings_.pods.network_policy; }
+  Capabilities capabilities() const override {
+    return {.runs_images = true, .has_private_loopback = settings_.pods.network_policy};
+  }
 
-  Result<void> admit(const Policy& policy) const override {
-    if (!policy.mounts.empty()) {
-      const Mount& mount = policy.mounts.front();
+  Result<void> admit(const BoxSpec& spec) const override {
+    if (!spec.root.mounts.empty()) {
+      const Mount& mount = spec.root.mounts.front();
       return Failure({ErrorKind::unsupported,
                       str("{}: the kubernetes backend cannot mount {} from this host",
                           mount.writable ? "rw" : "ro", mount.source),
                       "Use --copy-in and --copy-out, or put the files in the image."});
     }
-    if (!policy.image_labels.empty()) return labels_unknown(name());
-    if (policy.network == Network::host)
+    if (spec.network.mode == NetworkMode::host)
       return fail(ErrorKind::unsupported, "network: the kubernetes backend has no mode host");
-    if (policy.network == Network::loopback && !settings_.pods.network_policy && !policy.network_waived) {
+    if (spec.network.mode == NetworkMode::loopback && !settings_.pods.network_policy &&
+        !spec.network.waived) {
       return Failure({ErrorKind::limit_unenforceable,
                       "network: with loopback, only a NetworkPolicy keeps a Pod from the cluster's network",
                       "If the cluster's plugin enforces one, set kubernetes.network_policy = true in the "
@@ -36,10 +38,10 @@ class Kubernetes : public Platform {
     return {};
   }
 
-  Result<std::unique_ptr<Container>> start(const Policy& policy, ContainerPlan& plan) const override {
+  Result<std::unique_ptr<Container>> start(const BoxSpec& spec, ContainerPlan& plan) const override {
     plan.has_store = true;
     auto pod = std::make_unique<Pod>(cluster_, settings_);
-    TRY(pod->start(policy, plan));
+    TRY(pod->start(spec, plan));
     return std::unique_ptr<Container>(std::move(pod));
   }
 

@@ -43,17 +43,18 @@ object volume_mount(std::string_view volume, std::string_view path, std::string_
 }
 
 // The scratch folders are parts of one volume, so they share its size.
-object box_for(const Policy& policy, const ContainerPlan& plan) {
+object box_for(const BoxSpec& spec, const ContainerPlan& plan) {
   array mounts{volume_mount("tools", tools_folder, "", true), volume_mount("store", store_view, "", true),
                volume_mount("store", store_path())};
   for (size_t i = 0; i < plan.scratch_folders.size(); ++i)
     mounts.push_back(volume_mount(scratch_volume, plan.scratch_folders[i], str("{}", i)));
-  if (plan.has_inputs) mounts.push_back(volume_mount("store", policy.inputs, stored_inputs, true));
+  if (plan.has_inputs) mounts.push_back(volume_mount("store", spec.root.inputs, stored_inputs, true));
 
-  for (size_t i = 0; i < policy.more_inputs.size(); ++i)
-    mounts.push_back(volume_mount("store", policy.more_inputs[i], str("{}/{}", stored_inputs, i), true));
-  object box = container_for({box_container, policy.image, array{warden_in_box(), "pod"}, plan.uid,
-                              plan.memory_cap, plan.limits.millicpus, std::move(mounts)});
+  for (size_t i = 0; i < spec.root.more_inputs.size(); ++i)
+    mounts.push_back(volume_mount("store", spec.root.more_inputs[i], str("{}/{}", stored_inputs, i), true));
+  object box =
+      container_for({box_container, std::get<Image>(spec.root.system).name, array{warden_in_box(), "pod"},
+                     plan.uid, plan.memory_cap, plan.limits.millicpus, std::move(mounts)});
   box["workingDir"] = "/";
   // The kubelet makes this file writable by all, and copies it to the Pod's status.
   box["terminationMessagePath"] = path_from(store_view, termination_log);
@@ -61,14 +62,14 @@ object box_for(const Policy& policy, const ContainerPlan& plan) {
 }
 
 // The init container makes these folders, so that they are the box's and not root's.
-array prepare_command(const Policy& policy, const ContainerPlan& plan) {
+array prepare_command(const BoxSpec& spec, const ContainerPlan& plan) {
   array command{warden_in_its_image, "furnish"};
   for (size_t i = 0; i < plan.scratch_folders.size(); ++i) {
     command.emplace_back(str("{}/{}", pod_scratch, i));
-    for (const std::string& way : ways_to_inputs(policy, plan.scratch_folders[i]))
+    for (const std::string& way : ways_to_inputs(spec, plan.scratch_folders[i]))
       command.emplace_back(str("{}/{}{}", pod_scratch, i, way));
   }
-  for (size_t i = 0; i < policy.more_inputs.size(); ++i)
+  for (size_t i = 0; i < spec.root.more_inputs.size(); ++i)
     command.emplace_back(str("{}/{}/{}", pod_store, stored_inputs, i));
   return command;
 }
@@ -85,7 +86,7 @@ array volumes_for(const ContainerPlan& plan) {
 
 }  // namespace
 
-Json manifest_for(const std::string& name, const Policy& policy, const ContainerPlan& plan,
+Json manifest_for(const std::string& name, const BoxSpec& spec, const ContainerPlan& plan,
                   const KubernetesSettings& settings, Duration life) {
   const PodSettings& pods = settings.pods;
   const uint32_t other_user = plan.uid + 1;  // for the processes that must not count as the box's
@@ -93,7 +94,7 @@ Json manifest_for(const std::string& name, const Policy& policy, const Container
     return container_for({role, pods.warden_image, std::move(command), user, relays_memory,
                           pods.relay_millicpus, std::move(mounts)});
   };
-  const object furnish = helper("furnish", prepare_command(policy, plan), plan.uid,
+  const object furnish = helper("furnish", prepare_command(spec, plan), plan.uid,
                                 {volume_mount("tools", pod_tools), volume_mount("store", pod_store),
                                  volume_mount(scratch_volume, pod_scratch)});
   const object relay = helper(relay_container, {warden_in_its_image, "wait"}, other_user, {});
@@ -101,33 +102,33 @@ Json manifest_for(const std::string& name, const Policy& policy, const Container
   const object profile = pods.seccomp_profile.empty()
                              ? object{{"type", "RuntimeDefault"}}
                              : object{{"type", "Localhost"}, {"localhostProfile", pods.seccomp_profile}};
-  object spec{{"restartPolicy", "Never"},
-              {"automountServiceAccountToken", false},
-              {"enableServiceLinks", false},
-              {"activeDeadlineSeconds", std::min<int64_t>(life / 1s, INT32_MAX)},
-              {"terminationGracePeriodSeconds", 1},
-              {"hostname", box_name},
-              {"securityContext", object{{"runAsNonRoot", true},
-                                         {"runAsUser", other_user},
-                                         {"runAsGroup", other_user},
-                                         {"seccompProfile", profile}}},
-              {"volumes", volumes_for(plan)},
-              {"initContainers", array{furnish}},
-              {"containers", array{box_for(policy, plan), relay}}};
-  if (policy.network == Network::loopback)
-    spec["securityContext"].as_object()["sysctls"].emplace_array().push_back(
+  object pod{{"restartPolicy", "Never"},
+             {"automountServiceAccountToken", false},
+             {"enableServiceLinks", false},
+             {"activeDeadlineSeconds", std::min<int64_t>(life / 1s, INT32_MAX)},
+             {"terminationGracePeriodSeconds", 1},
+             {"hostname", box_name},
+             {"securityContext", object{{"runAsNonRoot", true},
+                                        {"runAsUser", other_user},
+                                        {"runAsGroup", other_user},
+                                        {"seccompProfile", profile}}},
+             {"volumes", volumes_for(plan)},
+             {"initContainers", array{furnish}},
+             {"containers", array{box_for(spec, plan), relay}}};
+  if (spec.network.mode == NetworkMode::loopback)
+    pod["securityContext"].as_object()["sysctls"].emplace_array().push_back(
         object{{"name", first_open_port}, {"value", "0"}});
-  array& aliases = spec["hostAliases"].emplace_array();
-  for (const Alias& alias : policy.aliases) {
+  array& aliases = pod["hostAliases"].emplace_array();
+  for (const Alias& alias : spec.network.aliases) {
     if (!mentions(alias.name, "_"))  // the API refuses such a name, which the proxy still serves
       aliases.push_back(object{{"ip", alias.address}, {"hostnames", array{alias.name}}});
   }
-  if (!settings.common.runtime.empty()) spec["runtimeClassName"] = settings.common.runtime;
+  if (!settings.common.runtime.empty()) pod["runtimeClassName"] = settings.common.runtime;
 
   const object metadata{{"name", name},
                         {"labels", box_labels()},
                         {"annotations", object{{"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"}}}};
-  return object{{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", metadata}, {"spec", std::move(spec)}};
+  return object{{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", metadata}, {"spec", std::move(pod)}};
 }
 
 }  // namespace stockade

@@ -12,7 +12,7 @@ constexpr std::string_view scratch_volume = "scratch";
 constexpr std::string_view warden_in_its_image = "/stockade-warden";
 
 // `life` is its deadline.
-Json manifest_for(const std::string& name, const Policy& policy, const ContainerPlan& plan,
+Json manifest_for(const std::string& name, const BoxSpec& spec, const ContainerPlan& plan,
                   const KubernetesSettings& settings, Duration life);
 
 }  // namespace stockade

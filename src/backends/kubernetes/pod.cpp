@@ -79,22 +79,22 @@ Result<void> Pod::await_running() {
   return failure ? Failure(*failure) : Result<void>();
 }
 
-Result<void> Pod::start(const Policy& policy, const ContainerPlan& plan) {
-  const Duration for_later_runs = policy.single_run ? 0h : 1h;
+Result<void> Pod::start(const BoxSpec& spec, const ContainerPlan& plan) {
+  const Duration for_later_runs = spec.lifetime.serves_one_command() ? 0h : 1h;
   const Duration life = settings_->pods.start_timeout + longest_run(plan.limits) + for_later_runs;
   deadline_ = Clock::now() + life;
-  auto created = cluster_->call(
-      {.method = "POST",
-       .target = "pods",
-       .body = boost::json::serialize(manifest_for(name_, policy, plan, *settings_, life))});
+  auto created =
+      cluster_->call({.method = "POST",
+                      .target = "pods",
+                      .body = boost::json::serialize(manifest_for(name_, spec, plan, *settings_, life))});
   may_exist_ = created || (created.error().code / 100 != 4 &&
                            created.error().kind != ErrorKind::permission_denied);  // only a refusal is sure
   seen_ = TRY(std::move(created));
   TRY(await_running());
 
-  const uint64_t processes = includes(policy.waived, Limit::processes) ? 0 : plan.limits.processes;
-  auto tunnel = cluster_->exec(
-      name_, relay_container, {std::string(warden_in_its_image), "relay", str("{}", processes)}, errors_);
+  const uint64_t processes = includes(spec.confinement.waived, Limit::processes) ? 0 : plan.limits.processes;
+  auto tunnel = cluster_->exec(name_, relay_container,
+                               {std::string(warden_in_its_image), "relay", str("{}", processes)}, errors_);
   if (!tunnel && (tunnel.error().code == 400 || tunnel.error().code == 404))  // the Pod has ended meanwhile
     return Failure(explain_end().fault.value_or(tunnel.error()));
   tunnel_ = TRY(std::move(tunnel));

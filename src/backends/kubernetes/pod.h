@@ -14,7 +14,7 @@ class Pod : public Container {
   Pod& operator=(const Pod&) = delete;
   ~Pod() override { best_effort(Pod::remove()); }
 
-  Result<void> start(const Policy& policy, const ContainerPlan& plan);
+  Result<void> start(const BoxSpec& spec, const ContainerPlan& plan);
 
   Fd take_stream() override { return tunnel_->take_socket(); }
   Evidence explain_end() override;

@@ -64,7 +64,7 @@ void CgroupParents::adopt(Hierarchy hierarchy) {
 }
 
 void CgroupParents::use_unified(const CgroupMount& mount, const std::string& root,
-                             const std::vector<CgroupMount>& all) {
+                                const std::vector<CgroupMount>& all) {
   const std::vector<std::string_view> wanted = controllers_not_on_v1(all);
   const Delegation& delegation = delegation_.emplace(mount, folder_for(mount, root), !root.empty(), wanted);
 

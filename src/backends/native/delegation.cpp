@@ -81,7 +81,8 @@ Result<void> Delegation::enable(const std::vector<std::string_view>& wanted) {
   if (change.empty()) return {};
 
   // Only the root group, which has no type, may hold processes and share out controllers too.
-  if (lstat_at(folder_ + "/cgroup.type") && !read_setting(folder_ + "/cgroup.procs").empty()) TRY(step_down());
+  if (lstat_at(folder_ + "/cgroup.type") && !read_setting(folder_ + "/cgroup.procs").empty())
+    TRY(step_down());
   auto written = write_setting(folder_ + "/cgroup.subtree_control", change);
   if (!written) written.error().remedy = "Set cgroup_root to an empty cgroup that is delegated to you";
   return written;

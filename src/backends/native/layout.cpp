@@ -41,7 +41,7 @@ class Layout {
       } else if (node.kind != NodeKind::link && has_place(above->source, rest, folder)) {
         return put(std::move(node));
       } else {
-        TRY(open_up(*above));
+        TRY(split_into_entries(*above));
       }
     }
     return invalid("there are too many links on the way to {}", node.path);
@@ -49,21 +49,21 @@ class Layout {
 
   // Shows a host path under the same name, if it exists.
   void mirror(const std::string& path, const std::string& source, NodeKind kind = NodeKind::read_only,
-              Binding binding = {}) {
+              MountFlags flags = {}) {
     const auto status = lstat_at(source);
     if (!status) return;
     nodes_.emplace(path, S_ISLNK(status->st_mode) ? Node{NodeKind::link, path, read_link(source).value_or("")}
-                                                  : Node{kind, path, source, binding});
+                                                  : Node{kind, path, source, flags});
   }
 
   // A read-only folder cannot be given a mount point, so it becomes a folder of ours with a mount for each
   // entry.
-  Result<void> open_up(const Node& node) {
-    const auto [kind, path, source, binding, writable] = node;  // which is about to be replaced
+  Result<void> split_into_entries(const Node& node) {
+    const auto [kind, path, source, flags, writable] = node;  // which is about to be replaced
     const Fd folder = TRY(with_kind(ErrorKind::invalid_request, open_folder(source)));
     if (path != "/") nodes_[path] = {NodeKind::folder, path};
     for (const std::string& entry : TRY(list_folder(folder.get()))) {
-      mirror(path_from(path, entry), path_from(source, entry), kind, binding);
+      mirror(path_from(path, entry), path_from(source, entry), kind, flags);
     }
     return {};
   }
@@ -84,7 +84,7 @@ class Layout {
     for (const std::string& place : places) {
       for (const Node* above = nearest_above(place); above != nullptr && is_mount(*above);
            above = nearest_above(place))
-        TRY(open_up(*above));
+        TRY(split_into_entries(*above));
       remove(place);
     }
     return {};
@@ -141,7 +141,7 @@ Result<void> add_host_system(Layout& layout) {
 }
 
 Result<void> add_rootfs(Layout& layout, const std::string& rootfs) {
-  TRY(layout.open_up({NodeKind::read_only, "/", rootfs}));
+  TRY(layout.split_into_entries({NodeKind::read_only, "/", rootfs}));
   for (const char* path : {"/proc", "/sys", "/dev"}) layout.remove(path);
   return {};
 }
@@ -156,7 +156,7 @@ Result<void> add_devices(Layout& layout) {
   return {};
 }
 
-Result<void> add_own_files(Layout& layout, const Policy& policy) {
+Result<void> add_own_files(Layout& layout, const BoxSpec& spec) {
   TRY(add_devices(layout));
   TRY(layout.add({NodeKind::terminals, "/dev/pts"}));
   TRY(layout.add({NodeKind::link, "/dev/ptmx", "pts/ptmx"}));
@@ -165,13 +165,13 @@ Result<void> add_own_files(Layout& layout, const Policy& policy) {
   TRY(layout.add(
       {NodeKind::text, "/etc/passwd",
        str("root:x:0:0::/:/bin/false\n{0}:x:{1}:{1}::{2}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
-           box_name, id_placeholder, home_of(policy))}));
+           box_name, id_placeholder, spec.home())}));
   TRY(layout.add({NodeKind::text, "/etc/group",
                   str("root:x:0:\n{}:x:{}:\nnogroup:x:65534:\n", box_name, id_placeholder)}));
   std::string hosts = str("127.0.0.1 localhost {}\n::1 localhost\n", box_name);
-  for (const Alias& alias : policy.aliases) hosts += str("{} {}\n", alias.address, alias.name);
+  for (const Alias& alias : spec.network.aliases) hosts += str("{} {}\n", alias.address, alias.name);
   TRY(layout.add({NodeKind::text, "/etc/hosts", hosts}));
-  if (policy.network == Network::host)
+  if (spec.network.mode == NetworkMode::host)
     TRY(layout.add({NodeKind::text, "/etc/resolv.conf", read_file("/etc/resolv.conf").value_or("")}));
   return {};
 }
@@ -181,16 +181,16 @@ Result<Node> node_for(const Mount& mount) {
   if (!mount.target.starts_with('/') || mount.target != normal_path(mount.target)) {
     return invalid("the mount point '{}' is not a plain absolute path", mount.target);
   }
-  if (mount.writable) return Node{NodeKind::writable, mount.target, source, mount.binding};
+  if (mount.writable) return Node{NodeKind::writable, mount.target, source, mount.flags};
   // Naming a private folder can only mean that the box is to read it. In a public one, such as /etc, what is
   // private stays so.
   const auto status = lstat_at(source);
   const bool is_public = status && is_open_to_all(*status, mount.writable);
-  return Node{is_public ? NodeKind::read_only : NodeKind::revealed, mount.target, source, mount.binding};
+  return Node{is_public ? NodeKind::read_only : NodeKind::revealed, mount.target, source, mount.flags};
 }
 
 // Scratch and file systems are a run's own, and so is what lies in them.
-void share_out(const Layout& layout, NativePlan& plan) {
+void divide_by_lifetime(const Layout& layout, NativePlan& plan) {
   std::vector<std::string> renewed = plan.scratch_folders;
   for (const auto& [path, node] : layout.nodes()) {
     if (node.kind == NodeKind::file_system) renewed.push_back(path);
@@ -202,52 +202,58 @@ void share_out(const Layout& layout, NativePlan& plan) {
   for (const std::string& path : plan.scratch_folders) plan.root.push_back({NodeKind::folder, path});
 }
 
-Result<NativePlan> lay_out_bare(const std::vector<Mount>& mounts, const Bare& bare) {
+Result<NativePlan> lay_out_mounts_alone(const BoxSpec& spec, const EmptyRoot& empty) {
   Layout layout;
-  if (bare.has_devices) TRY(add_devices(layout));
-  if (bare.has_devices && bare.takes_terminal) TRY(layout.add({NodeKind::device, "/dev/tty", "/dev/tty"}));
+  if (empty.has_devices) TRY(add_devices(layout));
+  if (empty.has_devices && spec.confinement.takes_terminal)
+    TRY(layout.add({NodeKind::device, "/dev/tty", "/dev/tty"}));
+
   std::map<std::string, Node> nodes;  // each after those that it is inside
-  for (const Mount& mount : mounts) nodes[mount.target] = TRY(node_for(mount));
-  for (const auto& [type, target, writable, binding] : bare.file_systems) {
-    nodes[target] = {NodeKind::file_system, target, type, binding, writable};
-    if (type == "devpts" && bare.has_devices)
+  for (const Mount& mount : spec.root.mounts) nodes[mount.target] = TRY(node_for(mount));
+  for (const auto& [type, target, writable, flags] : empty.file_systems) {
+    nodes[target] = {NodeKind::file_system, target, type, flags, writable};
+    if (type == "devpts" && empty.has_devices)
       nodes["/dev/ptmx"] = {NodeKind::link, "/dev/ptmx", target + "/ptmx"};
   }
   for (const auto& [target, node] : nodes) TRY(layout.add(node));
-  NativePlan plan;
-  share_out(layout, plan);
+  NativePlan plan{.hides_proc = !empty.has_proc, .quota = empty.quota};
+  divide_by_lifetime(layout, plan);
   return plan;
 }
 
 }  // namespace
 
-Result<NativePlan> lay_out(const Policy& policy, bool has_inputs, const std::string& warden) {
-  if (policy.bare) return lay_out_bare(policy.mounts, *policy.bare);
+Result<NativePlan> lay_out(const BoxSpec& spec, bool has_inputs, const std::string& warden) {
+  if (const auto* empty = std::get_if<EmptyRoot>(&spec.root.system))
+    return lay_out_mounts_alone(spec, *empty);
+  if (spec.root.image() != nullptr)
+    return fail(ErrorKind::unsupported, "image: the native backend runs no container images");
+  const auto* folder = std::get_if<RootFolder>(&spec.root.system);
   Layout layout;
-  TRY(policy.rootfs.empty()
+  TRY(folder == nullptr
           ? add_host_system(layout)
-          : add_rootfs(layout, TRY(with_kind(ErrorKind::invalid_request, real_path(policy.rootfs)))));
-  TRY(add_own_files(layout, policy));
+          : add_rootfs(layout, TRY(with_kind(ErrorKind::invalid_request, real_path(folder->path)))));
+  TRY(add_own_files(layout, spec));
 
-  NativePlan plan;
-  for (const std::string& path : scratch_folders(policy))
+  NativePlan plan{.scratch = spec.root.scratch};
+  for (const std::string& path : spec.root.scratch_folders())
     plan.scratch_folders.push_back(TRY(layout.add({NodeKind::folder, path})));
   if (has_inputs) {
-    layout.remove(policy.inputs);
-    plan.inputs = TRY(layout.add({NodeKind::folder, policy.inputs}));
-    for (size_t i = 0; i < policy.more_inputs.size(); ++i)
-      TRY(layout.add({NodeKind::input, policy.more_inputs[i], str("{}/{}", plan.inputs, i)}));
+    layout.remove(spec.root.inputs);
+    plan.inputs = TRY(layout.add({NodeKind::folder, spec.root.inputs}));
+    for (size_t i = 0; i < spec.root.more_inputs.size(); ++i)
+      TRY(layout.add({NodeKind::input, spec.root.more_inputs[i], str("{}/{}", plan.inputs, i)}));
   }
-  if (policy.shows_warden) TRY(layout.add(TRY(node_for({warden, warden_in_box()}))));
+  if (spec.root.shows_warden) TRY(layout.add(TRY(node_for({warden, warden_in_box()}))));
   std::map<std::string, Mount> mounts;  // each after those that it is inside
-  for (const Mount& mount : policy.mounts) mounts[mount.target] = mount;
+  for (const Mount& mount : spec.root.mounts) mounts[mount.target] = mount;
   for (const auto& [target, mount] : mounts) {
     const Node node = TRY(node_for(mount));
     if (mount.writable) TRY(check_no_setuid(node.source));
     TRY(layout.add(node));
   }
-  TRY(layout.hide(policy.hidden));
-  share_out(layout, plan);
+  TRY(layout.hide(spec.root.hidden));
+  divide_by_lifetime(layout, plan);
   return plan;
 }
 

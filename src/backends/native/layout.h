@@ -6,6 +6,6 @@
 namespace stockade {
 
 // A plan with only its file system filled in.
-Result<NativePlan> lay_out(const Policy& policy, bool has_inputs, const std::string& warden);
+Result<NativePlan> lay_out(const BoxSpec& spec, bool has_inputs, const std::string& warden);
 
 }  // namespace stockade

@@ -67,23 +67,26 @@ class NativeBackend : public Backend {
 
   std::string_view name() const override { return "native"; }
 
-  // An ordinary user gets the capability in a user namespace. Root in a container often lacks it.
-  bool has_private_loopback() const override {
-    return geteuid() != 0 || prctl(PR_CAPBSET_READ, CAP_NET_ADMIN) == 1;
+  Capabilities capabilities() const override {
+    return {.is_local = true,
+            .uses_host_files = true,
+            .has_private_loopback = can_raise_loopback_,
+            .can_disable_loopback = true,
+            .passes_descriptors = settings_.pass_descriptors,
+            .keeps_python_warm = true,
+            .opens_boxes_cheaply = true,
+            .overlaps_commands = true};
   }
 
-  bool passes_descriptors() const override { return settings_.pass_descriptors; }
-
-  Result<std::unique_ptr<BoxHandle>> open(const Policy& policy, Source* inputs) const override {
-    if (!policy.image_labels.empty()) return labels_unknown(name());
-    if (!policy.warm) return TRY(open_with(cold_launcher(), policy, inputs));
+  Result<std::unique_ptr<BoxHandle>> open(const BoxSpec& spec, Source* inputs) const override {
+    if (!spec.environment.warm) return TRY(open_with(cold_launcher(), spec, inputs));
 
     Spool kept(settings_.state_folder);  // for a second attempt
     if (inputs != nullptr) TRY(transfer(*inputs, *kept.sink()));
     const auto again = [&] { return inputs != nullptr ? kept.source() : nullptr; };
-    auto warm = open_warm(policy, *policy.warm, again().get());
+    auto warm = open_warm(spec, *spec.environment.warm, again().get());
     if (warm) return std::move(*warm);
-    auto cold = TRY(open_with(cold_launcher(), policy, again().get()));
+    auto cold = TRY(open_with(cold_launcher(), spec, again().get()));
     cold->note_cold(std::move(warm.error().message));
     return cold;
   }
@@ -91,29 +94,32 @@ class NativeBackend : public Backend {
  private:
   Process::Command cold_launcher() const { return {{warden_, "launcher"}}; }
 
-  Result<std::unique_ptr<NativeBox>> open_warm(const Policy& policy, const WarmPython& python,
-                                                Source* inputs) const {
-    auto handle = TRY(open_with(TRY(warm_launcher(policy, python, warden_)), policy, inputs));
-    TRY(handle->await_warmth(inputs != nullptr));
+  Result<std::unique_ptr<NativeBox>> open_warm(const BoxSpec& spec, const WarmPython& python,
+                                               Source* inputs) const {
+    auto handle = TRY(open_with(TRY(warm_launcher(spec, python, warden_)), spec, inputs));
+    TRY(handle->await_interpreter(inputs != nullptr));
     return handle;
   }
 
-  Result<std::unique_ptr<NativeBox>> open_with(Process::Command launcher, const Policy& policy,
-                                                Source* inputs) const {
+  Result<std::unique_ptr<NativeBox>> open_with(Process::Command launcher, const BoxSpec& spec,
+                                               Source* inputs) const {
     // First, so that the launcher loads while the plan is made.
-    auto handle = TRY(NativeBox::launch(std::move(launcher), settings_.pass_descriptors));
-    NativePlan plan = TRY(lay_out(policy, inputs != nullptr, warden_));
-    plan.hierarchies = TRY(host().cgroups.hierarchies(policy.waived));
-    plan.memory_waived = includes(policy.waived, Limit::memory);
+    auto handle = STEP("owner: start the launcher", NativeBox::launch(std::move(launcher), spec.lifetime));
+    NativePlan plan = STEP("owner: lay out the root", lay_out(spec, inputs != nullptr, warden_));
+    // Only cgroups can tell apart the commands that share a box.
+    const auto waived =
+        spec.lifetime.commands_share_box() ? std::vector{Limit::cpus} : spec.confinement.waived;
+    plan.hierarchies = STEP("owner: find the cgroups", host().cgroups.hierarchies(waived));
+    plan.memory_waived = includes(waived, Limit::memory);
     plan.ids = TRY(host().ids);
-    plan.network = policy.network;
-    plan.scratch = policy.scratch;
-    plan.single_run = policy.single_run;
+    plan.identity = spec.identity;
+    plan.network = spec.network.mode;
+    plan.tells_memory_limit = spec.confinement.tells_memory_limit;
+    plan.lifetime = spec.lifetime;
+    plan.verbose = step_listener != nullptr;
     plan.state_folder = settings_.state_folder;
-    plan.role = policy.role;
-    plan.bare = policy.bare;
-    if (policy.bare) drop_cpu_quota(plan.hierarchies);
-    if ((policy.role != Role::none || policy.bare) && !plan.ids) TRY(plan_subordinates(plan));
+    if (!spec.confinement.limits_cpus) drop_cpu_quota(plan.hierarchies);
+    if ((spec.identity.role != Role::none || spec.identity.serial) && !plan.ids) TRY(plan_subordinates(plan));
     if (!host().cgroups.must_outlive_boxes() && orphans_are_reaped()) handle->allow_leaving();
     TRY(handle->build(std::move(plan), inputs));
     return handle;
@@ -135,6 +141,8 @@ class NativeBackend : public Backend {
 
   NativeSettings settings_;
   std::string warden_;
+  // An ordinary user gets the capability in a user namespace. Root in a container often lacks it.
+  bool can_raise_loopback_ = geteuid() != 0 || prctl(PR_CAPBSET_READ, CAP_NET_ADMIN) == 1;
   mutable std::mutex mutex_;
   mutable std::optional<Host> host_;
 };

@@ -8,12 +8,12 @@
 
 namespace stockade {
 
-Result<std::unique_ptr<NativeBox>> NativeBox::launch(Process::Command command, bool pass_descriptors) {
+Result<std::unique_ptr<NativeBox>> NativeBox::launch(Process::Command command, const Lifetime& lifetime) {
   auto [ours, theirs] = TRY(make_socket_pair());
   command.input = theirs.get();
   Process launcher = TRY(with_kind(ErrorKind::setup_failed, Process::spawn(command),
-                            "Keep stockade-warden in the same folder as stockade."));
-  return std::make_unique<NativeBox>(std::move(launcher), std::move(ours), pass_descriptors);
+                                   "Keep stockade-warden in the same folder as stockade."));
+  return std::make_unique<NativeBox>(std::move(launcher), std::move(ours), lifetime);
 }
 
 Result<void> NativeBox::build(NativePlan plan, Source* inputs) {
@@ -27,7 +27,7 @@ Result<void> NativeBox::build(NativePlan plan, Source* inputs) {
   return open_to_all(folder.get());
 }
 
-Result<void> NativeBox::await_warmth(bool has_inputs) {
+Result<void> NativeBox::await_interpreter(bool has_inputs) {
   constexpr Duration longest_warming = 2min;
   if (has_inputs) TRY(link_.send_with(Ready{}, {}));
   if (!ready_within(longest_warming, link_.fd())) launcher_.signal(SIGKILL);
@@ -46,7 +46,8 @@ Result<std::shared_ptr<Link>> NativeBox::connect(const Limits& limits) {
 // The warden is outside the program's cgroups and out of its reach, so its loss is never the program's doing.
 Evidence NativeBox::abandon() {
   abandoned_ = true;
-  best_effort(link_.send_with(Cancel{}, {}));
+  // Where commands share the box, the warden ends this one when its stream closes.
+  if (!commands_share_box_) best_effort(link_.send_with(Cancel{}, {}));
   // A launcher that fails says why before it lets go of the run's stream, unless it had no room to receive
   // it.
   const auto stream = stream_.lock();
@@ -67,7 +68,7 @@ Result<void> NativeBox::close() {
 Result<void> NativeBox::leave() {
   // The program of an abandoned run may not be dead yet.
   if (may_leave_ && !abandoned_ && launcher_.pid() > 0) read_final(Clock::now());
-  if (!may_leave_ || abandoned_ || fault_ || !owes_nothing_) return close();
+  if (!may_leave_ || abandoned_ || fault_ || !has_nothing_to_restore_) return close();
   link_.close();
   launcher_.release();
   return {};
@@ -78,7 +79,7 @@ void NativeBox::read_final(Clock::time_point deadline) {
     const std::optional<Message> message = link_.await().value_or(std::nullopt);
     if (const Fault* fault = message ? std::get_if<Fault>(&*message) : nullptr) fault_ = fault->error;
     if (!message || !std::holds_alternative<Ended>(*message)) return;
-    owes_nothing_ = true;
+    has_nothing_to_restore_ = true;
   }
 }
 

@@ -9,12 +9,12 @@ namespace stockade {
 
 class NativeBox : public BoxHandle {
  public:
-  static Result<std::unique_ptr<NativeBox>> launch(Process::Command command, bool pass_descriptors);
+  static Result<std::unique_ptr<NativeBox>> launch(Process::Command command, const Lifetime& lifetime);
 
-  NativeBox(Process launcher, Fd socket, bool pass_descriptors)
+  NativeBox(Process launcher, Fd socket, const Lifetime& lifetime)
       : launcher_(std::move(launcher)),
         link_(std::move(socket), Link::Peer::trusted),
-        pass_descriptors_(pass_descriptors) {}
+        commands_share_box_(lifetime.commands_share_box()) {}
   NativeBox(const NativeBox&) = delete;
   NativeBox& operator=(const NativeBox&) = delete;
   ~NativeBox() override { best_effort(NativeBox::close()); }
@@ -23,18 +23,17 @@ class NativeBox : public BoxHandle {
   Result<void> build(NativePlan plan, Source* inputs);
 
   // After `build`, for a launcher that is an interpreter.
-  Result<void> await_warmth(bool has_inputs);
+  Result<void> await_interpreter(bool has_inputs);
   void note_cold(std::string why) { why_cold_ = std::move(why); }
 
   Result<std::shared_ptr<Link>> connect(const Limits& limits) override;
-  bool passes_descriptors() const override { return pass_descriptors_; }
   bool can_change_tenant() const override { return !abandoned_ && !ready_within(0s, link_.fd()); }
   std::string why_cold() const override { return why_cold_; }
   Evidence abandon() override;
   Result<void> close() override;
   Result<void> leave() override;
 
-  // Lets `leave` go on while the launcher still takes an idle box apart, if it has borrowed nothing.
+  // Lets `leave` go on while the launcher still takes an idle box apart, if it changed no folder's owner.
   void allow_leaving() { may_leave_ = true; }
 
  private:
@@ -43,12 +42,12 @@ class NativeBox : public BoxHandle {
   Process launcher_;
   Link link_;
   std::weak_ptr<Link> stream_;  // of the last run
-  bool pass_descriptors_;
+  bool commands_share_box_;
   bool may_leave_ = false;
-  bool owes_nothing_ = false;
+  bool has_nothing_to_restore_ = false;
   bool abandoned_ = false;
   std::string why_cold_;
-  std::optional<Error> fault_;  // the launcher's last word
+  std::optional<Error> fault_;  // the launcher's last message
   bool fault_told_ = false;
 };
 

@@ -22,15 +22,16 @@ bool affects_startup(std::string_view variable) {
          (key.starts_with("PYTHON") && std::ranges::count(harmless, key) == 0);
 }
 
-Result<void> check_starts_alike(const Policy& policy) {
-  if (!policy.rootfs.empty()) return invalid("the box has a root file system of its own");
-  if (policy.seccomp) return invalid("the box has a seccomp profile of its own");
-  if (!policy.aslr) return invalid("address space randomisation is off");
-  for (const Mount& mount : policy.mounts) {
+Result<void> check_starts_alike(const BoxSpec& spec) {
+  if (!std::holds_alternative<HostSystem>(spec.root.system))
+    return invalid("the box has a root file system of its own");
+  if (spec.syscalls.profile) return invalid("the box has a seccomp profile of its own");
+  if (!spec.confinement.aslr) return invalid("address space randomisation is off");
+  for (const Mount& mount : spec.root.mounts) {
     if (mount.writable || (is_in_system(mount.target) && mount.source != mount.target))
       return invalid("{} is mounted in the box", mount.target);
   }
-  for (const std::string& variable : policy.environment) {
+  for (const std::string& variable : spec.environment.variables) {
     if (affects_startup(variable)) return invalid("{} is set", variable.substr(0, variable.find('=')));
   }
   return {};
@@ -46,7 +47,7 @@ Result<void> check_is_roots(std::string path) {
   return {};
 }
 
-Result<void> check_interpreter(const Policy& policy, const std::string& command,
+Result<void> check_interpreter(const BoxSpec& spec, const std::string& command,
                                std::string_view search_path) {
   for (const std::string_view folder : split(search_path, ':')) {
     const std::string path = normal_path(path_from(folder, command));
@@ -58,7 +59,7 @@ Result<void> check_interpreter(const Policy& policy, const std::string& command,
     const auto shows_it = [&](const Mount& mount) {
       return mount.source == mount.target && is_within(path, mount.target);
     };
-    if (!is_in_system(path) && std::ranges::none_of(policy.mounts, shows_it))
+    if (!is_in_system(path) && std::ranges::none_of(spec.root.mounts, shows_it))
       return invalid("the box does not have {}", path);
     TRY(check_is_roots(path));
     return check_is_roots(TRY(real_path(path)));
@@ -68,15 +69,15 @@ Result<void> check_interpreter(const Policy& policy, const std::string& command,
 
 }  // namespace
 
-Result<Process::Command> warm_launcher(const Policy& policy, const WarmPython& python,
+Result<Process::Command> warm_launcher(const BoxSpec& spec, const WarmPython& python,
                                        const std::string& warden) {
-  TRY(check_starts_alike(policy));
-  Process::Command command{.environment = environment_for(policy, python.limits)};
+  TRY(check_starts_alike(spec));
+  Process::Command command{.environment = variables_for(spec, python.threads)};
   for (const std::string_view variable : command.environment) {
-    if (variable.starts_with("PATH=")) TRY(check_interpreter(policy, python.command, variable.substr(5)));
+    if (variable.starts_with("PATH=")) TRY(check_interpreter(spec, python.command, variable.substr(5)));
   }
   const std::string library = TRY(real_path(path_from(parent_of(warden), "stockade-warm.so")));
-  command.arguments = {warden,         "interpreter", str("{}", std::max(python.limits.stack, 4_GiB)),
+  command.arguments = {warden,         "interpreter", str("{}", python.largest_stack),
                        python.command, "-c",          std::string(embedded::warm_py),
                        library};
   std::ranges::copy(python.modules, std::back_inserter(command.arguments));

@@ -30,25 +30,21 @@ void append_opening(std::string& filter, std::string_view opening) {
   append(filter, opening, SECCOMP_RET_ERRNO);
 }
 
-void append_bare(std::string& filter, const Bare& bare) {
-  if (!bare.file_locks) append_guard(filter, builtin::no_locks);
-  if (!bare.memory_nodes.empty()) append_guard(filter, builtin::memory_nodes);
-  if (bare.quota) append_guard(filter, builtin::quota);
-  if (bare.keyrings) append_opening(filter, builtin::keyrings);
-  if (bare.vsock) append_opening(filter, builtin::vsock);
-}
-
 }  // namespace
 
-Result<std::string> filter_for(const Policy& policy) {
+Result<std::string> filter_for(const BoxSpec& spec, bool can_disable_loopback) {
   std::string filter;
   append_guard(filter, builtin::guard);
-  if (!policy.image.empty() && policy.network == Network::none) append_guard(filter, builtin::no_ip);
-  if (!policy.pinned_cpus.empty()) append_guard(filter, builtin::pinned);
-  if (std::ranges::any_of(policy.mounts, &Mount::writable)) append_guard(filter, builtin::shared_folders);
-  if (policy.bare) append_bare(filter, *policy.bare);
-  if (!policy.seccomp) return filter.append(builtin::allow_list);
-  return filter + TRY(with_context("seccomp", compile_profile(*policy.seccomp)));
+  if (!can_disable_loopback && spec.network.mode == NetworkMode::none) append_guard(filter, builtin::no_ip);
+  if (!spec.confinement.pinned_cpus.empty()) append_guard(filter, builtin::pinned);
+  if (spec.root.has_writable_mount()) append_guard(filter, builtin::shared_folders);
+  if (!spec.syscalls.file_locks) append_guard(filter, builtin::no_locks);
+  if (!spec.confinement.memory_nodes.empty()) append_guard(filter, builtin::memory_nodes);
+  if (spec.root.quota()) append_guard(filter, builtin::quota);
+  if (spec.syscalls.keyrings) append_opening(filter, builtin::keyrings);
+  if (spec.syscalls.vsock) append_opening(filter, builtin::vsock);
+  if (!spec.syscalls.profile) return filter.append(builtin::allow_list);
+  return filter + TRY(with_context("seccomp", compile_profile(*spec.syscalls.profile)));
 }
 
 std::string guest_kernel_guard() {

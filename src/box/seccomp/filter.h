@@ -1,11 +1,11 @@
 #pragma once
 
-#include "policy/policy.h"
+#include "policy/box_spec.h"
 
 namespace stockade {
 
 // The one BPF program for a box: the guards that its policy needs, then its profile or the built-in one.
-Result<std::string> filter_for(const Policy& policy);
+Result<std::string> filter_for(const BoxSpec& spec, bool can_disable_loopback);
 
 // To put before that, on a kernel such as gVisor's.
 std::string guest_kernel_guard();

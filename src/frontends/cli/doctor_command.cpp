@@ -1,10 +1,10 @@
+#include "backends/select.h"
 #include "formats/encoding.h"
+#include "formats/outcome_json.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
-#include "backends/select.h"
-#include "jobs/doctor/doctor.h"
 #include "frontends/isolate/settings.h"
-#include "formats/outcome_json.h"
+#include "jobs/doctor/doctor.h"
 
 namespace stockade {
 namespace {
@@ -16,10 +16,12 @@ constexpr std::array doctor_flags{OptionSpec{"backend", "NAME", "the backend to 
                                   OptionSpec{"waive", "LIMIT", "accept that this limit cannot be enforced"},
                                   json_flag,
                                   config_flag,
+                                  verbose_flag,
                                   help_flag};
 
 struct DoctorReport {
-  std::string backend = "native";
+  std::string backend = Options().backend;
+  bool is_local = false;
   std::vector<Finding> findings;
   std::optional<Error> error;  // why there are none
 
@@ -37,9 +39,9 @@ Result<void> examine(const Flags& flags, DoctorReport& report, bool for_isolate 
   const Options options = TRY(gather_options(flags, config));
   report.backend = options.backend;
   const auto backend = TRY(make_backend(options, config));
-  report.findings = prove_limits(*backend, options.policy);
-  // The others may be on any machine.
-  if (options.backend == "native") {
+  report.is_local = backend->capabilities().is_local;
+  report.findings = prove_limits(*backend, options.box);
+  if (report.is_local) {
     report.findings.push_back(check_state_folder(config.native.state_folder));
     std::ranges::move(check_steadiness("/"), std::back_inserter(report.findings));
   }
@@ -70,8 +72,8 @@ std::string as_table(const DoctorReport& report) {
     return std::ranges::count(report.findings, health, &Finding::health);
   };
   return table + str("\nThis {} {} run boxes as configured. Failed: {}. Warnings: {}.\n",
-                     report.backend == "native" ? "host" : "backend",
-                     report.healthy() ? "can" : "cannot", count(Health::failed), count(Health::warning));
+                     report.is_local ? "host" : "backend", report.healthy() ? "can" : "cannot",
+                     count(Health::failed), count(Health::warning));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/spelling.h"
+#include "frontends/cli/terminal.h"
 
 namespace stockade {
 namespace {
@@ -85,6 +86,7 @@ Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs, Operan
     }
   }
   parsed.operands.insert(parsed.operands.end(), arguments.begin() + optind, arguments.end());
+  if (parsed[verbose_flag.key]) step_listener = print_step;
   return parsed;
 }
 

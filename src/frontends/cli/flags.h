@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "config/options.h"
+#include "config/config.h"
 
 namespace stockade {
 
@@ -42,6 +42,7 @@ std::string flag_name(std::string_view key);
 std::string describe_flags(std::span<const OptionSpec> specs);
 
 constexpr OptionSpec help_flag{"help", "", "show this help"};
+constexpr OptionSpec verbose_flag{"verbose", "", "log each step with its time, on standard error"};
 constexpr OptionSpec json_flag{"json", "", "print one JSON document"};
 constexpr OptionSpec config_flag{"config", "FILE", "the operator's settings (/etc/stockade/config.toml)"};
 constexpr OptionSpec policy_flag{"policy", "FILE", "a policy in TOML or JSON; flags beat it"};

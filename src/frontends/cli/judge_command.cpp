@@ -1,14 +1,14 @@
 #include <unistd.h>
 
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "formats/encoding.h"
+#include "formats/exact_json.h"
+#include "formats/outcome_json.h"
 #include "frontends/cli/case_table.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/judging.h"
 #include "frontends/cli/terminal.h"
-#include "formats/exact_json.h"
-#include "formats/outcome_json.h"
 #include "jobs/judge/package/time_limit.h"
 #include "jobs/judge/request.h"
 
@@ -24,6 +24,7 @@ constexpr std::array judge_flags{
     json_flag,
     policy_flag,
     config_flag,
+    verbose_flag,
     help_flag};
 
 constexpr std::string_view judge_usage = R"(Usage: stockade judge [FLAG...] PROBLEM_DIR SUBMISSION
@@ -37,7 +38,7 @@ Result<boost::json::value> load_request(const std::string& path) {
   constexpr size_t largest_request = 256_MiB;
   const std::string text =
       TRY(with_kind(ErrorKind::invalid_request, path == "-" ? read_all(STDIN_FILENO, largest_request)
-                                                     : read_file(path, AT_FDCWD, largest_request)));
+                                                            : read_file(path, AT_FDCWD, largest_request)));
   return parse_exact(decode_text(text));
 }
 

@@ -9,12 +9,12 @@ namespace stockade {
 namespace {
 
 Result<void> check_suits_judging(const Options& options) {
-  const Policy& policy = options.policy;
-  for (const auto& [key, given] : {std::pair("rw", std::ranges::any_of(policy.mounts, &Mount::writable)),
+  const BoxSpec& spec = options.box;
+  for (const auto& [key, given] : {std::pair("rw", spec.root.has_writable_mount()),
                                    {"copy_in", !options.copy_in.empty()},
                                    {"copy_out", !options.copy_out.empty()},
                                    {"allow_host", !options.allowed_hosts.empty()},
-                                   {"workdir", !policy.workdir.empty()}}) {
+                                   {"workdir", !spec.environment.workdir.empty()}}) {
     if (given) {
       return Failure({ErrorKind::unsupported,
                       str("{} is not for judging, where each case starts from a clean state", flag_name(key)),
@@ -46,22 +46,22 @@ Result<Judging> prepare_judging(const Flags& flags, Progress& progress, JudgingS
   Interruption interruption = TRY(Interruption::hold());
   const int cancel_fd = style.cancel_fd >= 0 ? style.cancel_fd : interruption.fd();
   auto backend = TRY(make_backend(options, config, cancel_fd));
-  Policy stated_policy = options.policy;
+  BoxSpec stated_box = options.box;
   default_to_loopback(options, *backend);
   auto pool = style.in_bulk ? std::make_unique<BoxPool>(4 * jobs) : nullptr;
   Context context{backend.get(),
-                  options.policy,
+                  options.box,
                   config.native.state_folder,
-                  config.cache_folder,
+                  DiskCache(config.cache_folder),
                   cancel_fd,
                   pool.get(),
-                  style.in_bulk && !flags["cold"] && options.backend == "native"};
+                  style.in_bulk && !flags["cold"] && backend->capabilities().keeps_python_warm};
   return Judging{std::move(interruption),
                  std::move(backend),
                  std::move(pool),
                  std::move(catalog),
                  config.ceilings,
-                 std::move(stated_policy),
+                 std::move(stated_box),
                  std::move(context),
                  {.limits = options.limits, .jobs = jobs, .on_step = [&progress](std::string_view step) {
                     progress.show(step);

@@ -18,7 +18,7 @@ struct Judging {
   std::unique_ptr<BoxPool> pool;
   Catalog catalog;
   StatedLimits ceilings;
-  Policy stated_policy;  // without the loopback that the context has by default
+  BoxSpec stated_box;  // without the loopback that the context has by default
   Context context;
   JudgeOptions options;
 };

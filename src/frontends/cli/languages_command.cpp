@@ -1,9 +1,9 @@
 #include "formats/encoding.h"
+#include "formats/json_pointer.h"
+#include "formats/outcome_json.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/judging.h"
 #include "frontends/cli/terminal.h"
-#include "formats/json_pointer.h"
-#include "formats/outcome_json.h"
 #include "runner/inventory.h"
 
 namespace stockade {
@@ -11,7 +11,7 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr std::array languages_flags{json_flag, policy_flag, config_flag, help_flag};
+constexpr std::array languages_flags{json_flag, policy_flag, config_flag, verbose_flag, help_flag};
 
 Result<void> list_languages(const Flags& flags, json::array& found) {
   Progress progress;

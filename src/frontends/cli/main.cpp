@@ -7,8 +7,8 @@
 #include "base/path.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
-#include "jobs/doctor/probes.h"
 #include "frontends/isolate/isolate.h"
+#include "jobs/doctor/probes.h"
 #include "version.h"
 
 namespace stockade {

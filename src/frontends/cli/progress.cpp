@@ -3,9 +3,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "formats/encoding.h"
 #include "frontends/cli/terminal.h"
 
 namespace stockade {

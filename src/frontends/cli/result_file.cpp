@@ -49,7 +49,7 @@ Result<void> ResultFile::make_way(const Options& options) {
     return input && input->st_dev == old->st_dev && input->st_ino == old->st_ino;
   };
   if (std::ranges::any_of(options.copy_in, is_it, &Copy::host_path) ||
-      std::ranges::any_of(options.policy.mounts, is_it, &Mount::source)) {
+      std::ranges::any_of(options.box.root.mounts, is_it, &Mount::source)) {
     folder_.close();
     return invalid("--result: {} is an input of the run too", name_);
   }

@@ -1,21 +1,21 @@
 #include <unistd.h>
 
+#include "backends/select.h"
 #include "base/file.h"
 #include "base/interruption.h"
-#include "box/box.h"
+#include "formats/outcome_json.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/result_file.h"
 #include "frontends/cli/run_files.h"
 #include "frontends/cli/terminal.h"
-#include "backends/select.h"
-#include "formats/outcome_json.h"
-#include "proxy/proxy.h"
+#include "proxy/network_log.h"
+#include "runner/run.h"
 
 namespace stockade {
 namespace {
 
 constexpr std::array own_flags{policy_flag, OptionSpec{"result", "FILE", "write the outcome there, as JSON"},
-                               config_flag, help_flag};
+                               config_flag, verbose_flag, help_flag};
 
 std::string help() {
   const auto specs = option_specs();
@@ -50,11 +50,11 @@ Result<Channels> own_streams() {
   return channels;
 }
 
-Result<Outcome> run_in_box(std::vector<std::string> command, Options& options, const Config& config,
-                           ResultFile& result_file, NetworkLog& network) {
+Result<Outcome> run_with(std::vector<std::string> command, Options& options, const Config& config,
+                         ResultFile& result_file, NetworkLog& network) {
   if (command.empty())
     return Failure({ErrorKind::invalid_request, "there is no command to run", "Put one after `--`."});
-  TRY(bring_command(command.front(), options));
+  TRY(copy_command_in(command.front(), options));
   TRY(result_file.make_way(options));
   std::vector<std::string> refused;
   Channels channels = TRY(own_streams());
@@ -62,15 +62,17 @@ Result<Outcome> run_in_box(std::vector<std::string> command, Options& options, c
 
   const Interruption interruption = TRY(Interruption::hold());
   const auto backend = TRY(make_backend(options, config, interruption.fd()));
-  options.policy.single_run = true;
-  Proxy proxy(options.allowed_hosts, network);
-  proxy.prepare(options.policy);
-  proxy.attach(channels);
-  Box box(*backend, options.policy);
+  RunSpec spec{.box = options.box,
+               .command = std::move(command),
+               .limits = options.limits.resolve(),
+               .channels = std::move(channels),
+               .allowed_hosts = options.allowed_hosts,
+               .network_log = &network,
+               .owner_exits = true};
+  spec.box.lifetime = one_command;
   Outcome outcome =
-      box.run(std::move(command), options.limits.resolve(), std::move(channels), interruption.fd());
+      run_in_box({.backend = backend.get(), .cancel_fd = interruption.fd()}, std::move(spec)).outcome;
   outcome.not_copied.insert(outcome.not_copied.end(), refused.begin(), refused.end());
-  if (auto closed = box.leave(); !closed && !outcome.error) outcome.fail_with(std::move(closed.error()));
   return outcome;
 }
 
@@ -78,18 +80,18 @@ Result<Outcome> attempt(const Flags& flags, Options& options, ResultFile& result
   if (flags.error) return Failure(*flags.error);
   const Config config = TRY(load_config(flags["config"]));
   options = TRY(gather_options(flags, config));
-  return run_in_box(flags.operands, options, config, result_file, network);
+  return run_with(flags.operands, options, config, result_file, network);
 }
 
 void explain(const Outcome& outcome, const Limits& limits) {
   if (outcome.error) print_error(outcome.error->describe());
   if (const auto limit = outcome.deciding_limit()) {
     print_error(str("{}: the program reached {} {}", name(outcome.status), flag_name(name(*limit)),
-                 format_limit(limits, *limit)));
+                    format_limit(limits, *limit)));
   }
   if (!outcome.not_copied.empty()) {
     print_error(str("not copied out (missing, too large, not a plain file, or something is in its way): {}",
-                 join(outcome.not_copied, ", ")));
+                    join(outcome.not_copied, ", ")));
   }
 }
 
@@ -116,8 +118,8 @@ int run_command(Arguments arguments) {
   auto attempted =
       result_file ? attempt(flags, options, *result_file, network) : Failure(result_file.error());
   Outcome outcome = attempted.value_or(Outcome{.backend = options.backend,
-                                               .waived = options.policy.waived,
-                                               .network_waived = options.policy.network_waived});
+                                               .waived = options.box.confinement.waived,
+                                               .network_waived = options.box.network.waived});
   if (!attempted) outcome.fail_with(std::move(attempted.error()));
   if (result_file) {
     boost::json::object result = to_json(outcome);

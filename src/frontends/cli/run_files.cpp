@@ -16,25 +16,25 @@ bool provides(const std::string& host_path, const std::string& place, const std:
 }
 
 bool box_sees(const std::string& path, const Options& options) {
-  const Policy& policy = options.policy;
+  const BoxSpec& spec = options.box;
   const auto mounted = [&](const Mount& mount) { return provides(mount.source, mount.target, path); };
   const auto copied = [&](const Copy& copy) {
-    return provides(copy.host_path, normal_path(path_from(policy.workspace, copy.name)), path);
+    return provides(copy.host_path, normal_path(path_from(spec.root.workspace, copy.name)), path);
   };
-  if (std::ranges::any_of(policy.mounts, mounted) || std::ranges::any_of(options.copy_in, copied))
+  if (std::ranges::any_of(spec.root.mounts, mounted) || std::ranges::any_of(options.copy_in, copied))
     return true;
-  if (std::ranges::any_of(scratch_folders(policy),
+  if (std::ranges::any_of(spec.root.scratch_folders(),
                           [&](const std::string& folder) { return is_within(path, folder); }))
     return false;
   const std::string top = path.substr(0, path.find('/', 1));
   if (std::ranges::count(system_folders, top) > 0 || top == "/proc") return true;
-  if (!policy.image.empty()) return top == "/opt" || top == "/etc";  // an image cannot be looked into
-  return policy.rootfs.empty() ? is_within(path, "/etc/alternatives")
-                               : lstat_at(policy.rootfs + path).has_value();
+  if (!options.image.empty()) return top == "/opt" || top == "/etc";  // an image cannot be looked into
+  return options.rootfs.empty() ? is_within(path, "/etc/alternatives")
+                                : lstat_at(options.rootfs + path).has_value();
 }
 
 // As with cp, a copy lands inside a destination that is a folder.
-std::string landing_of(const Copy& copy) {
+std::string destination_of(const Copy& copy) {
   const bool into = is_folder(copy.host_path) || copy.host_path.ends_with('/');
   return into ? path_from(copy.host_path, base_name(copy.name)) : copy.host_path;
 }
@@ -49,15 +49,15 @@ Result<void> check_copies_differ(const Options& options) {
   }
   sources.clear();
   for (const Copy& copy : options.copy_out) {
-    const auto& [landing, first] = *sources.emplace(normal_path(landing_of(copy)), copy.name).first;
+    const auto& [destination, first] = *sources.emplace(normal_path(destination_of(copy)), copy.name).first;
     if (first != copy.name)
-      return invalid("--copy-out: both {} and {} would be {}", first, copy.name, landing);
+      return invalid("--copy-out: both {} and {} would be {}", first, copy.name, destination);
   }
   return {};
 }
 
 Result<Unpacker::Destination> destination_for(const Copy& copy, std::string name) {
-  const std::string path = landing_of(copy);
+  const std::string path = destination_of(copy);
   if (const auto there = lstat_at(path); there && !S_ISREG(there->st_mode) && !S_ISDIR(there->st_mode)) {
     return invalid("{} is there already, and is not a plain file or a folder", path);
   }
@@ -69,10 +69,10 @@ Result<Unpacker::Destination> destination_for(const Copy& copy, std::string name
 
 }  // namespace
 
-Result<void> bring_command(std::string& command, Options& options) {
-  const Policy& policy = options.policy;
+Result<void> copy_command_in(std::string& command, Options& options) {
+  const BoxSpec& spec = options.box;
   if (command.find('/') == std::string::npos) return {};
-  const std::string workdir = path_from(policy.workspace, policy.workdir);
+  const std::string workdir = path_from(spec.root.workspace, spec.environment.workdir);
   if (box_sees(normal_path(path_from(workdir, command)), options)) return {};
   const auto source = real_path(command);
   if (!source || is_folder(*source)) return {};  // the box says what is wrong with it
@@ -82,15 +82,16 @@ Result<void> bring_command(std::string& command, Options& options) {
     const bool same = std::ranges::count(options.copy_in, *source, &Copy::host_path) > 0;
     if (!same) return invalid("--copy-in: the command {} is copied in as {} too", command, name);
   } else {
-    const auto shared = [&](const Mount& mount) { return mount.target == policy.workspace; };
-    if (std::ranges::any_of(policy.mounts, shared)) {
-      return Failure({ErrorKind::command_not_found,
-                      str("cannot run {}: it is not in the folder mounted on {}", command, policy.workspace),
-                      "Move it there, or mount it with --ro."});
+    const auto shared = [&](const Mount& mount) { return mount.target == spec.root.workspace; };
+    if (std::ranges::any_of(spec.root.mounts, shared)) {
+      return Failure(
+          {ErrorKind::command_not_found,
+           str("cannot run {}: it is not in the folder mounted on {}", command, spec.root.workspace),
+           "Move it there, or mount it with --ro."});
     }
     options.copy_in.push_back({*source, name});
   }
-  command = policy.workdir.empty() ? "./" + name : path_from(policy.workspace, name);
+  command = spec.environment.workdir.empty() ? "./" + name : path_from(spec.root.workspace, name);
   return {};
 }
 

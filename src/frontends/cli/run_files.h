@@ -7,7 +7,7 @@
 namespace stockade {
 
 // If the command is a host file that the box would not see, adds it to the copies and points at the copy.
-Result<void> bring_command(std::string& command, Options& options);
+Result<void> copy_command_in(std::string& command, Options& options);
 
 // What comes out of the box but cannot be put in its place is named in `refused`.
 Result<void> add_copies(const Options& options, Channels& channels, std::vector<std::string>& refused);

@@ -1,13 +1,13 @@
 #include "base/file.h"
+#include "formats/outcome_json.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/judging.h"
 #include "frontends/cli/score_summary.h"
 #include "frontends/cli/terminal.h"
-#include "formats/outcome_json.h"
+#include "frontends/server/access.h"
 #include "jobs/judge/request.h"
 #include "jobs/score/batch.h"
 #include "jobs/score/server_pool.h"
-#include "frontends/server/access.h"
 
 namespace stockade {
 namespace {
@@ -27,6 +27,7 @@ constexpr std::array score_flags{
     json_flag,
     policy_flag,
     config_flag,
+    verbose_flag,
     help_flag};
 
 constexpr std::string_view score_help = R"(Usage: stockade score [FLAG...] SAMPLES --problems FILE --out FILE
@@ -57,15 +58,19 @@ json::object stated_json(const StatedLimits& limits) {
 // What could change a verdict. The backend and the servers are not among it, so that a batch can move,
 // nor are the languages, so that a missing toolchain can be mended.
 json::object inputs_of(const ProblemSet& problems, const Judging& judging) {
-  const Policy& policy = judging.stated_policy;
-  Words reach{std::string(name(policy.network)), policy.seccomp.value_or("")};
-  for (const Mount& mount : policy.mounts)
+  const BoxSpec& spec = judging.stated_box;
+  const Image* image = spec.root.image();
+  const auto* folder = std::get_if<RootFolder>(&spec.root.system);
+  Words reach{std::string(name(spec.network.mode)), spec.syscalls.profile.value_or("")};
+  for (const Mount& mount : spec.root.mounts)
     reach.push_back(str("{} {} {}", mount.source, mount.target, mount.writable));
-  return {{"problems", problems.digest()},
-          {"limits", sha256(to_line(stated_json(judging.options.limits)))},
-          {"images or variables",
-           sha256(to_line(json_texts({policy.image, policy.rootfs, join(policy.environment, "\n")})))},
-          {"folders, networks or seccomp profiles", sha256(to_line(json_texts(reach)))}};
+  return {
+      {"problems", problems.digest()},
+      {"limits", sha256(to_line(stated_json(judging.options.limits)))},
+      {"images or variables",
+       sha256(to_line(json_texts({image != nullptr ? image->name : "", folder != nullptr ? folder->path : "",
+                                  join(spec.environment.variables, "\n")})))},
+      {"folders, networks or seccomp profiles", sha256(to_line(json_texts(reach)))}};
 }
 
 Scorer scorer_here(const Judging& judging) {
@@ -122,7 +127,7 @@ Result<void> score_samples(const Flags& flags, Progress& progress, Tally& tally,
   Judging judging = TRY(prepare_judging(flags, progress, {.in_bulk = true}));
   Context& context = judging.context;
   if (const std::string real = real_path(*problems_path).value_or(""); lstat_at(real))
-    context.policy.hidden.push_back(real);
+    context.box.root.hidden.push_back(real);
 
   // Reading may wait for a person, or take long, and nothing has yet been started that needs an orderly end.
   Interruption::pass_on();
@@ -134,8 +139,9 @@ Result<void> score_samples(const Flags& flags, Progress& progress, Tally& tally,
   TRY(Interruption::hold());
 
   Scorer scorer = servers.empty() ? scorer_here(judging) : TRY(scorer_on(servers, flags, judging));
-  ResultsFile results = TRY(with_context(
-      "--out", ResultsFile::open(*out, inputs_of(problems, judging), {flags.operands.front(), *problems_path})));
+  ResultsFile results =
+      TRY(with_context("--out", ResultsFile::open(*out, inputs_of(problems, judging),
+                                                  {flags.operands.front(), *problems_path})));
   if (results.had_other_defaults()) {
     print_error(
         str("{} has results from an earlier release, and they are kept. Some defaults have changed since "
@@ -175,8 +181,9 @@ int score_command(Arguments arguments) {
   const int code = error ? refuse(*error) : 0;
   Interruption::pass_on();
   if (error || tally.unscored() == 0) return code;
-  print_error(str("{} of the samples could not be scored, and the same command tries them again. The first: {}",
-               tally.unscored(), tally.first_error().value_or(Error()).describe()));
+  print_error(
+      str("{} of the samples could not be scored, and the same command tries them again. The first: {}",
+          tally.unscored(), tally.first_error().value_or(Error()).describe()));
   return tally.count(Verdict::sandbox_error) > 0 ? exit_infrastructure : exit_bad_request;
 }
 

@@ -1,12 +1,12 @@
 #include <malloc.h>
 
+#include "formats/outcome_json.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/judging.h"
 #include "frontends/cli/terminal.h"
-#include "formats/outcome_json.h"
-#include "runner/box_pool.h"
 #include "frontends/server/metrics.h"
 #include "frontends/server/server.h"
+#include "runner/run.h"
 
 namespace stockade {
 namespace {
@@ -23,6 +23,7 @@ constexpr std::array serve_flags{
     cold_flag,
     policy_flag,
     config_flag,
+    verbose_flag,
     help_flag};
 
 constexpr std::string_view serve_help = R"(Usage: stockade serve [FLAG...]
@@ -53,7 +54,9 @@ Result<AccessRules> read_access(Flags& flags, const http::Acceptor& acceptor) {
 Result<void> check_boxes_work(const Judging& judging) {
   const Context& context = judging.context;
   const Outcome outcome =
-      Box(*context.backend, context.policy).run({"true"}, judging.options.limits.resolve());
+      run_in_box({context.backend},
+                 {.box = context.box, .command = {"true"}, .limits = judging.options.limits.resolve()})
+          .outcome;
   if (outcome.error && !outcome.retryable() && !outcome.error->is_about_the_command())
     return Failure(*outcome.error);
   if (const std::string why = why_python_is_cold(judging); !why.empty())
@@ -70,21 +73,21 @@ Result<void> serve_until_stopped(Flags flags) {
     return invalid("--queue: '{}' is not a number", queue);
   const Bytes largest_body = TRY(with_context("--max-body", parse_size(flags["max_body"].value_or("32M"))));
   const MemoryPlan memory = plan_memory(largest_body, to_number(flags["jobs"].value_or("")).value_or(0));
-  const auto acceptor =
-      TRY(with_context("--listen", http::Acceptor::open(flags["listen"].value_or("127.0.0.1:8080"), memory.http)));
+  const auto acceptor = TRY(with_context(
+      "--listen", http::Acceptor::open(flags["listen"].value_or("127.0.0.1:8080"), memory.http)));
   AccessRules access = TRY(read_access(flags, *acceptor));
 
   const Fd abort = TRY(make_event());
   Progress unused;
   const Judging judging = TRY(prepare_judging(flags, unused, {.in_bulk = true, .cancel_fd = abort.get()}));
   const auto max_time = flags["max_time"];
-  const Duration longest_job =
-      max_time ? TRY(with_context("--max-time", parse_time(*max_time))) : 2 * judging.ceilings.resolve().wall_time;
+  const Duration longest_job = max_time ? TRY(with_context("--max-time", parse_time(*max_time)))
+                                        : 2 * judging.ceilings.resolve().wall_time;
   if (longest_job == 0s) return invalid("--max-time: it must be above 0");
   TRY(check_boxes_work(judging));
   return run_server(*acceptor, {.context = judging.context,
                                 .ceilings = {&judging.catalog, judging.options.limits, judging.ceilings,
-                                          judging.stated_policy, longest_job},
+                                             judging.stated_box, longest_job},
                                 .access = std::move(access),
                                 .jobs = judging.options.jobs,
                                 .queue = to_number(queue).value_or(0),

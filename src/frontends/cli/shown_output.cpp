@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "formats/encoding.h"
 #include "base/file.h"
+#include "formats/encoding.h"
 
 namespace stockade {
 namespace {

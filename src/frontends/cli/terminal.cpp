@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "formats/encoding.h"
 #include "base/file.h"
+#include "formats/encoding.h"
 #include "proxy/network_log.h"
 
 namespace stockade {
@@ -19,6 +19,10 @@ void print(std::string_view text) { best_effort(write_all(STDOUT_FILENO, text));
 
 void print_error(std::string_view text) {
   best_effort(write_all(STDERR_FILENO, str("stockade: {}\n", printable(text))));
+}
+
+void print_step(const Step& step) {
+  print_error(str("{:9.3f} ms  {}", in_seconds(step.time) * 1000, step.name));
 }
 
 void print_denials(const NetworkLog& network) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/steps.h"
 
 namespace stockade {
 
@@ -19,11 +20,14 @@ void print(std::string_view text);
 // One line on standard error, whatever bytes `text` holds.
 void print_error(std::string_view text);
 
+// For --verbose.
+void print_step(const Step& step);
+
 // A line for each of the first few different denials and failures.
 class NetworkLog;
 void print_denials(const NetworkLog& network);
 
-// Complains, and returns the exit code.
+// Prints the error, and returns the exit code.
 int refuse(const Error& error);
 
 }  // namespace stockade

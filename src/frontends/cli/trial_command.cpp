@@ -1,15 +1,15 @@
 #include <unistd.h>
 
+#include "backends/select.h"
 #include "base/file.h"
 #include "base/interruption.h"
 #include "base/path.h"
+#include "formats/outcome_json.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/run_files.h"
 #include "frontends/cli/shown_output.h"
 #include "frontends/cli/terminal.h"
 #include "frontends/cli/trial_summary.h"
-#include "backends/select.h"
-#include "formats/outcome_json.h"
 #include "jobs/trial/trial.h"
 
 namespace stockade {
@@ -29,6 +29,7 @@ constexpr std::array trial_flags{
     json_flag,
     policy_flag,
     config_flag,
+    verbose_flag,
     help_flag};
 
 constexpr std::string_view trial_help =
@@ -59,9 +60,9 @@ Result<void> read_own_flags(const Flags& flags, TrialSetup& setup) {
       return invalid("{}: the value is empty", flag_name(key));
     if (key == "bundle") setup.bundles.push_back(TRY(with_context("--bundle", parse_bundle(value))));
     if (key == "task_env") TRY(with_context("--task-env", set_option(withheld, "env", value)));
-    if (key == "require_label") setup.options.policy.image_labels.push_back(value);
+    if (key == "require_label") setup.required_labels.push_back(value);
   }
-  setup.task_variables = std::move(withheld.policy.environment);
+  setup.task_variables = std::move(withheld.box.environment.variables);
   setup.out = flags["out"].value_or("");
   setup.oracle = flags["oracle"].has_value();
   setup.home = flags["home"].value_or("");
@@ -73,13 +74,13 @@ Result<void> read_own_flags(const Flags& flags, TrialSetup& setup) {
 // As for `run`, a file that the box would not see is brought along; but it stays out of the workspace.
 Result<std::string> host_program(std::string command, Options options) {
   const size_t copies = options.copy_in.size();
-  TRY(bring_command(command, options));
+  TRY(copy_command_in(command, options));
   return options.copy_in.size() > copies ? options.copy_in.back().host_path : "";
 }
 
 Result<TrialSetup> read_setup(const Flags& flags, const Config& config) {
   TrialSetup setup{.options = TRY(gather_options(flags, config, trial_defaults()))};
-  setup.options.policy.image_labels = config.required_labels;
+  setup.required_labels = config.required_labels;
   TRY(read_own_flags(flags, setup));
   const auto refusal = [](const char* what) {
     return Failure({ErrorKind::invalid_request, what, "See --help."});
@@ -106,8 +107,9 @@ Result<TrialResult> run_from_flags(const Flags& flags, Progress& progress) {
   const Interruption interruption = TRY(Interruption::hold());
   const auto backend = TRY(make_backend(setup.options, config, interruption.fd()));
   default_to_loopback(setup.options, *backend);
-  return run_trial({backend.get(), {}, config.native.state_folder, config.cache_folder, interruption.fd()},
-                   catalog, std::move(setup));
+  return run_trial(
+      {backend.get(), {}, config.native.state_folder, DiskCache(config.cache_folder), interruption.fd()},
+      catalog, std::move(setup));
 }
 
 }  // namespace

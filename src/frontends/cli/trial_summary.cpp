@@ -3,8 +3,8 @@
 #include <set>
 
 #include "formats/encoding.h"
-#include "frontends/cli/terminal.h"
 #include "formats/json_pointer.h"
+#include "frontends/cli/terminal.h"
 
 namespace stockade {
 namespace {

@@ -1,9 +1,9 @@
 #include "formats/encoding.h"
+#include "formats/outcome_json.h"
 #include "frontends/cli/case_table.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/judging.h"
 #include "frontends/cli/terminal.h"
-#include "formats/outcome_json.h"
 #include "jobs/judge/package/verify.h"
 
 namespace stockade {
@@ -11,7 +11,7 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr std::array verify_flags{jobs_flag, json_flag, policy_flag, config_flag, help_flag};
+constexpr std::array verify_flags{jobs_flag, json_flag, policy_flag, config_flag, verbose_flag, help_flag};
 
 constexpr std::string_view verify_usage = R"(Usage: stockade verify [FLAG...] PROBLEM_DIR
 

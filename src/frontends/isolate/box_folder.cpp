@@ -70,7 +70,8 @@ Result<void> BoxFolder::make(const std::string& folder, mode_t mode) const {
 Result<void> BoxFolder::empty() const {
   if (!lstat_at(path_)) return {};
   const Fd folder = TRY(open_file(path_, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
-  return with_context(path_, empty_folder(folder.get(), geteuid() == 0 ? Locked::overridden : Locked::unlock));
+  return with_context(path_,
+                      empty_folder(folder.get(), geteuid() == 0 ? Locked::overridden : Locked::unlock));
 }
 
 Result<void> BoxFolder::init(uint32_t slot_count, std::optional<Quota> quota) {

@@ -18,8 +18,8 @@ std::string slot_name(uint32_t slot) { return str("{}.slot", slot); }
 Result<BoxLock> BoxLock::take(const std::string& lock_root, uint32_t box_id, bool wait, int cancel_fd) {
   Fd folder = TRY(open_file(lock_root, O_PATH | O_DIRECTORY));
   while (true) {
-    Fd file = TRY(
-        with_context(lock_root, open_file(lock_name(box_id), O_RDWR | O_CREAT | O_NOFOLLOW, folder.get(), 0600)));
+    Fd file = TRY(with_context(
+        lock_root, open_file(lock_name(box_id), O_RDWR | O_CREAT | O_NOFOLLOW, folder.get(), 0600)));
     const int locked = flock(file.get(), LOCK_EX | LOCK_NB);
     if (locked != 0 && errno == EWOULDBLOCK) {
       if (!wait)

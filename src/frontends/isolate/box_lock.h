@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/fd.h"
-#include "policy/bare.h"
+#include "policy/box_spec.h"
 
 namespace stockade::isolate {
 

@@ -6,10 +6,9 @@
 #include <csignal>
 
 #include "backends/native/cgroup_parents.h"
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/interruption.h"
-#include "box/box.h"
+#include "formats/encoding.h"
 #include "frontends/isolate/meta.h"
 #include "frontends/isolate/translate.h"
 
@@ -51,8 +50,8 @@ Result<Fd> open_meta(const CommandLine& request) {
   return with_context("--meta", with_kind(ErrorKind::invalid_request, std::move(file)));
 }
 
-void show(const Translation& run) {
-  for (const Mount& mount : run.policy.mounts)
+void show(const RunSpec& run) {
+  for (const Mount& mount : run.box.root.mounts)
     say(str("{} is {}{}", mount.target, mount.source, mount.writable ? ", writable" : ""));
   for (const Limit limit : every<Limit>()) {
     const std::string value = format_limit(run.limits, limit);
@@ -81,18 +80,16 @@ class Foreground {
 Result<Outcome> run(const CommandLine& request, std::vector<int> inherited, int cancel_fd) {
   const Settings settings = TRY(load_settings());
   const BoxFolder folder = TRY(BoxFolder::lock(request, settings, cancel_fd));
-  Translation job = TRY(translate(request, settings, folder));
+  RunSpec job = TRY(translate(request, settings, folder));
   if (request.verbose) show(job);
 
   const Foreground foreground(request.tty_hack);
   const auto backend = TRY(make_native_backend(settings.native));
-  Box box(*backend, std::move(job.policy));
-  Outcome outcome =
-      box.run(request.command, job.limits,
-              {.inherited = std::move(inherited), .redirects = std::move(job.redirects)}, cancel_fd);
-  auto tidied = box.leave();
-  if (tidied && !request.special_files) tidied = folder.remove_special_files();
-  if (!tidied && !outcome.error) outcome.fail_with(std::move(tidied.error()));
+  job.channels.inherited = std::move(inherited);
+  Outcome outcome = run_in_box({.backend = backend.get(), .cancel_fd = cancel_fd}, std::move(job)).outcome;
+  if (auto removed = request.special_files ? Result<void>() : folder.remove_special_files();
+      !removed && !outcome.error)
+    outcome.fail_with(std::move(removed.error()));
   return outcome;
 }
 
@@ -109,13 +106,16 @@ Result<int> run_and_report(const CommandLine& request) {
   return meta.exit_code;
 }
 
-// An ordinary user cannot remove what is still on loan to a box that was killed. Any new box gives it back.
+// An ordinary user cannot remove what still belongs to a box that was killed. Any new box restores the owner.
 Result<void> after_restoring_owners(const Settings& settings, auto step) {
   if (step()) return {};
   const auto backend = TRY(make_native_backend(settings.native));
-  best_effort(Box(*backend, {.waived = {Limit::cpu_time, Limit::memory, Limit::processes, Limit::cpus},
-                             .bare = Bare{.serial = settings.id_count / 2}})
-                  .close());
+  const BoxSpec empty{
+      .root = {EmptyRoot{}},
+      .identity = {.serial = settings.id_count / 2},
+      .confinement = {.waived = {Limit::cpu_time, Limit::memory, Limit::processes, Limit::cpus},
+                      .limits_cpus = false}};
+  best_effort(open_box({backend.get()}, empty)->close());
   return step();
 }
 

@@ -225,7 +225,7 @@ Result<CommandLine> parse_request(std::span<char* const> arguments) {
       action = *chosen;
     } else {
       TRY(with_context(str("--{}", option->name),
-                std::get<1>(option->effect)(request, optarg != nullptr ? optarg : "")));
+                       std::get<1>(option->effect)(request, optarg != nullptr ? optarg : "")));
     }
   }
   if (!action) return invalid("give one of --init, --run and --cleanup, or see --help");

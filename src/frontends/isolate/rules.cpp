@@ -30,9 +30,9 @@ Result<void> apply_option(DirRule& rule, std::string_view option) {
   }
   if (option == "rw" || option == "tmp") rule.writable = true;
   if (option == "maybe") rule.optional = true;
-  if (option == "dev") rule.binding.devices = true;
-  if (option == "noexec") rule.binding.executable = false;
-  if (option == "norec") rule.binding.recursive = false;
+  if (option == "dev") rule.flags.devices = true;
+  if (option == "noexec") rule.flags.executable = false;
+  if (option == "norec") rule.flags.recursive = false;
   return {};
 }
 

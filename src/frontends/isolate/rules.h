@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "policy/bare.h"
+#include "policy/box_spec.h"
 
 namespace stockade::isolate {
 
@@ -16,7 +16,7 @@ struct DirRule {
   std::string outside;  // absolute, or from the box's folder; or the type of a file system
   bool writable = false;
   bool optional = false;
-  Binding binding;
+  MountFlags flags;
 };
 
 // IN[=OUT][:OPTION]...

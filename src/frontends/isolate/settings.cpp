@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "backends/native/subordinates.h"
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "config/config.h"
+#include "formats/encoding.h"
 
 namespace stockade::isolate {
 namespace {
@@ -91,7 +91,7 @@ Result<Settings> read_first_file() {
 
 void choose_ids(Settings& settings, const NativeSettings& own) {
   NativeSettings& native = settings.native;
-  if (Plan plan; geteuid() != 0) {
+  if (NativePlan plan; geteuid() != 0) {
     // Without any, a run says what is missing.
     settings.id_count = plan_subordinates(plan) ? plan.ids.value_or(default_ids).count : default_ids.count;
     settings.ids_shared = true;
@@ -123,8 +123,9 @@ Result<Settings> parse_settings(std::string_view text) {
     auto done = equals == std::string_view::npos ? invalid("expected KEY = VALUE")
                                                  : set(settings, key, trim(line.substr(equals + 1)));
     if (!done)
-      TRY(with_context(str("line {}", std::ranges::count(std::string_view(decoded).begin(), line.begin(), '\n') + 1),
-                std::move(done)));
+      TRY(with_context(
+          str("line {}", std::ranges::count(std::string_view(decoded).begin(), line.begin(), '\n') + 1),
+          std::move(done)));
   }
   return settings;
 }

@@ -9,43 +9,46 @@
 namespace stockade::isolate {
 namespace {
 
-void restrict_calls(const CommandLine& request, const Settings& settings, Bare& bare) {
+void restrict_calls(const CommandLine& request, const Settings& settings, Syscalls& syscalls) {
   // isolate 1.x allowed locks, and the compilers that its callers run need them.
   const uint64_t usual = request.from_version_1 ? ~no_locks : ~uint64_t{0};
   const uint64_t flags = request.syscall_flags.value_or(settings.syscall_flags.value_or(usual));
-  bare.keyrings = (flags & no_keyrings) == 0;
-  bare.vsock = (flags & no_vsock) == 0;
-  bare.file_locks = (flags & no_locks) == 0;
+  syscalls.keyrings = (flags & no_keyrings) == 0;
+  syscalls.vsock = (flags & no_vsock) == 0;
+  syscalls.file_locks = (flags & no_locks) == 0;
 }
 
 Result<Mount> mount_for(const DirRule& rule, const BoxFolder& folder) {
   const bool temporary = rule.kind == DirRule::Kind::temporary;
   const std::string source = temporary ? TRY(folder.temporary_for(rule.inside)) : rule.outside;
-  Mount mount{source, rule.inside, rule.writable, rule.binding};
-  mount.binding.hands_over = temporary || (rule.writable && is_within(source, folder.path() + "/box"));
+  Mount mount{source, rule.inside, rule.writable, rule.flags};
+  mount.flags.owner = temporary || (rule.writable && is_within(source, folder.path() + "/box"))
+                          ? Owner::box_even_if_public
+                          : Owner::unchanged;
   return mount;
 }
 
-Result<void> add_folders(const CommandLine& request, const BoxFolder& folder, Policy& policy, Bare& bare) {
-  bare.has_devices = bare.has_proc = false;
-  policy.workspace = "/";
+Result<void> add_folders(const CommandLine& request, const BoxFolder& folder, BoxSpec& spec,
+                         EmptyRoot& root) {
+  root.has_devices = root.has_proc = false;
+  spec.root.workspace = "/";
   for (const DirRule& rule : rules_in_force(request.dir_rules, !request.no_default_dirs, folder.path())) {
-    if (rule.inside == "/box") policy.workspace = rule.inside;
+    if (rule.inside == "/box") spec.root.workspace = rule.inside;
     if (rule.kind == DirRule::Kind::few_devices) {
-      bare.has_devices = true;
+      root.has_devices = true;
     } else if (rule.kind != DirRule::Kind::file_system) {
-      policy.mounts.push_back(TRY(mount_for(rule, folder)));
+      spec.root.mounts.push_back(TRY(mount_for(rule, folder)));
     } else if (rule.inside == "/proc" && rule.outside == "proc") {
-      bare.has_proc = true;
+      root.has_proc = true;
     } else {
-      bare.file_systems.push_back({rule.outside, rule.inside, rule.writable, rule.binding});
+      root.file_systems.push_back({rule.outside, rule.inside, rule.writable, rule.flags});
     }
   }
   // The manual has a relative path start at the root, and callers have it start at /box.
-  const auto box = std::ranges::find(policy.mounts, "/box", &Mount::target);
+  const auto box = std::ranges::find(spec.root.mounts, "/box", &Mount::target);
   const bool in_box = request.workdir.empty() ||
-                      (box != policy.mounts.end() && is_folder(path_from(box->source, request.workdir)));
-  policy.workdir = in_box ? request.workdir : path_from("/", request.workdir);
+                      (box != spec.root.mounts.end() && is_folder(path_from(box->source, request.workdir)));
+  spec.environment.workdir = in_box ? request.workdir : path_from("/", request.workdir);
   return {};
 }
 
@@ -88,24 +91,27 @@ std::vector<uint32_t> list_for(uint32_t box_id, const std::map<uint32_t, std::ve
 
 }  // namespace
 
-Result<Translation> translate(const CommandLine& request, const Settings& settings, const BoxFolder& folder) {
+Result<RunSpec> translate(const CommandLine& request, const Settings& settings, const BoxFolder& folder) {
   const auto [slot, quota] = TRY(folder.open());
-  Bare bare{.serial = settings.ids_shared ? settings.id_count - 1 - (slot % settings.id_count) : slot,
-            .quota = quota,
-            .memory_nodes = list_for(request.box_id, settings.memory_nodes),
-            .takes_terminal = request.tty_hack};
-  if (settings.first_group && geteuid() == 0) bare.group = *settings.first_group + slot;
-  if (request.address_space > 0) bare.address_space = request.address_space;
-  restrict_calls(request, settings, bare);
-
-  Policy policy{.network = request.share_net ? Network::host : Network::loopback,
-                .environment = apply_env_rules(request.env_rules, request.full_env, own_environment()),
-                .single_run = true,
-                .pinned_cpus = list_for(request.box_id, settings.cpus)};
-  TRY(add_folders(request, folder, policy, bare));
-  policy.bare = std::move(bare);
-  const Limits limits = limits_for(request, quota, policy.waived);
-  return Translation{std::move(policy), limits, redirects_for(request)};
+  RunSpec run{
+      .command = request.command, .channels = {.redirects = redirects_for(request)}, .owner_exits = true};
+  BoxSpec& spec = run.box = {
+      .identity = {.serial = settings.ids_shared ? settings.id_count - 1 - (slot % settings.id_count) : slot},
+      .network = {request.share_net ? NetworkMode::host : NetworkMode::loopback},
+      .confinement = {.pinned_cpus = list_for(request.box_id, settings.cpus),
+                      .memory_nodes = list_for(request.box_id, settings.memory_nodes),
+                      .limits_cpus = false,
+                      .tells_memory_limit = false,
+                      .takes_terminal = request.tty_hack},
+      .environment = {.variables = apply_env_rules(request.env_rules, request.full_env, own_environment()),
+                      .has_defaults = false},
+      .lifetime = one_command};
+  if (settings.first_group && geteuid() == 0) spec.identity.group = *settings.first_group + slot;
+  if (request.address_space > 0) spec.confinement.address_space = request.address_space;
+  restrict_calls(request, settings, spec.syscalls);
+  TRY(add_folders(request, folder, spec, spec.root.system.emplace<EmptyRoot>(EmptyRoot{.quota = quota})));
+  run.limits = limits_for(request, quota, spec.confinement.waived);
+  return run;
 }
 
 }  // namespace stockade::isolate

@@ -2,15 +2,10 @@
 #pragma once
 
 #include "frontends/isolate/box_folder.h"
+#include "runner/run.h"
 
 namespace stockade::isolate {
 
-struct Translation {
-  Policy policy;
-  Limits limits;
-  std::vector<Redirect> redirects;
-};
-
-Result<Translation> translate(const CommandLine& request, const Settings& settings, const BoxFolder& folder);
+Result<RunSpec> translate(const CommandLine& request, const Settings& settings, const BoxFolder& folder);
 
 }  // namespace stockade::isolate

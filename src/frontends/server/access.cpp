@@ -1,7 +1,7 @@
 #include "frontends/server/access.h"
 
-#include "formats/encoding.h"
 #include "formats/document.h"
+#include "formats/encoding.h"
 #include "formats/sha256.h"
 
 namespace stockade {

@@ -1,24 +1,19 @@
-// The work that a request asks for. It is read on arrival, and run when a worker is free.
+// The work that a request asks for, as plain data. It is read on arrival, and run when a worker is free.
 #pragma once
 
-#include <boost/json/object.hpp>
+#include <variant>
 
-#include "box/spool.h"
-#include "languages/catalog.h"
-#include "runner/context.h"
-#include "policy/outcome.h"
+#include "frontends/server/run_request.h"
+#include "jobs/judge/request.h"
 
 namespace stockade {
-
-// Of one request: its cases or tests, its files, and the names to fetch.
-constexpr size_t most_request_items = 10'000;
 
 // What the operator lets requests have.
 struct Ceilings {
   const Catalog* catalog = nullptr;
   StatedLimits flags;  // beat a request's
   StatedLimits ceilings;
-  Policy run_policy;       // for /v1/run, which like `stockade run` has no loopback by default
+  BoxSpec run_box;         // for /v1/run, which like `stockade run` has no loopback by default
   Duration longest_job{};  // with a worker
 
   // The limits for a request that states these, or a refusal that names the ceiling.
@@ -28,7 +23,7 @@ struct Ceilings {
   }
 };
 
-struct Finished {
+struct JobResult {
   boost::json::object document;
   std::string_view status;  // or verdict
   Blame blame = Blame::none;
@@ -41,37 +36,30 @@ struct Needs {
   Bytes while_waiting = 0;  // of the server's
   Bytes while_running = 0;  // of the server's, beside that
   Bytes boxes = 0;
+  std::optional<Duration> longest_wait;  // for a worker, if its client has a deadline
 };
 
-class Job {
- public:
-  virtual ~Job() = default;
-  virtual Needs needs() const = 0;
+struct LanguagesJob {};
 
-  // It fails if its reply cannot be written, or for the reason that nothing was run.
-  virtual Result<Finished> run(const Context& context) = 0;
-
-  // How long it may wait for a worker, if its client has a deadline.
-  virtual std::optional<Duration> patience() const { return std::nullopt; }
+struct RunCodeJob {
+  Language language;
+  std::string code;
+  RunRequest request;
+  std::multimap<std::string, std::string> asked_names;  // of the files to fetch, by their plain names
+  StatedLimits compile_limits;
 };
 
-struct Route {
-  std::string_view method;
-  std::string_view path;
-  Result<std::unique_ptr<Job>> (*read)(const boost::json::value& request, const Ceilings& ceilings);
+using Job = std::variant<LanguagesJob, RunRequest, RunCodeJob, JudgeRequest>;
 
-  // The reply, in the route's own shape, where nothing was run.
-  Finished (*refusal)(Error error);
-
-  // The route's own HTTP status for an error, given the usual one.
-  unsigned (*code_for)(const Error& error, unsigned usual) = nullptr;
-};
-
-extern const Route run_route;
-extern const Route judge_route;
-extern const Route languages_route;
-extern const Route fusion_route;
-
-Finished plain_refusal(Error error);
+// Each kind of job has these two in the file of its route. A job fails if its reply cannot be written, or for
+// the reason that nothing was run.
+Needs needs_of(const LanguagesJob& job);
+Needs needs_of(const RunRequest& job);
+Needs needs_of(const RunCodeJob& job);
+Needs needs_of(const JudgeRequest& job);
+Result<JobResult> run_job(const LanguagesJob& job, const Context& context, const Ceilings& ceilings);
+Result<JobResult> run_job(const RunRequest& job, const Context& context, const Ceilings& ceilings);
+Result<JobResult> run_job(const RunCodeJob& job, const Context& context, const Ceilings& ceilings);
+Result<JobResult> run_job(const JudgeRequest& job, const Context& context, const Ceilings& ceilings);
 
 }  // namespace stockade

@@ -4,7 +4,7 @@
 
 namespace stockade {
 
-Workers::~Workers() {
+JobQueue::~JobQueue() {
   std::unique_lock lock(mutex_);
   closed_ = true;
   lock.unlock();
@@ -12,13 +12,13 @@ Workers::~Workers() {
   for (Worker& worker : workers_) worker.thread.join();
 }
 
-Result<void> Workers::start() {
+Result<void> JobQueue::start() {
   const std::scoped_lock lock(mutex_);
   while (workers_.size() < capacity_.processors) TRY(add_worker());
   return {};
 }
 
-Result<void> Workers::add_worker() {
+Result<void> JobQueue::add_worker() {
   std::list<Worker> added;
   Worker& worker = added.emplace_back(TRY(make_event()));
   worker.thread = TRY(start_thread([this, &worker] { work(worker); }));
@@ -26,13 +26,13 @@ Result<void> Workers::add_worker() {
   return {};
 }
 
-bool Workers::can_start_next() const {
+bool JobQueue::can_start_next() const {
   if (waiting_.empty() || paused_ || closed_) return false;
-  const Task& next = waiting_.begin()->second;
+  const Needs& next = waiting_.begin()->second.needs;
   size_t running = 0;
   size_t awake = 0;
-  Bytes own_memory = next.own_memory;
-  Bytes box_memory = next.box_memory;
+  Bytes own_memory = next.while_running;
+  Bytes box_memory = next.boxes;
   for (const Worker& worker : workers_) {
     if (!worker.task) continue;
     ++running;
@@ -46,39 +46,40 @@ bool Workers::can_start_next() const {
 }
 
 // If the host has no thread to spare, the task waits for one that there is.
-void Workers::wake_worker() {
+void JobQueue::wake_worker() {
   if (!can_start_next()) return;
   if (std::ranges::all_of(workers_, [](const Worker& worker) { return worker.task.has_value(); }))
     best_effort(add_worker());
   changed_.notify_one();
 }
 
-void Workers::add(uint64_t number, Task task) {
+void JobQueue::add(QueuedRequest request) {
+  const uint64_t number = request.number;
   const std::scoped_lock lock(mutex_);
-  waiting_.emplace(number, std::move(task));
+  waiting_.emplace(number, std::move(request));
   wake_worker();
 }
 
-bool Workers::withdraw(uint64_t number) {
+bool JobQueue::withdraw(uint64_t number) {
   const std::scoped_lock lock(mutex_);
   if (waiting_.erase(number) == 0) return false;
   wake_worker();
   return true;
 }
 
-void Workers::interrupt(uint64_t number) {
+void JobQueue::interrupt(uint64_t number) {
   const std::scoped_lock lock(mutex_);
   for (const Worker& worker : workers_) {
     if (worker.task && worker.task->number == number) signal_event(worker.cancel.get());
   }
 }
 
-void Workers::pause(bool paused) {
+void JobQueue::pause(bool paused) {
   const std::scoped_lock lock(mutex_);
   if (std::exchange(paused_, paused)) wake_worker();
 }
 
-void Workers::retire_spare() {
+void JobQueue::retire_spare() {
   std::unique_lock lock(mutex_);
   const auto idle = std::ranges::find_if(workers_, [](const Worker& worker) { return !worker.task; });
   if (workers_.size() <= capacity_.processors || idle == workers_.end() || !waiting_.empty()) return;
@@ -90,7 +91,7 @@ void Workers::retire_spare() {
   idle->thread.join();
 }
 
-Workers::Load Workers::load() const {
+JobQueue::Load JobQueue::load() const {
   const std::scoped_lock lock(mutex_);
   Load load{.waiting = waiting_.size()};
   for (const Worker& worker : workers_) {
@@ -100,7 +101,7 @@ Workers::Load Workers::load() const {
   return load;
 }
 
-std::vector<uint64_t> Workers::running_since_before(Clock::time_point time) const {
+std::vector<uint64_t> JobQueue::running_since_before(Clock::time_point time) const {
   const std::scoped_lock lock(mutex_);
   std::vector<uint64_t> numbers;
   for (const Worker& worker : workers_) {
@@ -109,24 +110,23 @@ std::vector<uint64_t> Workers::running_since_before(Clock::time_point time) cons
   return numbers;
 }
 
-void Workers::note_progress(Worker& worker, const RunProgress& progress) {
+void JobQueue::note_progress(Worker& worker, const RunProgress& progress) {
   const std::scoped_lock lock(mutex_);
   if (worker.task) worker.task->asleep_with = progress.asleep ? std::optional(progress.memory) : std::nullopt;
   if (progress.asleep) wake_worker();
 }
 
-void Workers::work(Worker& worker) {
+void JobQueue::work(Worker& worker) {
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return closed_ || worker.retired || can_start_next(); });
     if (closed_ || worker.retired) return;
-    auto taken = waiting_.extract(waiting_.begin());
-    Task& task = taken.mapped();
-    worker.task = {taken.key(), task.own_memory, task.box_memory};
+    QueuedRequest request = std::move(waiting_.extract(waiting_.begin()).mapped());
+    worker.task = {request.number, request.needs.while_running, request.needs.boxes};
     wake_worker();
     lock.unlock();
-    std::exchange(task.work, nullptr)(worker.cancel.get(),
-                                      std::bind_front(&Workers::note_progress, this, std::ref(worker)));
+    handler_(std::move(request), worker.cancel.get(),
+             std::bind_front(&JobQueue::note_progress, this, std::ref(worker)));
     lock.lock();
     worker.task.reset();
     take_event(worker.cancel.get());

@@ -1,4 +1,5 @@
-// Threads that take tasks in the order of their arrival, as processors and memory allow.
+// A queue of requests, and the workers that take them in the order of their arrival, as processors and memory
+// allow.
 //
 // A task whose programs are all asleep gives its processor up, so a short task is not stuck behind sleepers.
 #pragma once
@@ -11,11 +12,21 @@
 #include <thread>
 
 #include "base/fd.h"
-#include "protocol/messages.h"
+#include "frontends/server/router.h"
 
 namespace stockade {
 
-class Workers {
+// A request as plain data. It has its body until that has been read, and then its job.
+struct QueuedRequest {
+  uint64_t number = 0;
+  RouteMatch match;
+  std::string body;
+  Job job;
+  Needs needs;
+  Clock::time_point arrival = Clock::now();
+};
+
+class JobQueue {
  public:
   struct Capacity {
     size_t processors = 1;
@@ -23,11 +34,8 @@ class Workers {
     Bytes box_memory = 0;           // beyond one task for each processor, the boxes of all must fit in this
   };
 
-  struct Task {
-    std::function<void(int cancel_fd, std::function<void(const RunProgress&)> on_progress)> work;
-    Bytes own_memory = 0;
-    Bytes box_memory = 0;
-  };
+  using Handler = std::function<void(QueuedRequest request, int cancel_fd,
+                                     std::function<void(const RunProgress&)> on_progress)>;
 
   struct Load {
     size_t waiting = 0;
@@ -35,15 +43,16 @@ class Workers {
     size_t asleep = 0;  // of those
   };
 
-  explicit Workers(Capacity capacity) : capacity_(capacity) {}
-  Workers(const Workers&) = delete;
-  Workers& operator=(const Workers&) = delete;
-  ~Workers();
+  // A worker calls `handler` for each request.
+  JobQueue(Capacity capacity, Handler handler) : capacity_(capacity), handler_(std::move(handler)) {}
+  JobQueue(const JobQueue&) = delete;
+  JobQueue& operator=(const JobQueue&) = delete;
+  ~JobQueue();
 
   // With a thread for each processor. More are started as they are needed.
   Result<void> start();
 
-  void add(uint64_t number, Task task);
+  void add(QueuedRequest request);
 
   // Whether the task was still waiting, and so will never run.
   bool withdraw(uint64_t number);
@@ -83,9 +92,10 @@ class Workers {
   void work(Worker& worker);
 
   Capacity capacity_;
+  Handler handler_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::map<uint64_t, Task> waiting_;
+  std::map<uint64_t, QueuedRequest> waiting_;
   std::list<Worker> workers_;
   bool paused_ = false;
   bool closed_ = false;

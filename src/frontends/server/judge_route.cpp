@@ -1,10 +1,10 @@
 // POST /v1/judge
 #include "formats/large_json.h"
 #include "formats/outcome_json.h"
+#include "frontends/server/reply_writer.h"
+#include "frontends/server/router.h"
 #include "jobs/judge/judge.h"
 #include "jobs/judge/request.h"
-#include "frontends/server/job.h"
-#include "frontends/server/reply_writer.h"
 
 namespace stockade {
 namespace {
@@ -14,18 +14,20 @@ namespace json = boost::json;
 // A request whose limits add up to this many times the ceiling on its time is refused without being tried.
 constexpr int hopeless_share = 100;
 
-Finished judge_refusal(Error error) {
+JobResult judge_refusal(Error error) {
   const JudgeReport report = failed_report(std::move(error));
   return {to_json(report), name(report.verdict), report.blame(), report.error};
 }
 
 Bytes size_of(const JudgeRequest& request) {
   const auto& [problem, submission, stop_on_failure] = request;
-  Bytes size =
-      submission.prelude.size() + submission.files.front().content.size() + problem.setup.value_or("").size();
+  Bytes size = submission.prelude.size() + submission.files.front().content.size();
+  if (const auto* tests = problem.as<PythonTests>()) size += tests->function.size() + tests->setup.size();
   if (problem.checker) size += problem.checker->files.front().content.size();
-  if (const auto& function = problem.function)
-    size += function->name.size() + (function->params ? function->params->size() * sizeof(ValueType) : 0);
+  if (const auto* calls = problem.as<FunctionCalls>()) {
+    const auto& [name, params, returns] = calls->signature;
+    size += name.size() + (params ? params->size() * sizeof(ValueType) : 0);
+  }
   for (const Case& each : problem.cases)
     size += (2 * (sizeof each + sizeof(Group) + each.name.size())) + each.input.rough_size() +
             each.answer.rough_size();
@@ -41,29 +43,6 @@ Bytes size_of(const JudgeReport& report) {
   }
   return size;
 }
-
-struct JudgeJob : Job {
-  Needs needs() const override {
-    const Problem& problem = request.problem;
-    const Bytes size = size_of(request);
-    const Bytes other_box = problem.checker || problem.setup ? problem.checker_limits.resolve().memory : 0;
-    return {.while_waiting = size,
-            .while_running = 8_MiB + (4 * size) + (4_KiB * problem.cases.size()),
-            .boxes = problem.limits.resolve().memory + other_box};
-  }
-
-  Result<Finished> run(const Context& context) override {
-    const JudgeReport report =
-        Judge(context, request.problem)
-            .judge(std::move(request.submission), {.stop_on_failure = request.stop_on_failure});
-    const LargeJsonLock lock(size_of(report));
-    ReplyWriter reply(context.state_folder);
-    reply.add(to_json(report));
-    return Finished{{}, name(report.verdict), report.blame(), report.error, TRY(std::move(reply).finish())};
-  }
-
-  JudgeRequest request;
-};
 
 Result<void> check_counts(const json::value& request) {
   for (const char* key : {"cases", "tests"}) {
@@ -86,20 +65,39 @@ Result<void> check_time(const Problem& problem, Duration longest_job) {
        "Ask for less time, or start the server with a higher --max-time."});
 }
 
-Result<std::unique_ptr<Job>> read_judge(const json::value& request, const Ceilings& ceilings) {
+Result<Job> read_judge(const RequestData& data, const Ceilings& ceilings) {
+  const json::value& request = data.body;
   TRY(check_counts(request));
-  auto job = std::make_unique<JudgeJob>();
-  job->request = TRY(read_request(request, *ceilings.catalog));
-  Problem& problem = job->request.problem;
+  JudgeRequest job = TRY(read_request(request, *ceilings.catalog));
+  Problem& problem = job.problem;
   problem.limits = TRY(with_context("limits", ceilings.grant(problem.limits)));
   TRY(check_time(problem, ceilings.longest_job));
   problem.largest_feedback = 1_MiB;
-  problem.checker_limits =
-      TRY(with_context("the checker's limits", Ceilings{.ceilings = ceilings.ceilings}.grant(problem.checker_limits)));
+  problem.checker_limits = TRY(with_context(
+      "the checker's limits", Ceilings{.ceilings = ceilings.ceilings}.grant(problem.checker_limits)));
   return job;
 }
 
 }  // namespace
+
+Needs needs_of(const JudgeRequest& job) {
+  const Problem& problem = job.problem;
+  const Bytes size = size_of(job);
+  const Bytes other_box =
+      problem.checker || problem.as<PythonTests>() ? problem.checker_limits.resolve().memory : 0;
+  return {.while_waiting = size,
+          .while_running = 8_MiB + (4 * size) + (4_KiB * problem.cases.size()),
+          .boxes = problem.limits.resolve().memory + other_box};
+}
+
+Result<JobResult> run_job(const JudgeRequest& job, const Context& context, const Ceilings& /*ceilings*/) {
+  const JudgeReport report =
+      Judge(context, job.problem).judge(job.submission, {.stop_on_failure = job.stop_on_failure});
+  const LargeJsonLock lock(size_of(report));
+  ReplyWriter reply(context.state_folder);
+  reply.add(to_json(report));
+  return JobResult{{}, name(report.verdict), report.blame(), report.error, TRY(std::move(reply).finish())};
+}
 
 const Route judge_route{"POST", "/v1/judge", read_judge, judge_refusal};
 

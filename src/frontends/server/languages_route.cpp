@@ -1,32 +1,20 @@
 // GET /v1/languages
+#include "frontends/server/router.h"
 #include "runner/inventory.h"
-#include "frontends/server/job.h"
 
 namespace stockade {
-namespace {
 
-namespace json = boost::json;
+Needs needs_of(const LanguagesJob& /*job*/) { return {.while_running = 4_MiB}; }
 
-struct LanguagesJob : Job {
-  Needs needs() const override { return {.while_running = 4_MiB}; }
-
-  Result<Finished> run(const Context& context) override {
-    json::array found;
-    for (const Language& language : catalog->all()) found.push_back(TRY(inventory_entry(context, language)));
-    return Finished{{{"languages", std::move(found)}, {"error", nullptr}}, name(Status::ok)};
-  }
-
-  const Catalog* catalog = nullptr;
-};
-
-Result<std::unique_ptr<Job>> read_languages(const json::value& /*request*/, const Ceilings& ceilings) {
-  auto job = std::make_unique<LanguagesJob>();
-  job->catalog = ceilings.catalog;
-  return job;
+Result<JobResult> run_job(const LanguagesJob& /*job*/, const Context& context, const Ceilings& ceilings) {
+  boost::json::array found;
+  for (const Language& language : ceilings.catalog->all())
+    found.push_back(TRY(inventory_entry(context, language)));
+  return JobResult{{{"languages", std::move(found)}, {"error", nullptr}}, name(Status::ok)};
 }
 
-}  // namespace
-
-const Route languages_route{"GET", "/v1/languages", read_languages, plain_refusal};
+const Route languages_route{"GET", "/v1/languages", [](const RequestData&, const Ceilings&) -> Result<Job> {
+                              return LanguagesJob{};
+                            }};
 
 }  // namespace stockade

@@ -1,9 +1,7 @@
 // POST /v1/run
 #include "formats/document.h"
 #include "formats/outcome_json.h"
-#include "runner/box_pool.h"
-#include "frontends/server/job.h"
-#include "frontends/server/order.h"
+#include "frontends/server/router.h"
 
 namespace stockade {
 namespace {
@@ -28,35 +26,13 @@ Result<void> add_file(ReplyWriter& reply, const FetchedFile& file) {
   return {};
 }
 
-Finished run_refusal(Error error) {
+JobResult run_refusal(Error error) {
   Outcome outcome;
   outcome.fail_with(std::move(error));
-  Finished finished{to_json(outcome), name(outcome.status), outcome.blame(), outcome.error};
-  finished.document["files"].emplace_object();
-  return finished;
+  JobResult result{to_json(outcome), name(outcome.status), outcome.blame(), outcome.error};
+  result.document["files"].emplace_object();
+  return result;
 }
-
-struct RunJob : Job {
-  Needs needs() const override { return order.needs(); }
-
-  Result<Finished> run(const Context& context) override {
-    const auto box =
-        BoxPool::take(context.pool, "", [&] { return std::make_unique<Box>(*context.backend, *policy); });
-    const Delivery delivery(order, *box, context);
-    const Outcome& outcome = delivery.outcome;
-    ReplyWriter reply(context.state_folder);
-    reply.add(to_json(outcome));
-    TRY(add_stream(reply, "stdout", delivery.output()));
-    TRY(add_stream(reply, "stderr", delivery.error()));
-    reply.open("files");
-    TRY(delivery.for_each_file(std::bind_front(add_file, std::ref(reply))));
-    reply.close();
-    return Finished{{}, name(outcome.status), outcome.blame(), outcome.error, TRY(std::move(reply).finish())};
-  }
-
-  const Policy* policy = nullptr;
-  Order order;
-};
 
 Result<std::string> read_bytes(const Fields& fields, std::string_view as_text, std::string_view as_base64) {
   const auto encoded = TRY(fields.text(as_base64));
@@ -72,32 +48,60 @@ Result<File> read_given_file(std::string_view name, const json::value& value) {
               TRY(fields.flag("executable")).value_or(false)};
 }
 
-Result<std::unique_ptr<Job>> read_run(const json::value& request, const Ceilings& ceilings) {
+Result<Job> read_run(const RequestData& data, const Ceilings& ceilings) {
+  const json::value& request = data.body;
   const Fields fields =
       TRY(Fields::of(&request, names("command", "stdin", "stdin_base64", "limits", "files", "fetch")));
-  auto job = std::make_unique<RunJob>();
-  job->policy = &ceilings.run_policy;
-  Order& order = job->order;
-  order.command = TRY(fields.words("command"));
-  if (order.command.empty() || !fields["command"]->is_array())
+  RunRequest job;
+  job.command = TRY(fields.words("command"));
+  if (job.command.empty() || !fields["command"]->is_array())
     return invalid("command: expected a list of words");
-  order.input = TRY(read_bytes(fields, "stdin", "stdin_base64"));
-  const StatedLimits asked =
-      fields["limits"] != nullptr ? TRY(with_context("limits", read_limits(*fields["limits"]))) : StatedLimits();
-  order.limits = TRY(with_context("limits", ceilings.grant(asked))).resolve();
-  order.fetch = TRY(workspace_names(fields, "fetch"));
+  job.input = TRY(read_bytes(fields, "stdin", "stdin_base64"));
+  const StatedLimits asked = fields["limits"] != nullptr
+                                 ? TRY(with_context("limits", read_limits(*fields["limits"])))
+                                 : StatedLimits();
+  job.limits = TRY(with_context("limits", ceilings.grant(asked))).resolve();
+  job.fetch = TRY(workspace_names(fields, "fetch"));
   if (const json::value* files = fields["files"]) {
     if (!files->is_object()) return invalid("files: expected an object, by the files' names");
     if (files->get_object().size() > most_request_items)
       return invalid("files: there are more than {}", most_request_items);
     for (const auto& [name, file] : files->get_object())
-      order.files.push_back(
+      job.files.push_back(
           TRY(with_context(str("files: {}", std::string_view(name)), read_given_file(name, file))));
   }
   return job;
 }
 
 }  // namespace
+
+Needs needs_of(const RunRequest& job) {
+  Bytes size = job.input.size();
+  for (const File& file : job.files) size += sizeof file + file.name.size() + file.content.size();
+  for (const Words* words : {&job.command, &job.fetch}) {
+    for (const std::string& word : *words) size += sizeof(std::string) + word.size();
+  }
+  return {.while_waiting = size, .while_running = 6_MiB + (4 * size), .boxes = job.limits.memory};
+}
+
+Result<JobResult> run_job(const RunRequest& job, const Context& context, const Ceilings& ceilings) {
+  SpooledOutput spooled(context.state_folder);
+  RunSpec spec{.box = ceilings.run_box,
+               .command = job.command,
+               .limits = job.limits,
+               .channels = spooled.channels_for(job, context)};
+  if (!job.files.empty()) spec.channels.files_in = archive_of(job.files);
+  const Outcome outcome = run_in_box(context, std::move(spec)).outcome;
+
+  ReplyWriter reply(context.state_folder);
+  reply.add(to_json(outcome));
+  TRY(add_stream(reply, "stdout", spooled.output(outcome)));
+  TRY(add_stream(reply, "stderr", spooled.error(outcome)));
+  reply.open("files");
+  TRY(spooled.for_each_file(outcome, std::bind_front(add_file, std::ref(reply))));
+  reply.close();
+  return JobResult{{}, name(outcome.status), outcome.blame(), outcome.error, TRY(std::move(reply).finish())};
+}
 
 const Route run_route{"POST", "/v1/run", read_run, run_refusal};
 

@@ -17,7 +17,7 @@ struct Finding {
 
 // Trips each limit in a real box. Of `given`, the image counts, and a limit that it waives may fail with only
 // a warning.
-std::vector<Finding> prove_limits(const Backend& backend, const Policy& given);
+std::vector<Finding> prove_limits(const Backend& backend, const BoxSpec& given);
 
 // The kernel charges a file in memory to whoever writes it, whatever the policy calls its folder.
 Finding check_state_folder(const std::string& folder);

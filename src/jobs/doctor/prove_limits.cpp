@@ -1,10 +1,10 @@
 #include <csignal>
 
 #include "base/path.h"
-#include "box/box.h"
 #include "jobs/doctor/doctor.h"
 #include "jobs/doctor/probes.h"
 #include "protocol/packer.h"
+#include "runner/run.h"
 
 namespace stockade {
 namespace {
@@ -31,17 +31,17 @@ constexpr auto limit_tests = std::to_array<LimitTest>({
 static_assert(limit_tests.size() == every<Limit>().size());
 
 // Everything else is waived, so that one missing controller does not hide what does work.
-Outcome run_probe_in_box(const Backend& backend, const std::string& image, std::string_view probe,
+Outcome run_probe_in_box(const Backend& backend, const System& system, std::string_view probe,
                          const Limits& limits, std::optional<Limit> strict) {
-  Policy policy{.image = image, .single_run = true};
+  RunSpec run{.box = {.root = {system}, .lifetime = one_command}, .limits = limits};
   for (const Limit limit : every<Limit>()) {
-    if (limit != strict) policy.waived.push_back(limit);
+    if (limit != strict) run.box.confinement.waived.push_back(limit);
   }
   auto inputs = std::make_unique<Packer>();
   inputs->add_path("stockade", "/proc/self/exe");
-  const std::string program = path_from(policy.inputs, "stockade");
-  return Box(backend, policy, std::move(inputs))
-      .run({program, std::string(probe_command), std::string(probe)}, limits);
+  run.inputs = {std::move(inputs)};
+  run.command = {path_from(run.box.root.inputs, "stockade"), std::string(probe_command), std::string(probe)};
+  return run_in_box({&backend}, std::move(run)).outcome;
 }
 
 bool held(Limit limit, const Outcome& outcome) {
@@ -59,11 +59,11 @@ Finding failure(std::string_view name, const Outcome& outcome, std::string other
           "Do not run untrusted programs here; please report this."};
 }
 
-Finding prove(const Backend& backend, const std::string& image, const LimitTest& test) {
+Finding prove(const Backend& backend, const System& system, const LimitTest& test) {
   StatedLimits limits;
   best_effort(limits.set(test.limit, test.value));
   if (test.limit == Limit::cpus) best_effort(limits.set(Limit::wall_time, "500ms"));
-  const Outcome outcome = run_probe_in_box(backend, image, name(test.limit), limits.resolve(), test.limit);
+  const Outcome outcome = run_probe_in_box(backend, system, name(test.limit), limits.resolve(), test.limit);
   if (held(test.limit, outcome))
     return {std::string(name(test.limit)), Health::ok, vstr(test.proof, fmt::make_format_args(test.value))};
   return failure(name(test.limit), outcome,
@@ -72,25 +72,26 @@ Finding prove(const Backend& backend, const std::string& image, const LimitTest&
 
 }  // namespace
 
-std::vector<Finding> prove_limits(const Backend& backend, const Policy& given) {
-  const auto image = given.image.empty() ? backend.any_image() : given.image;
-  if (!image) return {failure("isolation", {.error = image.error()}, "")};
-  const Outcome walls = run_probe_in_box(backend, *image, "isolation", {}, std::nullopt);
-  if (walls.status != Status::ok)
-    return {failure("isolation", walls, "the box is not closed: " + walls.standard_output.value_or(""))};
+std::vector<Finding> prove_limits(const Backend& backend, const BoxSpec& given) {
+  const auto system = given.root.image() != nullptr ? given.root.system : backend.any_system();
+  if (!system) return {failure("isolation", {.error = system.error()}, "")};
+  const Outcome isolation = run_probe_in_box(backend, *system, "isolation", {}, std::nullopt);
+  if (isolation.status != Status::ok)
+    return {
+        failure("isolation", isolation, "the box is not closed: " + isolation.standard_output.value_or(""))};
 
   std::vector<Finding> findings{
       {"isolation", Health::ok,
        "a box has no privileges, no network, a read-only root and a seccomp filter"}};
-  if (walls.standard_output == warden_in_reach)
+  if (isolation.standard_output == warden_in_reach)
     findings.push_back(
         {"warden", Health::warning, std::string(warden_in_reach), "See gVisor in docs/backends.md."});
-  if (walls.standard_output == warden_dies_too)
+  if (isolation.standard_output == warden_dies_too)
     findings.push_back({"warden", Health::warning, std::string(warden_dies_too),
                         "Set the kubelet's singleProcessOOMKill, or see Kubernetes in docs/backends.md."});
   for (const LimitTest& test : limit_tests) {
-    Finding& finding = findings.emplace_back(prove(backend, *image, test));
-    if (finding.health == Health::failed && includes(given.waived, test.limit)) {
+    Finding& finding = findings.emplace_back(prove(backend, *system, test));
+    if (finding.health == Health::failed && includes(given.confinement.waived, test.limit)) {
       finding.health = Health::warning;
       finding.message = "waived: " + finding.message;
     }

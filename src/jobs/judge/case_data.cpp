@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "formats/encoding.h"
 #include "base/file.h"
+#include "formats/encoding.h"
 #include "protocol/chunk_buffer.h"
 
 namespace stockade {
@@ -67,14 +67,15 @@ class NormalizedSource : public Source {
 // A binary case may start with the bytes of a mark too, so it is converted only if it decodes to text.
 Result<std::optional<std::string>> from_utf16(const Fd& file, Bytes size) {
   std::string saved(2, '\0');
-  if (pread(file.get(), saved.data(), saved.size(), 0) != 2 || !has_utf16_mark(saved) || size % 2 != 0) return std::nullopt;
+  if (pread(file.get(), saved.data(), saved.size(), 0) != 2 || !has_utf16_mark(saved) || size % 2 != 0)
+    return std::nullopt;
   saved.resize(std::min<Bytes>(size, largest_text_file));
   TRY(sys(pread(file.get(), saved.data(), saved.size(), 0), "read a case"));
   std::string text = decode_text(saved);
   if (text == saved || text.find('\0') != std::string::npos) return std::nullopt;
   if (size <= largest_text_file) return text;
-  return Failure({ErrorKind::invalid_request, str("it is in UTF-16, and over {}", format_size(largest_text_file)),
-                  "Save it as UTF-8."});
+  return Failure({ErrorKind::invalid_request,
+                  str("it is in UTF-16, and over {}", format_size(largest_text_file)), "Save it as UTF-8."});
 }
 
 }  // namespace
@@ -97,8 +98,8 @@ Result<std::unique_ptr<Source>> CaseData::open(Ending ending) const {
   if (path_.empty()) return text_source(text_);
   Fd file = TRY(with_kind(ErrorKind::io_failed, open_file(path_, O_RDONLY)));
   auto decoded = TRY(with_context(path_, from_utf16(file, size_)));
-  return std::make_unique<NormalizedSource>(decoded ? text_source(std::move(*decoded)) : fd_source(std::move(file)),
-                                      ending);
+  return std::make_unique<NormalizedSource>(
+      decoded ? text_source(std::move(*decoded)) : fd_source(std::move(file)), ending);
 }
 
 Result<Bytes> CaseData::exact_size() const {

@@ -6,8 +6,8 @@
 #include "formats/large_json.h"
 #include "formats/outcome_json.h"
 #include "jobs/judge/call/harness.h"
-#include "runner/retry.h"
 #include "protocol/packer.h"
+#include "runner/retry.h"
 
 namespace stockade {
 namespace {
@@ -55,31 +55,35 @@ Result<void> CaseRunner::open_boxes() {
   const Context& context = *submission_.context;
   // Two boxes take turns, so that one is cleared and made ready while a case runs in the other.
   // A second container would cost more than that saves.
-  if (box_ && submission_.problem->cases.size() >= many_cases && context.policy.image.empty()) {
+  if (box_ && submission_.problem->cases.size() >= many_cases &&
+      context.backend->capabilities().opens_boxes_cheaply) {
     box_->get_ready(submission_.limits);
-    std::swap(box_, resting_box_);
+    std::swap(box_, spare_box_);
   }
   if (!box_) {
-    Policy policy = context.policy;
-    if (!works_in_scratch_) policy.workdir = program_folder;
+    BoxSpec spec = context.box;
+    if (!works_in_scratch_) spec.environment.workdir = program_folder;
     if (context.warm && submission_.problem->cases.size() >= cases_worth_warming)
-      policy.warm = warm_python(*submission_.program->sources().language, submission_.limits);
-    box_ = TRY(submission_.program->open_box(*context.backend, std::move(policy), submission_.limits));
+      spec.environment.warm = warm_python(*submission_.program->sources().language, submission_.limits);
+    box_ = open_box(context, TRY(submission_.program->box_spec(std::move(spec), submission_.limits)),
+                    submission_.program->inputs());
   }
   if (checker_box_ || submission_.checker == nullptr) return {};
 
   const auto is_large = [](const Case& each) {
     return each.input.rough_size() + each.answer.rough_size() > largest_memory_file;
   };
-  Policy checkers = context.tools_policy();
-  if (std::ranges::any_of(submission_.problem->cases, is_large)) checkers.scratch = Scratch::disk;
-  checker_box_ = TRY(submission_.checker->open_box(*context.backend, std::move(checkers), checker_limits_));
+  BoxSpec checkers = context.tools_box();
+  if (std::ranges::any_of(submission_.problem->cases, is_large)) checkers.root.scratch = Scratch::disk;
+  checker_box_ = open_box(context, TRY(submission_.checker->box_spec(std::move(checkers), checker_limits_)),
+                          submission_.checker->inputs());
   return {};
 }
 
 Exec CaseRunner::start(Pass& pass, Channels channels, const Limits& limits) {
   const Sources& sources = submission_.program->sources();
-  const bool brings_files = works_in_scratch_ && sources.files.size() > 1 && !submission_.problem->function;
+  const bool brings_files =
+      works_in_scratch_ && sources.files.size() > 1 && !submission_.problem->as<FunctionCalls>();
   if (brings_files || !pass.test_case->files.empty()) {
     auto files = std::make_unique<Packer>();
     for (const File& file : sources.files) files->add_text(file.name, file.content, file.executable);
@@ -89,7 +93,7 @@ Exec CaseRunner::start(Pass& pass, Channels channels, const Limits& limits) {
   Words arguments = submission_.arguments;
   std::ranges::copy(pass.test_case->arguments, std::back_inserter(arguments));
   if (!submission_.problem->counts_standard_error) channels.cut_short.insert(STDERR_FILENO);
-  if (submission_.problem->function) channels.cut_short.insert(STDOUT_FILENO);
+  if (submission_.problem->as<FunctionCalls>()) channels.cut_short.insert(STDOUT_FILENO);
   pass.transcript = {};
   pass.transcript.attach(channels);
   return box_->start(submission_.program->command(limits, arguments), limits, std::move(channels));
@@ -156,8 +160,8 @@ Result<void> CaseRunner::run_function(Pass& pass) {
 Result<void> CaseRunner::check_returned(Pass& pass, const Spool& envelope, Spool& for_checker) const {
   const LargeJsonLock lock(envelope.size() + pass.test_case->answer.rough_size());
   const auto value = parse_returned(TRY(envelope.text(0, envelope.size())),
-                                   submission_.problem->function.value_or(Signature()),
-                                   submission_.context->most_json_values);
+                                    submission_.problem->as<FunctionCalls>()->signature,
+                                    submission_.context->most_json_values);
   if (!value) {
     pass.decide(value.error());
     return {};
@@ -178,7 +182,7 @@ Result<void> CaseRunner::run_interactive(Pass& pass) {
   box_->get_ready(own);  // or the interactor's clock would run while a Pod starts
   const auto check = TRY(Check::prepare(*submission_.checker, checkers, *submission_.problem, *pass.test_case,
                                         *pass.input, *pass.feedback));
-  if (!pair_) pair_.emplace(context.backend->passes_descriptors(), relay_allowance_for(own));
+  if (!pair_) pair_.emplace(context.backend->capabilities().passes_descriptors, relay_allowance_for(own));
   const auto gives_up = [](const ExecPair::Ending& so_far) {
     return so_far.tester_left_first && so_far.tester.exit_code != right_answer_code;
   };
@@ -207,7 +211,7 @@ Result<void> CaseRunner::run_interactive(Pass& pass) {
 
 Result<void> CaseRunner::run_passes(const Case& test_case, CaseResult& result) {
   const Problem& problem = *submission_.problem;
-  if (problem.setup) {
+  if (problem.as<PythonTests>()) {
     if (!tests_) tests_.emplace(*submission_.context, problem, *submission_.program, submission_.limits);
     return tests_->run(test_case, result);
   }
@@ -217,8 +221,8 @@ Result<void> CaseRunner::run_passes(const Case& test_case, CaseResult& result) {
   Outcome peak;
   for (size_t count = 1;; ++count) {
     Pass pass{&test_case, later_input ? &*later_input : &test_case.input, &feedback, &result};
-    auto step = problem.function ? &CaseRunner::run_function : &CaseRunner::run_program;
-    TRY((this->*(problem.interactive ? &CaseRunner::run_interactive : step))(pass));
+    auto step = problem.as<FunctionCalls>() ? &CaseRunner::run_function : &CaseRunner::run_program;
+    TRY((this->*(problem.as<Interactive>() ? &CaseRunner::run_interactive : step))(pass));
     if (result.outcome) {
       peak.cpu_time = result.outcome->cpu_time = std::max(peak.cpu_time, result.outcome->cpu_time);
       peak.memory = result.outcome->memory = std::max(peak.memory, result.outcome->memory);
@@ -244,13 +248,15 @@ Result<void> CaseRunner::run_passes(const Case& test_case, CaseResult& result) {
 }
 
 CaseResult CaseRunner::run(const Case& test_case) {
+  const std::string step = "judge: case " + test_case.name;
+  const StepTimer timer(step);
   CaseResult result;
   std::vector<Error> faults;
   auto done = with_retries(faults, submission_.context->cancel_fd, [&] {
     result = {.name = test_case.name, .points = test_case.points_if_failed};
     auto passed = run_passes(test_case, result);
     if (passed) return passed;
-    for (auto* box : {&box_, &resting_box_, &checker_box_})
+    for (auto* box : {&box_, &spare_box_, &checker_box_})
       box->reset();  // one that could not be made stays so
     tests_.reset();
     return passed;

@@ -7,7 +7,7 @@
 
 namespace stockade {
 
-// What all the examiners of one submission share.
+// What all the case runners of one submission share.
 struct CompiledSubmission {
   const Context* context = nullptr;
   const Problem* problem = nullptr;
@@ -43,9 +43,9 @@ class CaseRunner {
   CompiledSubmission submission_;
   Limits checker_limits_;
   bool works_in_scratch_ = false;
-  std::unique_ptr<Box> box_;
-  std::unique_ptr<Box> resting_box_;
-  std::unique_ptr<Box> checker_box_;
+  BoxPool::Lease box_;
+  BoxPool::Lease spare_box_;
+  BoxPool::Lease checker_box_;
   std::optional<PythonTestRunner> tests_;
   std::optional<ExecPair> pair_;
 };

@@ -77,10 +77,12 @@ Result<CheckerResult> Check::decision(Outcome outcome) const {
     return checker_failure("the checker exited with {}, and not with 42 or 43{}", code, last_line(outcome));
   if (feedback_.is_cut()) return checker_failure("the checker's feedback is larger than its limit");
 
-  CheckerResult decision{.accepted = code == right_answer_code, .feedback = TRY(files_in_archive(feedback_.text()))};
+  CheckerResult decision{.accepted = code == right_answer_code,
+                         .feedback = TRY(files_in_archive(feedback_.text()))};
   const auto message = std::ranges::find(decision.feedback, "judgemessage.txt", &File::name);
   if (message != decision.feedback.end()) decision.message = trim(message->content);
-  if (decision.message.empty() && !decision.accepted) decision.message = trim(outcome.standard_error.value_or(""));
+  if (decision.message.empty() && !decision.accepted)
+    decision.message = trim(outcome.standard_error.value_or(""));
   return decision;
 }
 

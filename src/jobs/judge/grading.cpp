@@ -79,7 +79,8 @@ class Grader {
   Result<GroupResult> grade_case(size_t number) {
     (*run_)(number);
     const CaseResult& result = report_->cases.at(number);
-    if (result.error) return with_context(str("case {}", result.name), Result<GroupResult>(Failure(*result.error)));
+    if (result.error)
+      return with_context(str("case {}", result.name), Result<GroupResult>(Failure(*result.error)));
     stopped_ = stop_on_failure_ && result.failed();
     return GroupResult{.verdict = result.verdict, .points = result.points};
   }

@@ -27,9 +27,9 @@ Result<Prepared> prepare(const Problem& problem, Submission submission) {
                    language.package_code);
   Sources sources = normalize_sources(language, std::move(submission.files));
   if (!submission.prelude.empty()) add_prelude(sources, submission.prelude);
-  if (problem.setup) return Prepared{std::move(sources)};
-  if (problem.function) {
-    Words arguments = TRY(add_harness(sources, *problem.function));
+  if (problem.as<PythonTests>()) return Prepared{std::move(sources)};
+  if (const auto* calls = problem.as<FunctionCalls>()) {
+    Words arguments = TRY(add_harness(sources, calls->signature));
     return Prepared{std::move(sources), std::move(arguments)};
   }
   const std::string own = sources.files.size() == 1 ? sources.files.front().name : "";
@@ -73,14 +73,16 @@ class ReportBudget {
 }  // namespace
 
 Judge::Judge(Context context, const Problem& problem) : context_(std::move(context)), problem_(&problem) {
-  std::ranges::copy(problem.secrets, std::back_inserter(context_.policy.hidden));
+  std::ranges::copy(problem.secrets, std::back_inserter(context_.box.root.hidden));
+  if (std::string checkers = context_.cache.path_of(cached_checkers); !checkers.empty())
+    context_.box.root.hidden.push_back(std::move(checkers));
 }
 
 Result<const CompiledProgram*> Judge::checker(const JudgeOptions& options) {
   if (!problem_->checker) return nullptr;
   if (checker_) return &*checker_;
   options.on_step("compiling the checker");
-  Compilation compiled = TRY(with_context("checker", compile(context_, *problem_->checker)));
+  Compilation compiled = TRY(with_context("checker", compile_through_cache(context_, *problem_->checker)));
   if (compiled.program) return &checker_.emplace(std::move(*compiled.program));
   const Outcome outcome = compiled.outcome.value_or(Outcome());
   return checker_failure("the checker does not compile: {}",
@@ -94,7 +96,7 @@ Result<void> Judge::try_to_judge(Submission submission, const JudgeOptions& opti
       with_language_extras(options.limits.over(problem_->limits).resolve(), *submission.language);
   report.language = submission.language->name;
   report.limits = limits;
-  report.no_loopback = context_.policy.no_loopback;
+  report.no_loopback = context_.box.network.no_loopback;
   TRY(validate(limits));
   const auto refuse_source = [&](std::string why) {
     report.verdict = Verdict::compile_error;
@@ -111,8 +113,8 @@ Result<void> Judge::try_to_judge(Submission submission, const JudgeOptions& opti
   Prepared prepared = TRY(prepare(*problem_, std::move(submission)));
   options.on_step("compiling");
   const Compilation compiled = TRY(with_retries(report.compile_retried, context_.cancel_fd, [&] {
-    return problem_->setup ? without_compiling(context_, prepared.sources)
-                           : compile(context_, prepared.sources, problem_->compile_limits);
+    return problem_->as<PythonTests>() ? without_compiling(context_, prepared.sources)
+                                       : compile(context_, prepared.sources, problem_->compile_limits);
   }));
   report.compile = compiled.outcome;
   if (!compiled.program) {

@@ -55,7 +55,24 @@ struct Group {
   std::optional<size_t> only_case;
 };
 
+// The kinds of problem. In the first, a program reads each case from standard input.
+struct StandardStreams {};
+struct Interactive {};  // the checker talks to the program
+
+struct FunctionCalls {
+  Signature signature;
+};
+
+// Each case's input is a test in Python.
+struct PythonTests {
+  std::string function;
+  std::string setup;
+};
+
+using ProblemKind = std::variant<StandardStreams, Interactive, FunctionCalls, PythonTests>;
+
 struct Problem {
+  ProblemKind kind;
   std::vector<Case> cases;
   Group root;
   bool scoring = false;
@@ -64,12 +81,9 @@ struct Problem {
   StatedLimits compile_limits;
   std::optional<Bytes> code_limit;
 
-  std::optional<Signature> function;
-  std::optional<std::string> setup;  // with this, each case's input is a test in Python
   std::optional<Sources> checker;
   StatedLimits checker_limits;
   Bytes largest_feedback = UINT64_MAX;  // or else the checker's output limit
-  bool interactive = false;
   size_t passes = 1;
 
   Words languages;                                    // package codes; all, if empty
@@ -78,6 +92,11 @@ struct Problem {
   bool counts_standard_error = false;  // against the output limit
 
   Words secrets;  // real host paths that no box may see
+
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&kind);
+  }
 
   void add(Group& group, Case added) {
     group.members.push_back({.name = added.name, .only_case = cases.size()});

@@ -12,7 +12,7 @@
 namespace stockade {
 namespace {
 
-// As the Python files in proctor/ have them.
+// As the Python files in python_tests/ have them.
 constexpr int incoming_descriptor = 3;
 constexpr int outgoing_descriptor = 4;
 constexpr int report_descriptor = 5;
@@ -33,6 +33,17 @@ const std::vector<File>& harness_files() {
       {"stockade_tests.py", std::string(embedded::stockade_tests_py)},
       {starter, std::string(embedded::stockade_start_py), true}};
   return files;
+}
+
+Result<BoxPool::Lease> open_harness_box(const Context& context, const Language& language,
+                                        const Limits& limits) {
+  BoxSpec spec = TRY(interpreter_box(context, language, limits));
+  spec.root.inputs = program_folder;
+  for (const File& file : harness_files()) {
+    if (auto& warm = spec.environment.warm; warm && !file.executable)
+      warm->modules.push_back(path_from(program_folder, file.name));
+  }
+  return open_box(context, std::move(spec), {archive_of(harness_files()), "the harness of Python tests"});
 }
 
 // Whatever the candidate may return, the tests have room to read.
@@ -69,8 +80,8 @@ struct PythonTestRunner::TestRun {
   std::string message;
 };
 
-PythonTestRunner::PythonTestRunner(const Context& context, const Problem& problem, const CompiledProgram& candidate,
-                 const Limits& limits)
+PythonTestRunner::PythonTestRunner(const Context& context, const Problem& problem,
+                                   const CompiledProgram& candidate, const Limits& limits)
     : context_(&context),
       problem_(&problem),
       candidate_(&candidate),
@@ -80,12 +91,12 @@ PythonTestRunner::PythonTestRunner(const Context& context, const Problem& proble
 Result<PythonTestRunner::TestRun> PythonTestRunner::run_pair(const Case& test) {
   const Sources& sources = candidate_->sources();
   const Language& language = *sources.language;
-  if (!candidates_box_) candidates_box_ = TRY(lease_for(*context_, language, limits_, harness_files()));
-  if (!tests_box_) tests_box_ = TRY(lease_for(*context_, language, tests_limits_, harness_files()));
+  if (!candidates_box_) candidates_box_ = TRY(open_harness_box(*context_, language, limits_));
+  if (!tests_box_) tests_box_ = TRY(open_harness_box(*context_, language, tests_limits_));
   candidates_box_->get_ready(limits_);  // or one's clock would run while the other's container starts
   tests_box_->get_ready(tests_limits_);
 
-  const std::string function = problem_->function.value_or(Signature()).name;
+  const auto& [function, setup] = *problem_->as<PythonTests>();
   CapturedOutput transcript;
   Channels candidates{.files_in = archive_of(sources.files)};
   candidates.cut_short = {STDOUT_FILENO, STDERR_FILENO};
@@ -95,8 +106,8 @@ Result<PythonTestRunner::TestRun> PythonTestRunner::run_pair(const Case& test) {
   Excerpt report(16_KiB);
   Channels tests{.cut_short = candidates.cut_short};
   tests_transcript.attach(tests);
-  tests.inputs[STDIN_FILENO] = text_source(to_line(boost::json::object{
-      {"name", function}, {"setup", problem_->setup.value_or("")}, {"test", test.input.text()}}));
+  tests.inputs[STDIN_FILENO] = text_source(
+      to_line(boost::json::object{{"name", function}, {"setup", setup}, {"test", test.input.text()}}));
   tests.outputs[report_descriptor] = report.sink();
 
   const auto starter_in = [&](Box& box, const Limits& limits, const Words& arguments) {
@@ -106,7 +117,7 @@ Result<PythonTestRunner::TestRun> PythonTestRunner::run_pair(const Case& test) {
       return box.start(command, limits, std::move(channels));
     };
   };
-  const std::string source = path_from(context_->policy.workspace, sources.files.front().name);
+  const std::string source = path_from(context_->box.root.workspace, sources.files.front().name);
   const auto is_ready = [&] { return marks_in(report.text()).ends_with('+'); };
   // What the candidate returns counts as its output, so its messages are relayed.
   ExecPair pair(false, relay_allowance_for(limits_));
@@ -118,8 +129,8 @@ Result<PythonTestRunner::TestRun> PythonTestRunner::run_pair(const Case& test) {
       [&](const ExecPair::Ending&) { return !is_ready(); }, context_->cancel_fd));
 
   TestRun run{.candidate = transcript.added_to(std::move(ending.submission)),
-                  .tests = TRY(candidate_->review(tests_transcript.added_to(std::move(ending.tester)))),
-                  .ready = is_ready()};
+              .tests = TRY(candidate_->review(tests_transcript.added_to(std::move(ending.tester)))),
+              .ready = is_ready()};
   const std::string said = report.text();
   const std::string_view last = std::string_view(said).substr(marks_in(said).size());
   const std::string_view word = last.substr(0, last.find(' '));
@@ -131,12 +142,11 @@ Result<PythonTestRunner::TestRun> PythonTestRunner::run_pair(const Case& test) {
 // Once the tests are ready, whatever befalls them may be the candidate's doing, and so counts against it.
 Result<void> PythonTestRunner::run(const Case& test, CaseResult& result) {
   const TestRun run = TRY(run_pair(test));
-  if (run.conclusion == Conclusion::broken)
-    return tests_failure("the tests are broken: {}", run.message);
+  if (run.conclusion == Conclusion::broken) return tests_failure("the tests are broken: {}", run.message);
   if (!run.ready)
-    return tests_failure("the tests ended before their first call: {}",
-                         run.tests.deciding_limit() ? how_it_ended(run.tests, tests_limits_)
-                                                        : first_words(run.tests));
+    return tests_failure(
+        "the tests ended before their first call: {}",
+        run.tests.deciding_limit() ? how_it_ended(run.tests, tests_limits_) : first_words(run.tests));
   const Outcome& outcome = result.outcome.emplace(TRY(candidate_->review(run.candidate)));
   const auto decide = [&](Verdict verdict, std::string message) {
     result.verdict = verdict;
@@ -146,17 +156,18 @@ Result<void> PythonTestRunner::run(const Case& test, CaseResult& result) {
   };
   if (run.conclusion == Conclusion::refused && !outcome.deciding_limit())
     return decide(Verdict::compile_error, "");
-  if (outcome.status != Status::ok) return decide(verdict_for(outcome.status), how_it_ended(outcome, limits_));
+  if (outcome.status != Status::ok)
+    return decide(verdict_for(outcome.status), how_it_ended(outcome, limits_));
   if (run.tests.deciding_limit())
     return decide(verdict_for(run.tests.status), "the test " + how_it_ended(run.tests, tests_limits_));
   if (!run.conclusion) return decide(Verdict::wrong_answer, "the test did not run to its end");
   if (run.conclusion == Conclusion::passed) return decide(Verdict::accepted, "");
   return decide(run.conclusion == Conclusion::raised ? Verdict::runtime_error : Verdict::wrong_answer,
-              run.message);
+                run.message);
 }
 
 std::string why_tests_start_cold(const Context& context, const Language& language, const Limits& limits) {
-  const auto box = lease_for(context, language, limits, harness_files());
+  const auto box = open_harness_box(context, language, limits);
   return box ? (*box)->why_cold() : box.error().message;
 }
 

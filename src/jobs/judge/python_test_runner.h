@@ -12,7 +12,7 @@ class PythonTestRunner {
  public:
   // All three must outlive it.
   PythonTestRunner(const Context& context, const Problem& problem, const CompiledProgram& candidate,
-          const Limits& limits);
+                   const Limits& limits);
 
   // Gives `result` its verdict, message and outcome. The source is compiled only here, so the verdict may be
   // compile_error.

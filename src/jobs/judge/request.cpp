@@ -1,8 +1,8 @@
 #include "jobs/judge/request.h"
 
 #include "formats/encoding.h"
-#include "formats/fields.h"
 #include "formats/exact_json.h"
+#include "formats/fields.h"
 #include "formats/outcome_json.h"
 
 namespace stockade {
@@ -66,17 +66,17 @@ Result<json::array> read_arguments(const json::value* given, const Signature& si
 }
 
 Result<void> read_case(const json::value& value, const Problem& problem, Case& into) {
-  const Fields fields =
-      TRY(Fields::of(&value, names("name", problem.function ? "args" : "stdin", "expected")));
+  const auto* calls = problem.as<FunctionCalls>();
+  const Fields fields = TRY(Fields::of(&value, names("name", calls ? "args" : "stdin", "expected")));
   TRY(fields.text("name"));
   const json::value* expected = value.is_object() ? value.get_object().if_contains("expected") : nullptr;
-  if (!problem.checker && (expected == nullptr || (expected->is_null() && !problem.function)))
+  if (!problem.checker && (expected == nullptr || (expected->is_null() && !calls)))
     return invalid("expected: it is missing");
-  if (problem.function) {
-    into.input =
-        CaseData::of_text(to_line(TRY(with_context("args", read_arguments(fields["args"], *problem.function)))));
+  if (calls) {
+    into.input = CaseData::of_text(
+        to_line(TRY(with_context("args", read_arguments(fields["args"], calls->signature)))));
     // A checker may want anything in place of an answer.
-    const auto type = problem.checker ? std::nullopt : problem.function->result_type();
+    const auto type = problem.checker ? std::nullopt : calls->signature.result_type();
     if (expected != nullptr)
       into.answer = CaseData::of_text(to_line(TRY(with_context("expected", typed(*expected, type)))));
     return {};
@@ -91,7 +91,8 @@ Result<void> read_case(const json::value& value, const Problem& problem, Case& i
 
 Result<void> read_checker(const json::value* value, const Catalog& catalog, Problem& problem) {
   const Fields fields = TRY(Fields::of(value, names("language", "source", "limits")));
-  const Language* language = TRY(with_context("language", catalog.named(TRY(fields.needed_text("language")))));
+  const Language* language =
+      TRY(with_context("language", catalog.named(TRY(fields.needed_text("language")))));
   if (const json::value* limits = fields["limits"])
     problem.checker_limits = TRY(with_context("limits", read_limits(*limits)));
   return choose_entry(problem.checker.emplace(
@@ -102,10 +103,12 @@ Result<void> read_problem(const Fields& fields, const Catalog& catalog, Problem&
   if (const json::value* limits = fields["limits"])
     problem.limits = TRY(with_context("limits", read_limits(*limits)));
   if (fields["function"] != nullptr)
-    problem.function = TRY(with_context("function", read_signature(fields["function"])));
-  problem.interactive = fields["interactor"] != nullptr;
-  if (problem.interactive && (problem.function || fields["checker"] != nullptr))
-    return invalid("interactor: it cannot go with a checker or a function");
+    problem.kind = FunctionCalls{TRY(with_context("function", read_signature(fields["function"])))};
+  if (fields["interactor"] != nullptr) {
+    if (fields["function"] != nullptr || fields["checker"] != nullptr)
+      return invalid("interactor: it cannot go with a checker or a function");
+    problem.kind = Interactive{};
+  }
   for (const char* role : {"checker", "interactor"}) {
     if (fields[role] != nullptr) TRY(with_context(role, read_checker(fields[role], catalog, problem)));
   }
@@ -118,10 +121,11 @@ Result<void> read_tests(const Fields& fields, const Language& language, Problem&
   for (const char* key : {"cases", "checker", "interactor", "compare"}) {
     if (fields[key] != nullptr) return invalid("{}: it cannot go with tests", key);
   }
-  if (!problem.function) return invalid("function: tests need the name of the function that they call");
-  if (problem.function->params || problem.function->returns)
+  const auto* calls = problem.as<FunctionCalls>();
+  if (!calls) return invalid("function: tests need the name of the function that they call");
+  if (calls->signature.params || calls->signature.returns)
     return invalid("function: with tests, it has only a name");
-  problem.setup = normalize_text(TRY(fields.text("setup")).value_or(""));
+  problem.kind = PythonTests{calls->signature.name, normalize_text(TRY(fields.text("setup")).value_or(""))};
   TRY(fields.each("tests", [&](const json::value& test) -> Result<void> {
     if (!is_text(test) || trim(test.get_string()).empty()) return invalid("expected Python code");
     problem.add(problem.root,
@@ -151,7 +155,8 @@ Result<JudgeRequest> read_request(const json::value& request, const Catalog& cat
   const Fields fields =
       TRY(Fields::of(&request, names("language", "source", "prelude", "limits", "cases", "function", "setup",
                                      "tests", "checker", "interactor", "compare", "stop_on_failure")));
-  const Language* language = TRY(with_context("language", catalog.named(TRY(fields.needed_text("language")))));
+  const Language* language =
+      TRY(with_context("language", catalog.named(TRY(fields.needed_text("language")))));
   JudgeRequest read{.submission = {.language = language,
                                    .files = {{language->source, TRY(fields.needed_text("source"))}},
                                    .prelude = TRY(fields.text("prelude")).value_or("")},

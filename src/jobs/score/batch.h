@@ -1,8 +1,8 @@
 // Scores a file of samples, in flat memory, going on from wherever an earlier attempt stopped.
 #pragma once
 
-#include "jobs/score/results_file.h"
 #include "jobs/score/problem_set.h"
+#include "jobs/score/results_file.h"
 
 namespace stockade {
 

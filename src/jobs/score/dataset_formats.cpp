@@ -1,8 +1,8 @@
 #include "jobs/score/dataset_formats.h"
 
 #include "formats/document.h"
-#include "formats/fields.h"
 #include "formats/exact_json.h"
+#include "formats/fields.h"
 #include "formats/outcome_json.h"
 
 namespace stockade {
@@ -121,27 +121,48 @@ Result<json::object> from_mbpp(const json::object& problem) {
                        str("{}\n{}", TRY(text_in(problem, "test_setup_code")), tests));
 }
 
+Result<json::object> from_judge_request(const json::object& problem) {
+  TRY(check_spelling(problem, names("prompt")));
+  json::object request = problem;
+  request.erase("task_id");
+  request.erase("source");
+  request.emplace("language", "python");
+  if (problem.contains("prompt")) request["prompt"] = TRY(text_in(problem, "prompt"));
+  return request;
+}
+
+struct DatasetFormat {
+  std::string_view name;
+  std::string_view key;  // by which its problems are recognised
+  Result<json::object> (*to_request)(const json::object& problem);
+};
+
+// To add a format, add a row. The first whose key a problem has is taken.
+constexpr auto dataset_formats = std::to_array<DatasetFormat>({
+    {"HumanEval", "entry_point", from_human_eval},
+    {"MBPP", "test_list", from_mbpp},
+    {"a judge request", "cases", from_judge_request},
+    {"a judge request", "tests", from_judge_request},
+});
+
 }  // namespace
 
-Result<json::object> request_template(json::object problem) {
+Result<json::object> request_template(const json::object& problem) {
   TRY(check_spelling(problem, names("canonical_solution", "test_imports", "test_setup_code")));
   TRY(refuse_lookalikes(problem));
-  if (problem.contains("entry_point")) return from_human_eval(problem);
-  if (problem.contains("test_list")) return from_mbpp(problem);
-  if (!problem.contains("cases") && !problem.contains("tests")) {
-    TRY(check_spelling(problem, names("entry_point", "test_list")));
-    if (!problem.contains("prompt") && !problem.contains("code"))
-      TRY(check_spelling(problem, names("cases", "tests")));
-    return invalid(
-        "it is no problem of HumanEval (entry_point) or MBPP (test_list), nor a judge request (cases, "
-        "tests)");
+  for (const DatasetFormat& format : dataset_formats) {
+    if (problem.contains(format.key)) return format.to_request(problem);
   }
-  TRY(check_spelling(problem, names("prompt")));
-  problem.erase("task_id");
-  problem.erase("source");
-  problem.emplace("language", "python");
-  if (problem.contains("prompt")) problem["prompt"] = TRY(text_in(problem, "prompt"));
-  return problem;
+
+  // A data set's own "test" is no misspelling of "tests".
+  const bool is_from_data_set = problem.contains("prompt") || problem.contains("code");
+  Words known;
+  for (const DatasetFormat& format : dataset_formats) {
+    if (!is_from_data_set || format.to_request != from_judge_request)
+      TRY(check_spelling(problem, std::array{format.key}));
+    known.push_back(str("{} ({})", format.name, format.key));
+  }
+  return invalid("it is no problem of a known format: {}", join(known, ", "));
 }
 
 std::optional<Error> flaw_of(const json::object& problem) {

@@ -8,7 +8,7 @@
 namespace stockade {
 
 // The result may also have a "prompt", which a sample's `completion` continues.
-Result<boost::json::object> request_template(boost::json::object problem);
+Result<boost::json::object> request_template(const boost::json::object& problem);
 
 // Why no sample could pass a problem that is otherwise well formed.
 std::optional<Error> flaw_of(const boost::json::object& problem);

@@ -1,11 +1,11 @@
 #include "jobs/score/problem_set.h"
 
-#include "formats/fields.h"
 #include "formats/exact_json.h"
+#include "formats/fields.h"
+#include "formats/json_lines.h"
 #include "formats/outcome_json.h"
 #include "jobs/judge/request.h"
 #include "jobs/score/dataset_formats.h"
-#include "formats/json_lines.h"
 
 namespace stockade {
 namespace {
@@ -32,13 +32,13 @@ json::object with_source(json::object request, const json::object& sample) {
 
 }  // namespace
 
-Result<void> ProblemSet::add(json::object problem, const Catalog* catalog, Digest& digest) {
+Result<void> ProblemSet::add(const json::object& problem, const Catalog* catalog, Digest& digest) {
   if (!problem.contains("task_id")) TRY(check_spelling(problem, names("task_id")));
   const std::string id = TRY(task_id_of(problem));
   if (!numbers_.emplace(id, extents_.size()).second)
     return invalid("task_id: an earlier problem is {} too", id);
   if (auto flaw = flaw_of(problem)) flaws_.emplace(extents_.size(), std::move(*flaw));
-  const json::object request = TRY(request_template(std::move(problem)));
+  const json::object request = TRY(request_template(problem));
   if (catalog != nullptr) TRY(read_request(with_source(request, {}), *catalog));
   const std::string text = to_line(request);
   digest.add(to_line(json_text(id)) + text);
@@ -57,11 +57,11 @@ Result<void> ProblemSet::load(const std::string& path, const Catalog* catalog) {
       if (list.append("\n").append(*more).size() > 256_MiB)
         return invalid("{}: a JSON list may have 256M; JSON Lines may have any size", path);
     }
-    json::value all = TRY(with_context(path, parse_exact(list)));
-    for (json::value& problem : all.get_array()) {
+    const json::value all = TRY(with_context(path, parse_exact(list)));
+    for (const json::value& problem : all.get_array()) {
       const std::string place = str("{}: problem {}", path, extents_.size() + 1);
       if (!problem.is_object()) return invalid("{} is not a JSON object", place);
-      TRY(with_context(place, add(std::move(problem.get_object()), catalog, digest)));
+      TRY(with_context(place, add(problem.get_object(), catalog, digest)));
     }
   }
   for (; text; text = TRY(lines.next_text()))

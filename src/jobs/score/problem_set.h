@@ -34,7 +34,7 @@ class ProblemSet {
     Bytes size = 0;
   };
 
-  Result<void> add(boost::json::object problem, const Catalog* catalog, Digest& digest);
+  Result<void> add(const boost::json::object& problem, const Catalog* catalog, Digest& digest);
 
   std::string folder_;
   Spool templates_;

@@ -98,10 +98,10 @@ Result<void> ResultsFile::settle_inputs(const json::object& inputs) {
 }
 
 Result<ResultsFile> ResultsFile::open(const std::string& path, const json::object& inputs,
-                            const std::vector<std::string>& sources) {
+                                      const std::vector<std::string>& sources) {
   ResultsFile results;
-  results.lock_ =
-      TRY(with_kind(ErrorKind::invalid_request, open_file(path, O_RDWR | O_CREAT | O_NONBLOCK, AT_FDCWD, 0666)));
+  results.lock_ = TRY(
+      with_kind(ErrorKind::invalid_request, open_file(path, O_RDWR | O_CREAT | O_NONBLOCK, AT_FDCWD, 0666)));
   if (const auto file = lstat_at("", results.lock_.get()); !file || !S_ISREG(file->st_mode))
     return invalid("{} is not a regular file", path);
   if (flock(results.lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
@@ -127,7 +127,8 @@ Result<Tally> ResultsFile::begin() {
   rewriting_ = partial_.lines || whole_.tally.unscored() > 0;
   const Stored& kept = rewriting_ ? partial_ : whole_;
   const std::string path = rewriting_ ? partial_path() : path_;
-  writer_ = TRY(with_kind(ErrorKind::io_failed, open_file(path, O_WRONLY | O_CREAT | O_APPEND, AT_FDCWD, 0666)));
+  writer_ =
+      TRY(with_kind(ErrorKind::io_failed, open_file(path, O_WRONLY | O_CREAT | O_APPEND, AT_FDCWD, 0666)));
   TRY(sys(ftruncate(writer_.get(), static_cast<off_t>(kept.size)), "cut the torn end off {}", path));
   if (!rewriting_) whole_.lines.reset();
   if (!whole_.lines) return kept.tally;
@@ -159,7 +160,7 @@ Result<void> ResultsFile::finish() {
   TRY(with_kind(ErrorKind::io_failed, sys(fsync(writer_.get()), "write {}", path_)));
   if (rewriting_)
     TRY(with_kind(ErrorKind::io_failed,
-           sys(std::rename(partial_path().c_str(), path_.c_str()), "replace {}", path_)));
+                  sys(std::rename(partial_path().c_str(), path_.c_str()), "replace {}", path_)));
   return {};
 }
 

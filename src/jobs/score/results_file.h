@@ -15,7 +15,7 @@ class ResultsFile {
   // Locked for as long as it lives. It refuses results of other `inputs`, which are digests by their names.
   // It never writes over `sources`, the files that the batch reads.
   static Result<ResultsFile> open(const std::string& path, const boost::json::object& inputs,
-                             const std::vector<std::string>& sources);
+                                  const std::vector<std::string>& sources);
 
   // Whether it has results from a release with other defaults. This is true only the first time.
   bool had_other_defaults() const { return had_other_defaults_; }

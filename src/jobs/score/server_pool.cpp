@@ -1,8 +1,7 @@
 #include "jobs/score/server_pool.h"
 
-
-#include "formats/encoding.h"
 #include "base/poll.h"
+#include "formats/encoding.h"
 #include "formats/json_pointer.h"
 #include "formats/outcome_json.h"
 

@@ -7,8 +7,6 @@
 
 namespace stockade {
 
-
-
 struct Grade {
   Verdict verdict = Verdict::sandbox_error;
   std::optional<Error> error;

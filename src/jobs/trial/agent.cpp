@@ -22,8 +22,8 @@ std::string with_instruction(std::string word, const std::string& instruction) {
 }
 
 // The command is the operator's own, so here an exit code can be believed.
-Error preflight_failure(const Visited& visited, const std::string& said) {
-  const Outcome& outcome = visited.outcome;
+Error preflight_failure(const StepResult& ran, const std::string& said) {
+  const Outcome& outcome = ran.outcome;
   const auto lines = split(trim(said), '\n');
   const std::string message =
       str("the preflight {}{}{}",
@@ -32,95 +32,96 @@ Error preflight_failure(const Visited& visited, const std::string& said) {
           lines.empty() ? "" : ": ", lines.empty() ? "" : lines.back().substr(0, 500));
   if (outcome.exit_code == EX_NOPERM)
     return {ErrorKind::unauthorized, message, "Renew the agent's credentials."};
-  if (outcome.exit_code == EX_TEMPFAIL || outcome.status == Status::wall_time_limit || visited.unreachable)
+  if (outcome.exit_code == EX_TEMPFAIL || outcome.status == Status::wall_time_limit || ran.unreachable)
     return {ErrorKind::provider_unavailable, message, "Try again later."};
-  return {ErrorKind::preflight_failed, message,
-          visited.denied ? "A connection was denied: see --allow-host."
-                         : "Check the command, and what it needs."};
+  return {
+      ErrorKind::preflight_failed, message,
+      ran.denied ? "A connection was denied: see --allow-host." : "Check the command, and what it needs."};
 }
 
 }  // namespace
 
-Result<Booking> AgentsBox::book(std::string step, Duration timeout) const {
+Result<StepSpec> AgentsBox::new_step(std::string step, Duration timeout) const {
   const Options& options = setup_->options;
   Grant grant = task_->agent;
   grant.timeout = timeout;
   std::ranges::copy(options.allowed_hosts, std::back_inserter(grant.hosts));
-  std::ranges::copy(options.policy.environment, std::back_inserter(grant.environment));
-  Booking booking = boxes_->book(std::move(step), Role::agent, grant);
-  booking.policy.mounts = options.policy.mounts;
-  booking.inputs = std::make_unique<Packer>();
+  std::ranges::copy(options.box.environment.variables, std::back_inserter(grant.environment));
+  StepSpec run = boxes_->new_step(std::move(step), Role::agent, grant);
+  run.box.root.mounts = options.box.root.mounts;
+  run.input_files = std::make_unique<Packer>();
   for (const StagedBundle& bundle : *bundles_) {
-    TRY(bundle.add_to(*booking.inputs, str("{}", booking.policy.more_inputs.size())));
-    booking.policy.more_inputs.push_back(bundle.target());
+    TRY(bundle.add_to(*run.input_files, str("{}", run.box.root.more_inputs.size())));
+    run.box.root.more_inputs.push_back(bundle.target());
   }
-  return booking;
+  return run;
 }
 
 Result<void> AgentsBox::preflight() const {
-  Booking check = TRY(book("preflight", preflight_timeout));
-  check.policy.workdir.clear();
+  StepSpec check = TRY(new_step("preflight", preflight_timeout));
+  check.box.environment.workdir.clear();
   check.command = {"sh", "-c", setup_->preflight};
   check.limits.output = 1_MiB;
   check.channels.error_to_output = true;
-  if (!setup_->home.empty()) check.bring(setup_->home, home_folder);
-  const Visited visited = boxes_->run(std::move(check));
-  TRY(with_context("--preflight", check_ran(visited.outcome)));
-  if (visited.outcome.status == Status::ok) return {};
-  const Redactor redactor(setup_->options.policy.environment);  // before a line is cut
-  return Failure(preflight_failure(visited, redactor.redact(visited.outcome.standard_output.value_or(""))));
+  if (!setup_->home.empty()) check.copy_in(setup_->home, home_folder);
+  const StepResult ran = boxes_->run(std::move(check));
+  TRY(with_context("--preflight", check_ran(ran.outcome)));
+  if (ran.outcome.status == Status::ok) return {};
+  const Redactor redactor(setup_->options.box.environment.variables);  // before a line is cut
+  return Failure(preflight_failure(ran, redactor.redact(ran.outcome.standard_output.value_or(""))));
 }
 
-void AgentsBox::set_command(Actor actor, Booking& booking) const {
-  Policy& policy = booking.policy;
-  if (actor != Actor::reference) booking.limits = boxes_->agents_limits();
+void AgentsBox::set_command(Actor actor, StepSpec& run) const {
+  BoxSpec& spec = run.box;
+  if (actor != Actor::reference) run.limits = boxes_->agents_limits();
   if (actor == Actor::reference)
-    std::erase_if(policy.mounts, [](const Mount& mount) { return mount.writable; });
+    std::erase_if(spec.root.mounts, [](const Mount& mount) { return mount.writable; });
   if (actor != Actor::agent) {
-    booking.command = task_->solve_command;
-    booking.inputs->add_path(str("{}", policy.more_inputs.size()), task_->solution);
-    policy.more_inputs.emplace_back(solution_folder);
-    std::ranges::copy(task_->solution_environment, std::back_inserter(policy.environment));
+    run.command = task_->solve_command;
+    run.input_files->add_path(str("{}", spec.root.more_inputs.size()), task_->solution);
+    spec.root.more_inputs.emplace_back(solution_folder);
+    std::ranges::copy(task_->solution_environment, std::back_inserter(spec.environment.variables));
     return;
   }
-  if (!setup_->options.policy.workdir.empty()) policy.workdir = setup_->options.policy.workdir;
+  if (!setup_->options.box.environment.workdir.empty())
+    spec.environment.workdir = setup_->options.box.environment.workdir;
   for (const std::string& word : setup_->agent)
-    booking.command.push_back(with_instruction(word, task_->instruction));
+    run.command.push_back(with_instruction(word, task_->instruction));
   if (setup_->program.empty()) return;
   const std::string name = "agent/" + base_name(setup_->agent.front());
-  booking.inputs->add_path(name, setup_->program);
-  booking.command.front() = path_from(own_inputs, name);
+  run.input_files->add_path(name, setup_->program);
+  run.command.front() = path_from(own_inputs, name);
 }
 
 Result<void> AgentsBox::run(Actor actor, Work& work, std::unique_ptr<Sink> shown_output,
-                             std::unique_ptr<Sink> shown_error) const {
+                            std::unique_ptr<Sink> shown_error) const {
   const auto part = [&](std::string_view name) { return path_from(work.folder, name); };
-  Booking turn = TRY(book(actor == Actor::reference ? "reference" : "agent", task_->agent.timeout));
-  set_command(actor, turn);
+  StepSpec run = TRY(new_step(actor == Actor::reference ? "reference" : "agent", task_->agent.timeout));
+  set_command(actor, run);
   MockService mocks(*boxes_, task_->mocks, setup_->tool_home);
-  mocks.attach(turn);
+  mocks.attach(run);
 
-  turn.bring(prepared_, app_folder);
-  if (!setup_->home.empty()) turn.bring(setup_->home, home_folder);
+  run.copy_in(prepared_, app_folder);
+  if (!setup_->home.empty()) run.copy_in(setup_->home, home_folder);
   for (const char* name : {"agent", "artifacts"})
-    turn.files().add_folder(path_from(logs_folder.substr(1), name));
-  Channels& channels = turn.channels;
+    run.files().add_folder(path_from(logs_folder.substr(1), name));
+  Channels& channels = run.channels;
   channels.inputs[STDIN_FILENO] = text_source(task_->instruction);
   channels.outputs[STDOUT_FILENO] = TRY(recording(part(agent_part) + "/stdout.txt", std::move(shown_output)));
   channels.outputs[STDERR_FILENO] = TRY(recording(part(agent_part) + "/stderr.txt", std::move(shown_error)));
   channels.fidelity = Fidelity::whole;
-  TRY(turn.take(app_folder, part(workspace_part)));
-  TRY(turn.take(logs_folder, part(logs_part)));
+  TRY(run.copy_out(app_folder, part(workspace_part)));
+  TRY(run.copy_out(logs_folder, part(logs_part)));
 
-  Visited visited = boxes_->run(std::move(turn));
+  StepResult ran = boxes_->run(std::move(run));
   work.log = mocks.finish();
-  work.outcome = std::move(visited.outcome);
-  work.lost = !visited.taken_whole;
+  work.outcome = std::move(ran.outcome);
+  work.lost = !ran.copied_out_whole;
   TRY(check_ran(work.outcome));
   if (work.lost) return {};
   work.restored =
       TRY(with_kind(ErrorKind::io_failed, restore({prepared_, part(workspace_part), part(replaced_part),
-                                            Protection(task_->protect), boxes_->system_places()})));
+                                                   Protection(task_->protect), boxes_->system_places()})));
   return {};
 }
 

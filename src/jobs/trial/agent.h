@@ -33,11 +33,11 @@ class AgentsBox {
 
   // Fills `work`, whose folder is set, as far as it gets. No process of the box is left when it returns.
   Result<void> run(Actor actor, Work& work, std::unique_ptr<Sink> shown_output = nullptr,
-                    std::unique_ptr<Sink> shown_error = nullptr) const;
+                   std::unique_ptr<Sink> shown_error = nullptr) const;
 
  private:
-  Result<Booking> book(std::string step, Duration timeout) const;
-  void set_command(Actor actor, Booking& booking) const;
+  Result<StepSpec> new_step(std::string step, Duration timeout) const;
+  void set_command(Actor actor, StepSpec& run) const;
 
   const TrialBoxes* boxes_;
   const Task* task_;

@@ -18,8 +18,8 @@ Result<std::unique_ptr<WorkFolder>> WorkFolder::make(const std::string& state_fo
     if (lstat_at(std::string(workspace_part), left.fd()))
       best_effort(empty_folder(left.fd()));  // not a launcher's
   }
-  OwnedFolder claim =
-      TRY(with_kind(ErrorKind::setup_failed, with_context(state_folder, make_locked_folder(parent.get())), remedy));
+  OwnedFolder claim = TRY(with_kind(ErrorKind::setup_failed,
+                                    with_context(state_folder, make_locked_folder(parent.get())), remedy));
   std::string path = TRY(real_path(path_from(state_folder, claim.name())));
   auto folder = std::make_unique<WorkFolder>(std::move(parent), std::move(claim), std::move(path));
   TRY(make_folder(path_from(folder->path(), workspace_part)));

@@ -9,11 +9,11 @@
 #include "box/excerpt.h"
 #include "jobs/judge/judge.h"
 #include "jobs/judge/request.h"
-#include "runner/retry.h"
 #include "jobs/trial/folders.h"
 #include "jobs/trial/recording.h"
 #include "jobs/trial/workspace/resolve.h"
 #include "jobs/trial/workspace/trees.h"
+#include "runner/retry.h"
 
 namespace stockade {
 namespace {
@@ -42,9 +42,9 @@ std::string how_it_ended(const Outcome& outcome) {
 }
 
 // Work can hang its tests, but a judge that hangs has only read it.
-Result<Rewards> rewards_of(CriterionType type, const Visited& visited, const std::string& logs,
+Result<Rewards> rewards_of(CriterionType type, const StepResult& ran, const std::string& logs,
                            const Excerpt& printed) {
-  const Outcome& outcome = visited.outcome;
+  const Outcome& outcome = ran.outcome;
   if (outcome.error || (type == CriterionType::agent_judge && outcome.status != Status::ok))
     return invalid("{}", how_it_ended(outcome));
   if (type == CriterionType::agent_judge) return read_judgement(printed.text());
@@ -58,62 +58,62 @@ Result<Rewards> rewards_of(CriterionType type, const Visited& visited, const std
 
 }  // namespace
 
-Result<Booking> Grader::booking_for(const Criterion& criterion, const Work& work,
-                                    const std::string& logs) const {
-  Booking booking = boxes_->book("criterion " + criterion.name, Role::grader, criterion.grant);
-  booking.command = criterion.command;
-  booking.policy.inputs = tests_folder;
+Result<StepSpec> Grader::step_for(const Criterion& criterion, const Work& work,
+                                  const std::string& logs) const {
+  StepSpec run = boxes_->new_step("criterion " + criterion.name, Role::grader, criterion.grant);
+  run.command = criterion.command;
+  run.box.root.inputs = tests_folder;
   if (!task_->tests.empty()) {
-    booking.inputs = std::make_unique<Packer>();
-    booking.inputs->add_path(".", task_->tests);
+    run.input_files = std::make_unique<Packer>();
+    run.input_files->add_path(".", task_->tests);
   }
   // The copies have room of their own, or a large workspace could keep its tests from starting.
-  const auto bring = [&](std::string_view part, std::string_view place) {
+  const auto copy_in = [&](std::string_view part, std::string_view place) {
     const std::string folder = path_from(work.folder, part);
     if (!is_folder(folder)) return;
-    booking.bring(folder, place);
-    booking.limits.disk += room_for(folder);
+    run.copy_in(folder, place);
+    run.limits.disk += room_for(folder);
   };
-  bring(workspace_part, app_folder);
-  booking.files().add_folder(std::string(verifiers_logs.substr(1)));
+  copy_in(workspace_part, app_folder);
+  run.files().add_folder(std::string(verifiers_logs.substr(1)));
   if (criterion.type == CriterionType::agent_judge) {
-    bring(agent_part, path_from(logs_folder, "agent"));
-    booking.channels.inputs[STDIN_FILENO] = text_source(task_->instruction);
+    copy_in(agent_part, path_from(logs_folder, "agent"));
+    run.channels.inputs[STDIN_FILENO] = text_source(task_->instruction);
   }
   TRY(remove_tree(logs));  // of an earlier attempt
-  TRY(booking.take(verifiers_logs, logs));
-  return booking;
+  TRY(run.copy_out(verifiers_logs, logs));
+  return run;
 }
 
 Result<CriterionResult> Grader::grade_command(const Criterion& criterion, const Work& work) const {
   const std::string place = str("{}/{}", verifier_part, &criterion - task_->criteria.data() + 1);
   const std::string logs = path_from(work.folder, place);
-  Booking booking = TRY(booking_for(criterion, work, logs));
+  StepSpec run = TRY(step_for(criterion, work, logs));
   Excerpt printed(0, 256_KiB);
-  booking.channels.outputs[STDOUT_FILENO] = printed.sink(TRY(recording(logs + ".txt")));
-  booking.channels.error_to_output = criterion.type != CriterionType::agent_judge;
-  if (!booking.channels.error_to_output)
-    booking.channels.outputs[STDERR_FILENO] = TRY(recording(logs + ".txt"));
+  run.channels.outputs[STDOUT_FILENO] = printed.sink(TRY(recording(logs + ".txt")));
+  run.channels.error_to_output = criterion.type != CriterionType::agent_judge;
+  if (!run.channels.error_to_output) run.channels.outputs[STDERR_FILENO] = TRY(recording(logs + ".txt"));
 
-  const Visited visited = boxes_->run(std::move(booking));
-  const Outcome& outcome = visited.outcome;
+  const StepResult ran = boxes_->run(std::move(run));
+  const Outcome& outcome = ran.outcome;
   // The work may have taken away the command or its folder, so a refusal is not yet the task's fault.
   if (outcome.blame() == Blame::infrastructure || outcome.status == Status::cancelled)
     TRY(check_ran(outcome));
-  const auto rewards = rewards_of(criterion.type, visited, logs, printed);
+  const auto rewards = rewards_of(criterion.type, ran, logs, printed);
   if (!rewards && rewards.error().retryable()) return Failure(rewards.error());
   CriterionResult result{.criterion = &criterion,
-            .rewards = rewards.value_or(Rewards()),
-            .outcome = outcome,
-            .log = place + ".txt",
-            .broke = !rewards,
-            .network_trouble = visited.denied || visited.unreachable};
+                         .rewards = rewards.value_or(Rewards()),
+                         .outcome = outcome,
+                         .log = place + ".txt",
+                         .broke = !rewards,
+                         .network_trouble = ran.denied || ran.unreachable};
   if (!rewards) result.message = rewards.error().message;
   if (rewards && rewards->score < 1 && outcome.status != Status::ok) result.message = how_it_ended(outcome);
   return result;
 }
 
-Result<CriterionResult> Grader::grade_with_judge(const Criterion& criterion, const std::string& source) const {
+Result<CriterionResult> Grader::grade_with_judge(const Criterion& criterion,
+                                                 const std::string& source) const {
   boost::json::object document = criterion.request;
   document["source"] = "";
   JudgeRequest request = TRY(read_request(document, *catalog_));

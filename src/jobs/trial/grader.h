@@ -29,7 +29,7 @@ class Grader {
   Result<CriterionResult> grade(const Criterion& criterion, const Work& work) const;
 
  private:
-  Result<Booking> booking_for(const Criterion& criterion, const Work& work, const std::string& logs) const;
+  Result<StepSpec> step_for(const Criterion& criterion, const Work& work, const std::string& logs) const;
   Result<CriterionResult> grade_command(const Criterion& criterion, const Work& work) const;
   Result<CriterionResult> grade_with_judge(const Criterion& criterion, const std::string& source) const;
   Result<CriterionResult> grade_file(const Criterion& criterion, const Work& work) const;

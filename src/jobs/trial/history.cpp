@@ -53,18 +53,17 @@ Result<void> prune_history(const TrialBoxes& boxes, const std::string& folder, c
                            const Words& outermost) {
   const std::string workspace = path_from(folder, workspace_part);
   const auto pruned = [&](size_t i) { return str("{}/pruned/{}", folder, i); };
-  Booking booking =
-      boxes.book_housekeeping({"sh", "-c", std::string(embedded::prune_history_sh), "prune_history"});
-  booking.policy.mounts = boxes.context_for(Role::tool).policy.mounts;  // git may be in one
-  for (const std::string& path : all) booking.command.push_back(path_from(app_folder, path));
+  StepSpec run = boxes.new_setup_step({"sh", "-c", std::string(embedded::prune_history_sh), "prune_history"});
+  run.box.root.mounts = boxes.context_for(Role::tool).box.root.mounts;  // git may be in one
+  for (const std::string& path : all) run.command.push_back(path_from(app_folder, path));
   for (size_t i = 0; i < outermost.size(); ++i) {
-    booking.bring(path_from(workspace, outermost[i]), path_from(app_folder, outermost[i]));
-    TRY(booking.take(path_from(app_folder, outermost[i]), pruned(i)));
+    run.copy_in(path_from(workspace, outermost[i]), path_from(app_folder, outermost[i]));
+    TRY(run.copy_out(path_from(app_folder, outermost[i]), pruned(i)));
   }
-  const Visited visited = boxes.run(std::move(booking));
-  const Outcome& outcome = visited.outcome;
+  const StepResult ran = boxes.run(std::move(run));
+  const Outcome& outcome = ran.outcome;
   if (!outcome.error || !outcome.error->is_about_the_command()) TRY(check_ran(outcome));
-  if (outcome.status != Status::ok || !visited.taken_whole || !outcome.not_copied.empty()) {
+  if (outcome.status != Status::ok || !ran.copied_out_whole || !outcome.not_copied.empty()) {
     const std::string words = outcome.error ? outcome.error->message : outcome.standard_error.value_or("");
     return Failure({ErrorKind::unsupported,
                     str("the workspace's {} may hold the fix in a later commit, and cannot be pruned: {}",

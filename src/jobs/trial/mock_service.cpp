@@ -1,7 +1,7 @@
 #include "jobs/trial/mock_service.h"
 
-#include "formats/encoding.h"
 #include "base/path.h"
+#include "formats/encoding.h"
 #include "protocol/container_plan.h"
 
 namespace stockade {
@@ -15,25 +15,26 @@ Reply refusal(const std::string& tool, std::string_view why) {
 
 }  // namespace
 
-MockService::MockService(const TrialBoxes& boxes, const std::vector<Mock>& mocks, const std::string& tool_home) {
+MockService::MockService(const TrialBoxes& boxes, const std::vector<Mock>& mocks,
+                         const std::string& tool_home) {
   for (const Mock& mock : mocks) tools_.emplace_back(boxes, mock, tool_home);
 }
 
-void MockService::attach(Booking& booking) {
+void MockService::attach(StepSpec& run) {
   if (tools_.empty()) return;
-  Policy& policy = booking.policy;
-  policy.shows_warden = true;
-  policy.first_in_path = path_from(own_inputs, "bin");
-  policy.other_scratch.emplace_back(mock_folder);
+  BoxSpec& spec = run.box;
+  spec.root.shows_warden = true;
+  spec.environment.first_in_path = path_from(own_inputs, "bin");
+  spec.root.other_scratch.emplace_back(mock_folder);
   for (const Tool& tool : tools_) {
     const std::string& name = tool.mock->tool;
-    booking.inputs->add_text("bin/" + name, str("#!{} {}{}\n", warden_in_box(), mock_role, name), true);
+    run.input_files->add_text("bin/" + name, str("#!{} {}{}\n", warden_in_box(), mock_role, name), true);
   }
   // An image's /etc/profile sets PATH anew, and some agents run each command in a login shell.
-  booking.files().add_text(str("{}/.profile", home_folder.substr(1)),
-                           str("PATH={}:$PATH\n", policy.first_in_path));
-  booking.channels.listeners.push_back(service_.listen({.path = std::string(mock_socket)},
-                                                       [this](const Peer& client) { return serve(client); }));
+  run.files().add_text(str("{}/.profile", home_folder.substr(1)),
+                       str("PATH={}:$PATH\n", spec.environment.first_in_path));
+  run.channels.listeners.push_back(service_.listen({.path = std::string(mock_socket)},
+                                                   [this](const Peer& client) { return serve(client); }));
 }
 
 CallLog MockService::finish() {

@@ -32,14 +32,15 @@ class MockService {
   MockService(const TrialBoxes& boxes, const std::vector<Mock>& mocks, const std::string& tool_home);
 
   // Puts the tools on the box's PATH, and their socket in its scratch. The booking must have inputs.
-  void attach(Booking& booking);
+  void attach(StepSpec& run);
 
   // After the run.
   CallLog finish();
 
  private:
   struct Tool {
-    Tool(const TrialBoxes& boxes, const Mock& of, const std::string& home) : mock(&of), real(boxes, of, home) {}
+    Tool(const TrialBoxes& boxes, const Mock& of, const std::string& home)
+        : mock(&of), real(boxes, of, home) {}
     const Mock* mock;
     Passthrough real;
     uint64_t requests = 0;

@@ -14,8 +14,9 @@ constexpr Bytes largest_cache = 64_MiB;
 bool names_a_file(std::string_view word) {
   const std::string lower = lowercase(word);
   return word.starts_with('@') ||
-         std::ranges::any_of(names("file://", "fileb://", "=@"),
-                             [&](std::string_view marker) { return lower.find(marker) != std::string::npos; });
+         std::ranges::any_of(names("file://", "fileb://", "=@"), [&](std::string_view marker) {
+           return lower.find(marker) != std::string::npos;
+         });
 }
 
 }  // namespace
@@ -38,22 +39,22 @@ Result<bool> Passthrough::takes(const Words& argv) const {
 }
 
 Result<Passthrough::Passed> Passthrough::call(const Words& argv, int cancel_fd) {
-  const std::scoped_lock turn(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (const auto known = cache_.find(argv); known != cache_.end()) return Passed{known->second, true};
   if (ready_within(0s, cancel_fd)) return fail(ErrorKind::cancelled, "the agent has ended");
 
   const RealTool& real = mock_->real;
-  Booking booking = boxes_->book("tool " + mock_->tool, Role::tool, real.grant);
-  booking.policy.workdir.clear();
-  booking.limits.output = largest_reply;
-  booking.command = real.command;
-  booking.command.insert(booking.command.end(), argv.begin(), argv.end());
-  if (!home_.empty()) booking.bring(home_, home_folder);
+  StepSpec run = boxes_->new_step("tool " + mock_->tool, Role::tool, real.grant);
+  run.box.environment.workdir.clear();
+  run.limits.output = largest_reply;
+  run.command = real.command;
+  run.command.insert(run.command.end(), argv.begin(), argv.end());
+  if (!home_.empty()) run.copy_in(home_, home_folder);
   if (!real.program.empty()) {
-    booking.inputs = std::make_unique<Packer>();
-    booking.inputs->add_path(base_name(real.program), real.program);
+    run.input_files = std::make_unique<Packer>();
+    run.input_files->add_path(base_name(real.program), real.program);
   }
-  const Outcome outcome = boxes_->run(std::move(booking), cancel_fd).outcome;
+  const Outcome outcome = boxes_->run(std::move(run), cancel_fd).outcome;
   TRY(with_context("the real " + mock_->tool, check_ran(outcome)));
 
   // Output that was cut could end in the middle of a credential.

@@ -8,6 +8,6 @@ namespace stockade {
 // Fills `folder`/workspace: the image's /app, then the task's workspace, then the operator's copies. Each git
 // folder in it is left with the history of its HEAD.
 Result<void> prepare_workspace(const TrialBoxes& boxes, const Task& task, const Options& options,
-                            const std::string& folder);
+                               const std::string& folder);
 
 }  // namespace stockade

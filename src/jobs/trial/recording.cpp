@@ -40,7 +40,7 @@ class Recording : public Sink {
 Result<std::unique_ptr<Sink>> recording(const std::string& path, std::unique_ptr<Sink> also) {
   const Fd folder = TRY(make_folder(parent_of(path)));
   Fd file = TRY(with_kind(ErrorKind::io_failed,
-                   open_file(base_name(path), O_WRONLY | O_CREAT | O_APPEND, folder.get(), 0666)));
+                          open_file(base_name(path), O_WRONLY | O_CREAT | O_APPEND, folder.get(), 0666)));
   return std::unique_ptr<Sink>(std::make_unique<Recording>(path, std::move(file), std::move(also)));
 }
 

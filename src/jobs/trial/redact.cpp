@@ -1,8 +1,8 @@
 #include "jobs/trial/redact.h"
 
-#include "formats/encoding.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "formats/encoding.h"
 
 namespace stockade {
 

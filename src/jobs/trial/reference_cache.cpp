@@ -1,11 +1,8 @@
 #include "jobs/trial/reference_cache.h"
 
 #include "base/file.h"
-#include "base/new_file.h"
-#include "base/path.h"
-#include "formats/sha256.h"
 #include "formats/outcome_json.h"
-#include "runner/disk_cache.h"
+#include "formats/sha256.h"
 #include "jobs/trial/workspace/trees.h"
 
 namespace stockade {
@@ -44,7 +41,7 @@ class Key {
 Result<std::string> key_for(const Task& task, const TrialSetup& setup,
                             const std::vector<StagedBundle>& bundles) {
   const Options& options = setup.options;
-  const Policy& policy = options.policy;
+  const BoxSpec& spec = options.box;
   Key key;
   key.add(task.instruction);
   TRY(key.add_tree(task.workspace));
@@ -52,12 +49,12 @@ Result<std::string> key_for(const Task& task, const TrialSetup& setup,
   for (const Copy& copy : options.copy_in) TRY(key.add_tree(copy.host_path));
   for (const StagedBundle& bundle : bundles) key.add(bundle.target() + bundle.manifest());
   for (const std::string& text :
-       {options.backend, options.runtime, policy.image, policy.rootfs, policy.seccomp.value_or(""),
-        setup.home, setup.tool_home, str("{} {}", name(policy.network), options.network_stated),
-        join(policy.environment, "\n"), join(setup.task_variables, "\n"),
+       {options.backend, options.runtime, options.image, options.rootfs, spec.syscalls.profile.value_or(""),
+        setup.home, setup.tool_home, str("{} {}", name(spec.network.mode), options.network_stated),
+        join(spec.environment.variables, "\n"), join(setup.task_variables, "\n"),
         to_line(to_json(options.limits.over(task.limits).resolve()))})
     key.add(text);
-  for (const Mount& mount : policy.mounts) key.add(str("{}:{}", mount.source, mount.target));
+  for (const Mount& mount : spec.root.mounts) key.add(str("{}:{}", mount.source, mount.target));
   for (const HostPort& host : options.allowed_hosts) key.add(host.text());
   return std::move(key).hex();
 }
@@ -65,23 +62,17 @@ Result<std::string> key_for(const Task& task, const TrialSetup& setup,
 }  // namespace
 
 ReferenceCache::ReferenceCache(const Context& context, const Task& task, const TrialSetup& setup,
-                               const std::vector<StagedBundle>& bundles) {
-  const auto folder = cache_for(context, "references");
-  if (!folder) return;
-  if (const auto key = key_for(task, setup, bundles)) path_ = path_from(*folder, *key);
-}
+                               const std::vector<StagedBundle>& bundles)
+    : cache_(&context.cache), key_(key_for(task, setup, bundles).value_or("")) {}
 
 std::optional<bool> ReferenceCache::passed() const {
-  const auto file = path_.empty() ? std::nullopt : lstat_at(path_);
-  if (!file) return std::nullopt;
-  const bool passed = read_setting(path_) == "passed";
-  const std::chrono::seconds age(time(nullptr) - file->st_mtime);
-  if (age < -1min || age > (passed ? life_of_a_pass : life_of_a_failure)) return std::nullopt;
-  return passed;
+  if (cache_->read(cached_references, key_, life_of_a_pass) == "passed") return true;
+  if (cache_->read(cached_references, key_, life_of_a_failure) == "failed") return false;
+  return std::nullopt;
 }
 
 void ReferenceCache::note(bool passed) const {
-  if (!path_.empty()) best_effort(replace_file(path_, passed ? "passed\n" : "failed\n"));
+  if (!key_.empty()) cache_->write(cached_references, key_, passed ? "passed" : "failed");
 }
 
 }  // namespace stockade

@@ -16,7 +16,8 @@ class ReferenceCache {
   void note(bool passed) const;
 
  private:
-  std::string path_;
+  const DiskCache* cache_;
+  std::string key_;
 };
 
 }  // namespace stockade

@@ -1,8 +1,8 @@
 #include "jobs/trial/rewards.h"
 
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "formats/encoding.h"
 #include "formats/exact_json.h"
 #include "formats/outcome_json.h"
 
@@ -46,7 +46,8 @@ Result<Rewards> read_reward_files(const std::string& folder) {
     const std::string path = path_from(folder, name);
     if (!lstat_at(path)) continue;
     const Fd file = TRY(open_file(path, O_RDONLY));
-    Rewards found = TRY(with_context(name, parse(decode_text(TRY(with_context(name, read_all(file.get(), 1_MiB)))))));
+    Rewards found =
+        TRY(with_context(name, parse(decode_text(TRY(with_context(name, read_all(file.get(), 1_MiB)))))));
     if (!lowest || found.score < lowest->score) lowest = std::move(found);
   }
   if (!lowest) return invalid("it wrote no /logs/verifier/reward.txt or reward.json");

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "config/options.h"
-#include "runner/context.h"
 #include "jobs/trial/task/task.h"
+#include "runner/context.h"
 
 namespace stockade {
 
@@ -12,6 +12,7 @@ struct TrialSetup {
   std::string out;
   Options options;  // which start from `trial_defaults`
   Words task_variables;
+  Words required_labels;  // of the image
 
   bool oracle = false;
   Words agent;
@@ -28,7 +29,12 @@ struct TrialSetup {
 };
 
 inline Options trial_defaults() {
-  return {.policy = {.scratch = Scratch::disk, .workspace = std::string(app_folder)}};
+  return {.box = {.root = {.scratch = Scratch::disk, .workspace = std::string(app_folder)}}};
+}
+
+// The operator's image, or else the task's where the backend runs images. Empty if there is none.
+inline std::string image_for(const Options& options, const Task& task, const Backend& backend) {
+  return options.image.empty() && backend.capabilities().runs_images ? task.image : options.image;
 }
 
 }  // namespace stockade

@@ -3,12 +3,12 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "formats/outcome_json.h"
-#include "jobs/trial/validation.h"
 #include "jobs/trial/folders.h"
+#include "jobs/trial/prepare_workspace.h"
 #include "jobs/trial/redact.h"
 #include "jobs/trial/reference_cache.h"
 #include "jobs/trial/report.h"
-#include "jobs/trial/prepare_workspace.h"
+#include "jobs/trial/validation.h"
 
 namespace stockade {
 namespace {
@@ -19,32 +19,33 @@ using Actor = AgentsBox::Actor;
 class TrialSteps {
  public:
   TrialSteps(const Context& context, const Catalog& catalog, TrialSetup& setup, const Task& task,
-              const Words& secrets, std::string work_folder, TrialReport& report)
+             const Words& secrets, std::string work_folder, TrialReport& report)
       : context_(&context),
         setup_(&setup),
         task_(&task),
         report_(&report),
         folder_(std::move(work_folder)),
-        boxes_(context, setup.options, task, secrets, report.network),
+        boxes_(context, setup, task, secrets, report.network),
         agents_box_(boxes_, task, setup, report.bundles, path_from(folder_, workspace_part)),
         grader_(boxes_, task, catalog) {}
 
   Result<double> run() {
     TRY(validate(report_->limits.emplace(boxes_.agents_limits())));
     setup_->on_step("preparing the workspace");
-    TRY(prepare_workspace(boxes_, *task_, setup_->options, folder_));
+    STEP("trial: prepare the workspace", prepare_workspace(boxes_, *task_, setup_->options, folder_));
     if (!setup_->preflight.empty()) {
       setup_->on_step("preflight");
       TRY(agents_box_.preflight());
     }
     setup_->on_step("");
     Work& work = report_->work.emplace(Work{.folder = setup_->out});
-    TRY(agents_box_.run(setup_->oracle ? Actor::oracle : Actor::agent, work,
-                         std::move(setup_->shown_output), std::move(setup_->shown_error)));
+    TRY(agents_box_.run(setup_->oracle ? Actor::oracle : Actor::agent, work, std::move(setup_->shown_output),
+                        std::move(setup_->shown_error)));
     for (const Criterion& criterion : task_->criteria) {
       setup_->on_step("grading: " + criterion.name);
-      CriterionResult& result = report_->results.emplace_back(TRY(grader_.grade(criterion, work)));
-      if (result.broke) TRY(blame_breakage(result, work));
+      CriterionResult& result =
+          report_->results.emplace_back(STEP("trial: grade a criterion", grader_.grade(criterion, work)));
+      if (result.broke) TRY(blame_missing_score(result, work));
     }
     const double score = score_of(report_->results);
     if (score < 1 && work.log.fault) return Failure(*work.log.fault);
@@ -55,7 +56,7 @@ class TrialSteps {
  private:
   // A grader that gives no score is the work's doing if it gives one without that work. Else an agent could
   // escape its 0 by breaking the grader.
-  Result<void> blame_breakage(CriterionResult& result, const Work& work) {
+  Result<void> blame_missing_score(CriterionResult& result, const Work& work) {
     const Criterion& criterion = *result.criterion;
     const bool asks_a_server = criterion.type == CriterionType::agent_judge || !criterion.grant.hosts.empty();
     // A checker runs only on an answer, so the untouched workspace says nothing of it.
@@ -132,7 +133,7 @@ Result<void> stage_bundles(const TrialSetup& setup, const Task& task, const OutF
   for (Bundle& bundle : bundles) {
     if (overlap(out.path(), bundle.source))
       return invalid("bundle {}: it would show the output folder", bundle.source);
-    for (const Mount& mount : setup.options.policy.mounts) {
+    for (const Mount& mount : setup.options.box.root.mounts) {
       if (mount.writable && overlap(mount.source, bundle.source))
         return invalid("--rw: the agent could change the bundle {}", bundle.source);
     }
@@ -152,18 +153,19 @@ class Trial {
     OutFolder& out = out_.emplace(TRY(with_context("--out", OutFolder::open(path))));
     const TrialReport unfinished{.error = Error{ErrorKind::box_lost, "the trial did not finish"}};
     TRY(with_context("--out", with_kind(ErrorKind::invalid_request,
-                          out.write(std::string(report_file), to_line(to_json(unfinished))))));
+                                        out.write(std::string(report_file), to_line(to_json(unfinished))))));
     return &out;
   }
 
   Result<double> run(const Context& context, const Catalog& catalog, TrialSetup& setup) {
     OutFolder& out = *TRY(open_output(setup.out));
     setup.out = out.path();
-    task_ = TRY(load_task(setup.task, {setup.options.policy.environment, setup.task_variables}, catalog));
+    task_ =
+        TRY(load_task(setup.task, {setup.options.box.environment.variables, setup.task_variables}, catalog));
     const auto work_folder = TRY(WorkFolder::make(context.state_folder));
     Words secrets{task_.folder, setup.out, work_folder->path()};
     std::ranges::copy(task_.answer_key, std::back_inserter(secrets));
-    TRY(validate_trial(setup, task_, secrets));
+    TRY(validate_trial(setup, task_, *context.backend, secrets));
     if (!setup.tool_home.empty()) secrets.push_back(setup.tool_home);
     TRY(stage_bundles(setup, task_, out, report_));
     return TrialSteps(context, catalog, setup, task_, secrets, work_folder->path(), report_).run();
@@ -190,7 +192,7 @@ class Trial {
 }  // namespace
 
 TrialResult run_trial(const Context& context, const Catalog& catalog, TrialSetup setup) {
-  Words variables = setup.options.policy.environment;
+  Words variables = setup.options.box.environment.variables;
   std::ranges::copy(setup.task_variables, std::back_inserter(variables));
   Trial trial(variables);
   return trial.conclude(trial.run(context, catalog, setup));

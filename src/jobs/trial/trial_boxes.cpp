@@ -1,8 +1,6 @@
 #include "jobs/trial/trial_boxes.h"
 
 #include "base/path.h"
-#include "box/box.h"
-#include "proxy/proxy.h"
 #include "jobs/trial/workspace/trees.h"
 
 namespace stockade {
@@ -48,32 +46,33 @@ class WatchedUnpacker : public Unpacker {
 
 }  // namespace
 
-Packer& Booking::files() {
+Packer& StepSpec::files() {
   if (!files_in) files_in = std::make_unique<Packer>(Fidelity::whole);
   return *files_in;
 }
 
-void Booking::bring(const std::string& folder, std::string_view place) {
+void StepSpec::copy_in(const std::string& folder, std::string_view place) {
   files().add_path(std::string(place.substr(1)), folder);
 }
 
-Result<void> Booking::take(std::string_view place, const std::string& folder) {
+Result<void> StepSpec::copy_out(std::string_view place, const std::string& folder) {
   const std::string name(place.substr(1));
   TRY(make_folder(folder));
-  landings.push_back({TRY(make_folder(parent_of(folder))), name, base_name(folder)});
+  destinations.push_back({TRY(make_folder(parent_of(folder))), name, base_name(folder)});
   channels.fetches.push_back({name, name});
   return {};
 }
 
-TrialBoxes::TrialBoxes(Context context, const Options& options, const Task& task, const Words& secrets,
-             NetworkLog& network)
-    : context_(std::move(context)), options_(&options), task_(&task), network_(&network) {
-  Policy& policy = context_.policy = options.policy;
-  policy.hidden = secrets;
-  policy.workdir = task.workdir;
-  if (policy.image.empty() && options.backend != "native") policy.image = task.image;
-  std::erase_if(policy.mounts, [](const Mount& mount) { return mount.writable; });
-  std::erase_if(policy.environment,
+TrialBoxes::TrialBoxes(Context context, const TrialSetup& setup, const Task& task, const Words& secrets,
+                       NetworkLog& network)
+    : context_(std::move(context)), options_(&setup.options), task_(&task), network_(&network) {
+  BoxSpec& spec = context_.box = options_->box;
+  spec.root.hidden = secrets;
+  spec.environment.workdir = task.workdir;
+  if (const std::string image = image_for(setup.options, task, *context_.backend); !image.empty())
+    spec.root.system = Image{image, setup.required_labels};
+  std::erase_if(spec.root.mounts, [](const Mount& mount) { return mount.writable; });
+  std::erase_if(spec.environment.variables,
                 [](const std::string& variable) { return !variable.starts_with("PATH="); });
 }
 
@@ -81,34 +80,36 @@ StatedLimits TrialBoxes::stated_limits() const {
   return options_->limits.over(task_->limits).over(usual_limits());
 }
 
-Booking TrialBoxes::book(std::string step, Role role, const Grant& grant) const {
-  Booking booking{std::move(step), context_.policy, grant.hosts};
-  Policy& policy = booking.policy;
-  policy.role = role;
-  policy.single_run = true;
-  policy.inputs = own_inputs;
-  policy.home = home_folder;
-  policy.other_scratch.insert(policy.other_scratch.end(), {policy.home, std::string(logs_folder)});
-  policy.environment.insert(policy.environment.begin(), grant.environment.begin(), grant.environment.end());
-  policy.environment.insert(policy.environment.begin(), str("USER={}", box_name));
+StepSpec TrialBoxes::new_step(std::string step, Role role, const Grant& grant) const {
+  StepSpec run{{.box = context_.box, .allowed_hosts = grant.hosts, .step = std::move(step)}};
+  BoxSpec& spec = run.box;
+  spec.identity.role = role;
+  spec.lifetime = one_command;
+  spec.root.inputs = own_inputs;
+  spec.environment.home = home_folder;
+  spec.root.other_scratch.insert(spec.root.other_scratch.end(),
+                                 {spec.environment.home, std::string(logs_folder)});
+  spec.environment.variables.insert(spec.environment.variables.begin(), grant.environment.begin(),
+                                    grant.environment.end());
+  spec.environment.variables.insert(spec.environment.variables.begin(), str("USER={}", box_name));
 
-  Limits& limits = booking.limits = stated_limits().resolve();
+  Limits& limits = run.limits = stated_limits().resolve();
   limits.wall_time = grant.timeout;
   limits.cpu_time = ample_cpu_time(limits);
   limits.output = usual_output;
   limits.file_size = limits.disk;
-  return booking;
+  return run;
 }
 
-Booking TrialBoxes::book_housekeeping(Words command) const {
-  Booking booking = book("setup", Role::tool, {.timeout = 30min});
-  booking.command = std::move(command);
-  booking.policy.network = Network::none;
-  booking.policy.no_loopback = false;
-  booking.policy.workdir.clear();
-  booking.policy.mounts.clear();
-  booking.channels.fidelity = Fidelity::whole;
-  return booking;
+StepSpec TrialBoxes::new_setup_step(Words command) const {
+  StepSpec run = new_step("setup", Role::tool, {.timeout = 30min});
+  run.command = std::move(command);
+  run.box.network.mode = NetworkMode::none;
+  run.box.network.no_loopback = false;
+  run.box.environment.workdir.clear();
+  run.box.root.mounts.clear();
+  run.channels.fidelity = Fidelity::whole;
+  return run;
 }
 
 Limits TrialBoxes::agents_limits() const {
@@ -121,47 +122,42 @@ Limits TrialBoxes::agents_limits() const {
   return limits;
 }
 
-Visited TrialBoxes::run(Booking booking, int cancel_fd) const {
-  Visited visited;
+StepResult TrialBoxes::run(StepSpec run, int cancel_fd) const {
+  bool whole = false;
   Words refused;
-  Channels& channels = booking.channels;
+  Channels& channels = run.channels;
   channels.files_root = "/";
-  channels.files_in = std::move(booking.files_in);
-  const Unpacker::Rules rules{booking.limits.disk, channels.fidelity == Fidelity::whole, &refused};
-  channels.files_out =
-      std::make_unique<WatchedUnpacker>(std::move(booking.landings), rules, visited.taken_whole);
+  channels.files_in = std::move(run.files_in);
+  const Unpacker::Rules rules{run.limits.disk, channels.fidelity == Fidelity::whole, &refused};
+  channels.files_out = std::make_unique<WatchedUnpacker>(std::move(run.destinations), rules, whole);
 
   // A mode that the operator states beats the task's hosts.
-  if (options_->network_stated && booking.policy.network != Network::loopback) booking.hosts.clear();
-  Proxy proxy(std::move(booking.hosts), *network_, std::move(booking.step));
-  proxy.prepare(booking.policy);
-  proxy.attach(channels);
+  if (options_->network_stated && run.box.network.mode != NetworkMode::loopback) run.allowed_hosts.clear();
+  run.network_log = network_;
+  run.inputs = {std::move(run.input_files)};
+  Context context = context_;
+  context.cancel_fd = cancel_fd;
 
-  Box box(*context_.backend, std::move(booking.policy), std::move(booking.inputs));
-  Outcome& outcome = visited.outcome =
-      box.run(std::move(booking.command), booking.limits, std::move(channels), cancel_fd);
-  proxy.stop();
-  if (auto closed = box.close(); !closed && !outcome.error) outcome.fail_with(std::move(closed.error()));
+  StepResult ran{run_in_box(context, std::move(run)), whole};
+  Outcome& outcome = ran.outcome;
   outcome.not_copied.insert(outcome.not_copied.end(), refused.begin(), refused.end());
   for (std::string& path : outcome.not_copied) path = path_from("/", path);
-  visited.denied = proxy.denied_any();
-  visited.unreachable = proxy.failed_to_reach_any();
-  return visited;
+  return ran;
 }
 
 Context TrialBoxes::context_for(Role role) const {
   Context context = context_;
-  context.policy.role = role;
-  context.policy = context.tools_policy();
-  if (context_.policy.network == Network::loopback) context.policy.network = Network::loopback;
-  context.policy.no_loopback = context_.policy.no_loopback;
+  context.box.identity.role = role;
+  context.box = context.tools_box();
+  if (context_.box.network.mode == NetworkMode::loopback) context.box.network.mode = NetworkMode::loopback;
+  context.box.network.no_loopback = context_.box.network.no_loopback;
   return context;
 }
 
 Words TrialBoxes::system_places() const {
   Words places(system_folders.begin(), system_folders.end());
   places.insert(places.end(), {"/etc", "/opt", "/dev/null"});
-  for (const Mount& mount : context_.policy.mounts) places.push_back(mount.target);
+  for (const Mount& mount : context_.box.root.mounts) places.push_back(mount.target);
   return places;
 }
 

@@ -1,61 +1,52 @@
 // The boxes of one trial: what they have in common, and how one is run.
 #pragma once
 
-#include "box/channels.h"
-#include "policy/outcome.h"
+#include "jobs/trial/setup.h"
 #include "protocol/packer.h"
 #include "protocol/unpacker.h"
 #include "proxy/network_log.h"
-#include "jobs/trial/setup.h"
+#include "runner/run.h"
 
 namespace stockade {
 
-// One command in a box of its own.
-struct Booking {
-  std::string step;  // for the network's log
-  Policy policy;
-  std::vector<HostPort> hosts;
-  Words command;
-  Limits limits;
-  std::unique_ptr<Packer> inputs;
-  Channels channels;
+// One command of a trial, in a box of its own.
+struct StepSpec : RunSpec {
+  std::unique_ptr<Packer> input_files;
 
   // Copies a folder of the host to a place in scratch, before the start.
-  void bring(const std::string& folder, std::string_view place);
+  void copy_in(const std::string& folder, std::string_view place);
   Packer& files();
 
   // After the end, copies a place to a folder of the host, which is made now and is never replaced by a link.
-  Result<void> take(std::string_view place, const std::string& folder);
+  Result<void> copy_out(std::string_view place, const std::string& folder);
 
   std::unique_ptr<Packer> files_in;
-  std::vector<Unpacker::Destination> landings;
+  std::vector<Unpacker::Destination> destinations;
 };
 
-struct Visited {
-  Outcome outcome;
-  bool taken_whole = false;
-  bool denied = false;       // a connection, by the proxy
-  bool unreachable = false;  // an allowed host
+struct StepResult : RunResult {
+  bool copied_out_whole = false;
 };
 
 // May be shared between threads.
 class TrialBoxes {
  public:
   // All must outlive it. `secrets` are real paths that no box may see.
-  TrialBoxes(Context context, const Options& options, const Task& task, const Words& secrets, NetworkLog& network);
+  TrialBoxes(Context context, const TrialSetup& setup, const Task& task, const Words& secrets,
+             NetworkLog& network);
 
   // With the operator's system and read-only mounts, and the grant's variables and hosts.
-  Booking book(std::string step, Role role, const Grant& grant) const;
+  StepSpec new_step(std::string step, Role role, const Grant& grant) const;
 
   // For a command of our own, which needs no network and no mount.
-  Booking book_housekeeping(Words command) const;
+  StepSpec new_setup_step(Words command) const;
 
   // The operator's limits of time and output are for the agent alone.
   Limits agents_limits() const;
 
   // Whatever goes wrong is in the outcome. The box is gone when this returns.
-  Visited run(Booking booking, int cancel_fd) const;
-  Visited run(Booking booking) const { return run(std::move(booking), context_.cancel_fd); }
+  StepResult run(StepSpec run, int cancel_fd) const;
+  StepResult run(StepSpec step) const { return run(std::move(step), context_.cancel_fd); }
 
   int cancel_fd() const { return context_.cancel_fd; }
 

@@ -14,8 +14,8 @@ Result<void> check_shows_none(std::string_view flag, const std::string& source, 
   return {};
 }
 
-Result<void> check_mounts(const Policy& policy, const Words& secrets) {
-  for (const Mount& mount : policy.mounts) {
+Result<void> check_mounts(const BoxSpec& spec, const Words& secrets) {
+  for (const Mount& mount : spec.root.mounts) {
     const std::string_view flag = mount.writable ? "--rw" : "--ro";
     TRY(check_shows_none(flag, mount.source, secrets));
     const auto covers = [&](std::string_view place) { return is_within(place, mount.target); };
@@ -24,7 +24,7 @@ Result<void> check_mounts(const Policy& policy, const Words& secrets) {
         std::ranges::any_of(names(tests_folder, solution_folder, logs_folder, own_inputs, mock_folder),
                             meets))
       return invalid("{}: a trial needs {} for something else", flag, mount.target);
-    for (const Mount& other : policy.mounts) {
+    for (const Mount& other : spec.root.mounts) {
       if (mount.writable && !other.writable && overlap(mount.source, other.source))
         return invalid("--rw: the agent could change {}, which grading sees too", other.source);
     }
@@ -43,15 +43,14 @@ Result<void> check_copies(TrialSetup& setup, Words secrets) {
   TRY(resolve_folder("--home", setup.home));
   TRY(resolve_folder("--tool-home", setup.tool_home));
   if (!setup.tool_home.empty()) secrets.push_back(setup.tool_home);
-  TRY(check_mounts(setup.options.policy, secrets));
+  TRY(check_mounts(setup.options.box, secrets));
   if (!setup.home.empty()) TRY(check_shows_none("--home", setup.home, secrets));
   if (!setup.program.empty()) TRY(check_shows_none("the agent's command", setup.program, secrets));
   for (const Copy& copy : setup.options.copy_in) TRY(check_shows_none("--copy-in", copy.host_path, secrets));
   return {};
 }
 
-Result<void> check_system(const Options& options, const Task& task) {
-  const Policy& policy = options.policy;
+Result<void> check_system(const Options& options, const Task& task, const Backend& backend) {
   if (!task.dockerfile_workdir.empty() && !is_within(task.dockerfile_workdir, app_folder)) {
     return Failure({ErrorKind::unsupported,
                     str("environment/Dockerfile: its WORKDIR is {}, but an agent works in {}, and only that "
@@ -59,8 +58,8 @@ Result<void> check_system(const Options& options, const Task& task) {
                         task.dockerfile_workdir, app_folder),
                     "Move the task's files to /app."});
   }
-  const bool has_image = !policy.image.empty() || (options.backend != "native" && !task.image.empty());
-  if (!task.needs_image.empty() && !has_image && policy.rootfs.empty()) {
+  const bool has_system = !image_for(options, task, backend).empty() || !options.rootfs.empty();
+  if (!task.needs_image.empty() && !has_system) {
     return Failure({ErrorKind::invalid_request,
                     str("the task has {}, and the host's /usr cannot stand in for that", task.needs_image),
                     "Build the image, and name it with --image, or its unpacked files with --rootfs."});
@@ -78,19 +77,25 @@ Result<void> check_system(const Options& options, const Task& task) {
 
 }  // namespace
 
-Result<void> validate_trial(TrialSetup& setup, const Task& task, const Words& secrets) {
+Result<void> validate_trial(TrialSetup& setup, const Task& task, const Backend& backend,
+                            const Words& secrets) {
   const Options& options = setup.options;
   if (!options.copy_out.empty())
     return fail(ErrorKind::unsupported, "--copy-out: a trial copies all of {} to its output folder",
                 app_folder);
-  if (options.policy.scratch != Scratch::disk)
+  if (options.box.root.scratch != Scratch::disk)
     return fail(ErrorKind::unsupported, "--scratch: a trial's is on disk");
   if (setup.oracle && task.solve_command.empty())
     return invalid("--oracle: the task has no solution/solve.sh");
   for (const std::string& part : {task.workspace, task.tests, task.solution}) {
     if (!part.empty() && is_within(setup.out, part)) return invalid("--out: it is inside {}", part);
   }
-  TRY(check_system(options, task));
+  TRY(check_system(options, task, backend));
+  if (!setup.required_labels.empty() && !backend.capabilities().reads_image_labels) {
+    return Failure({ErrorKind::unsupported,
+                    str("require_label: the {} backend cannot read an image's labels", backend.name()),
+                    "Use --backend docker, or check the image elsewhere and name it by its digest."});
+  }
   return check_copies(setup, secrets);
 }
 

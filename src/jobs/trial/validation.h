@@ -6,6 +6,7 @@
 namespace stockade {
 
 // `secrets` are real paths. It makes the setup's own paths real too.
-Result<void> validate_trial(TrialSetup& setup, const Task& task, const Words& secrets);
+Result<void> validate_trial(TrialSetup& setup, const Task& task, const Backend& backend,
+                            const Words& secrets);
 
 }  // namespace stockade

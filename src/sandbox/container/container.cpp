@@ -7,14 +7,14 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "sandbox/container/inspection.h"
-#include "sandbox/container/shared_meter.h"
-#include "sandbox/container/cleanup.h"
 #include "protocol/relay.h"
 #include "protocol/unpacker.h"
+#include "sandbox/container/cleanup.h"
+#include "sandbox/container/inspection.h"
+#include "sandbox/container/shared_meter.h"
 #include "sandbox/warden/cgroup_meter.h"
-#include "sandbox/warden/interception.h"
-#include "sandbox/warden/warden.h"
+#include "sandbox/warden/init.h"
+#include "sandbox/warden/step_buffer.h"
 
 namespace stockade {
 namespace {
@@ -46,19 +46,27 @@ void use_images_path(std::vector<std::string>& environment) {
     std::ranges::replace(environment, str("PATH={}", default_path), "PATH=" + own);
 }
 
+// Only a dumpable process owns its /proc files, and gVisor's do not all work.
+Result<void> offer_to_oom_killer() {
+  if (oom_kills_whole_container()) return {};  // it would only draw the node's killer here
+  prctl(PR_SET_DUMPABLE, 1);
+  best_effort(write_setting("/proc/self/oom_score_adj", "1000"));
+  return {};
+}
+
 class Container {
  public:
-  Container(Link& owner, ContainerPlan plan) : owner_(&owner), plan_(std::move(plan)) {}
+  Container(std::shared_ptr<Link> owner, ContainerPlan plan)
+      : owner_(std::move(owner)), plan_(std::move(plan)) {}
 
   Result<void> serve() {
-    TRY(set_up());
+    warden::Init init(TRY(set_up()), TRY(Reaper::open()));
     do {
       std::optional<Start> start = TRY(next_start());
       if (!start) return {};
-      const auto report = run(*start);
-      owner_->send(report ? Message(*report) : Fault{report.error()});
-      owner_->drain();
+      TRY(run(init, std::move(*start)));
     } while (is_fit_again());
+
     // A cluster can lose the last bytes of a stream that ends, so this one lasts until the report has
     // arrived.
     while (const auto message = TRY(owner_->await())) {
@@ -68,17 +76,25 @@ class Container {
   }
 
  private:
-  Result<void> set_up() {
+  Result<WardenSetup> set_up() {
+    if (plan_.verbose) buffer_steps();
     TRY(sys(prctl(PR_SET_DUMPABLE, 0), "make the warden non-dumpable"));
     for (int number = 1; number < NSIG; ++number) {  // Linux drops them anyway, but gVisor does not
       if (number != SIGCHLD) std::ignore = std::signal(number, SIG_IGN);
     }
     if (plan_.has_store) TRY(enter_and_seal_store());
-    TRY(inspect_container(plan_, groups_));
+    STEP("warden: inspect the container", inspect_container(plan_, cgroups_.has_value()));
     for (const std::string& path : plan_.scratch_folders)
       scratch_.push_back(TRY(ScratchFolder::open(path, path == plan_.workspace ? 0755 : 01777)));
     interception_ = Interception::install(plan_.scratch, false);  // a runtime finds the cgroup here
-    return plan_.has_inputs ? receive_inputs(*owner_) : Result<void>();
+    if (plan_.has_inputs) STEP("warden: receive the inputs", receive_inputs(*owner_));
+
+    WardenSetup setup{.scratch_kind = plan_.scratch,
+                      .enforces_disk_limit = true,
+                      .shares_cgroups = true,
+                      .interception = interception_ ? &*interception_ : nullptr};
+    for (const ScratchFolder& folder : scratch_) setup.scratch.push_back(TRY(duplicate(folder.fd())));
+    return setup;
   }
 
   Result<std::optional<Start>> next_start() {
@@ -89,53 +105,50 @@ class Container {
     return std::nullopt;
   }
 
-  Result<Report> run(Start& start) {
+  Result<void> run(warden::Init& init, Start start) {
     use_images_path(start.environment);
     // Without interception .NET can start only if it does without its huge memfd.
     if (!interception_) start.environment.emplace_back("DOTNET_EnableWriteXorExecute=0");
     if (!can_list_ipc()) start.filter.insert(0, plan_.guest_kernel_guard);
-    WardenSetup post{.identity = {.uid = plan_.uid, .gid = plan_.gid, .keeps_groups = true},
-              .scratch_kind = plan_.scratch,
-              .has_cpu_quota = true,
-              .counts_processes = plan_.own_uid,
-              .in_container = true,
-              .interception = interception_ ? &*interception_ : nullptr};
-    for (const ScratchFolder& folder : scratch_) post.scratch.push_back(TRY(duplicate(folder.fd())));
+    ExecSetup setup{.program = {.user = {.uid = plan_.uid, .gid = plan_.gid, .keeps_groups = true},
+                                .enter_box = offer_to_oom_killer,
+                                .has_cpu_quota = true,
+                                .counts_processes = plan_.own_uid}};
     if (plan_.has_store) {
-      post.join.spool_folder = TRY(open_folder(std::string(stored_streams)));
-      post.join.spool_view = TRY(open_folder(str("{}/{}", store_view, stored_streams)));
+      setup.spool = {TRY(open_folder(std::string(stored_streams))),
+                     TRY(open_folder(str("{}/{}", store_view, stored_streams)))};
     }
+    const auto shared =
+        cgroups_ ? std::make_shared<SharedMeter>(*cgroups_, start.limits, reserved_) : nullptr;
+    setup.meter = shared;
+    if (!shared) setup.meter = std::make_shared<CgroupMeter>(CgroupCounters(), start.limits);
 
-    if (!groups_.can_measure()) {  // as under gVisor, whose cgroups are outside it
-      CgroupMeter totals({}, start.limits);
-      return serve_run(*owner_, start, std::move(post), totals);
-    }
-    SharedMeter meter(groups_, start.limits, reserved_);
-    auto report = serve_run(*owner_, start, std::move(post), meter);
-    spent_ = meter.changed_counters();
-    return report;
+    init.prepare(owner_, std::move(start), std::move(setup));
+    TRY(init.run_until_idle());
+    is_used_up_ = shared && shared->changed_counters();
+    return {};
   }
 
   bool is_fit_again() const {
     if (!plan_.shared_folders.empty()) return false;  // nothing is ever deleted within reach of those
     if (plan_.has_loopback && may_have_lingering_connections()) return false;
-    return !spent_ && clear_ipc() &&
+    return !is_used_up_ && clear_ipc() &&
            std::ranges::all_of(scratch_, [](const ScratchFolder& each) { return each.clear().has_value(); });
   }
 
-  Link* owner_;
+  std::shared_ptr<Link> owner_;
   ContainerPlan plan_;
-  SharedCgroups groups_ = SharedCgroups::open();
+  std::optional<CgroupCounters> cgroups_ = open_container_cgroups();
   ReservedMemory reserved_;
   Result<Interception> interception_ = Failure(Error());
   std::vector<ScratchFolder> scratch_;
-  bool spent_ = false;
+  bool is_used_up_ = false;
 };
 
 }  // namespace
 
-Result<void> serve_container(Link& owner) {
-  return Container(owner, TRY(expect<ContainerPlan>(owner, "the owner"))).serve();
+Result<void> serve_container(const std::shared_ptr<Link>& owner) {
+  return Container(owner, TRY(expect<ContainerPlan>(*owner, "the owner"))).serve();
 }
 
 }  // namespace stockade

@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/tree.h"
-#include "sandbox/warden/cgroup_counters.h"
-#include "sandbox/warden/identity.h"
+#include "sandbox/container/shared_meter.h"
+#include "sandbox/program/privileges.h"
 
 namespace stockade {
 namespace {
@@ -17,19 +17,27 @@ Result<void> check_identity(const ContainerPlan& plan) {
   if (getgroups(groups.size(), groups.data()) < 0 || std::ranges::count(groups, plan.gid) != 2)
     return fail(ErrorKind::isolation_unavailable, "the container was given groups that were not asked for");
   return with_kind(ErrorKind::isolation_unavailable, drop_privileges({plan.uid, plan.gid, true}),
-            "Check that nothing rewrites the container's user or capabilities.");
+                   "Check that nothing rewrites the container's user or capabilities.");
 }
 
-bool limits_memory(const ContainerPlan& plan, const SharedCgroups& groups) {
-  if (number_in(groups.memory_limit).value_or(UINT64_MAX) > plan.memory_cap) return false;
+// Each file is cgroup v2's or v1's, and a container has only one of the two.
+std::string read_either(std::string_view v2, std::string_view v1) {
+  return read_container_cgroup(v2) + read_container_cgroup(v1);
+}
+
+bool limits_memory(const ContainerPlan& plan) {
+  const auto is_capped = [&](const std::string& limit) {
+    return to_number(limit).value_or(UINT64_MAX) <= plan.memory_cap;
+  };
+  if (!is_capped(read_either("memory.max", "memory/memory.limit_in_bytes"))) return false;
   return keyed_number(read_setting("/proc/meminfo"), "SwapTotal") == 0U ||
-         number_in(groups.swap_limit) == 0U ||
-         number_in(groups.memory_and_swap).value_or(UINT64_MAX) <= plan.memory_cap;
+         read_container_cgroup("memory.swap.max") == "0" ||
+         is_capped(read_container_cgroup("memory/memory.memsw.limit_in_bytes"));
 }
 
-bool limits_cpus(const ContainerPlan& plan, const SharedCgroups& groups) {
+bool limits_cpus(const ContainerPlan& plan) {
   const std::string quota =
-      str("{} {}", trim(read_counter(groups.cpu_quota)), trim(read_counter(groups.cpu_period)));
+      read_either("cpu.max", "cpu/cpu.cfs_quota_us") + ' ' + read_container_cgroup("cpu/cpu.cfs_period_us");
   const auto fields = split(quota, ' ');
   const uint64_t most = (plan.limits.millicpus + 9) / 10 * 10;  // systemd rounds up to a whole percent
   if (fields.size() == 2 && to_number(fields[0]))
@@ -40,10 +48,9 @@ bool limits_cpus(const ContainerPlan& plan, const SharedCgroups& groups) {
          static_cast<uint64_t>(CPU_COUNT(&allowed)) * 1000 <= plan.limits.millicpus;
 }
 
-Result<void> check_limits(const ContainerPlan& plan, const SharedCgroups& groups) {
-  if (!groups.can_measure()) return {};
-  for (const auto& [limit, holds] : {std::pair(Limit::memory, limits_memory(plan, groups)),
-                                     {Limit::cpus, limits_cpus(plan, groups)}}) {
+Result<void> check_limits(const ContainerPlan& plan) {
+  for (const auto& [limit, holds] :
+       {std::pair(Limit::memory, limits_memory(plan)), {Limit::cpus, limits_cpus(plan)}}) {
     if (holds || includes(plan.waived, limit)) continue;
     return Failure(
         {ErrorKind::limit_unenforceable,
@@ -94,9 +101,9 @@ Result<void> check_mounts(const ContainerPlan& plan) {
 
 }  // namespace
 
-Result<void> inspect_container(const ContainerPlan& plan, const SharedCgroups& groups) {
+Result<void> inspect_container(const ContainerPlan& plan, bool sees_cgroups) {
   TRY(check_identity(plan));
-  TRY(check_limits(plan, groups));
+  if (sees_cgroups) TRY(check_limits(plan));
   return check_mounts(plan);
 }
 

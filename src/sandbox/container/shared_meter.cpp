@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/unnamed_file.h"
 #include "protocol/container_plan.h"
-#include "sandbox/warden/cgroup_counters.h"
 
 namespace stockade {
 namespace {
@@ -24,6 +23,37 @@ Duration own_cpu_time() {
 
 }  // namespace
 
+std::string read_container_cgroup(std::string_view file) {
+  return read_setting(str("/sys/fs/cgroup/{}", file));
+}
+
+std::optional<CgroupCounters> open_container_cgroups() {
+  using enum CgroupFile;
+  CgroupFds files;
+  // The first of each pair is v2's. Only v1 needs the peak, which there shows whose limit was met.
+  for (const auto& [kind, path] : {std::pair(cpu_stat, "cpu.stat"),
+                                   {cpuacct_usage, "cpuacct/cpuacct.usage"},
+                                   {memory_stat, "memory.stat"},
+                                   {memory_stat, "memory/memory.stat"},
+                                   {memory_events, "memory.events.local"},
+                                   {memory_events, "memory/memory.oom_control"},
+                                   {pids_current, "pids.current"},
+                                   {pids_current, "pids/pids.current"},
+                                   {pids_events, "pids.events"},
+                                   {pids_events, "pids/pids.events"},
+                                   {pids_peak, "pids.peak"},
+                                   {pids_peak, "pids/pids.peak"},
+                                   {memory_peak, "memory/memory.max_usage_in_bytes"}}) {
+    if (auto file = open_file(str("/sys/fs/cgroup/{}", path), O_RDONLY))
+      files.emplace(kind, std::move(*file));
+  }
+  CgroupCounters counters(std::move(files));
+  if (counters.has(memory_stat) && counters.has(memory_events) && counters.has(pids_current) &&
+      counters.cpu_time())
+    return counters;
+  return std::nullopt;
+}
+
 // Without it the samples still keep the limit, so a failure is no error.
 void ReservedMemory::resize(Bytes size) {
   if (!file_) file_ = Fd(memfd_create("ballast", MFD_CLOEXEC));
@@ -37,21 +67,20 @@ void ReservedMemory::resize(Bytes size) {
 // The warden's own clock comes first, because reading it brings the group's up to date.
 Duration SharedMeter::programs_cpu_time() const {
   const Duration own = own_cpu_time();
-  return cpu_time_in(groups_->cpu_stat, groups_->cpuacct_usage).value_or(own) - own;
+  return groups_->cpu_time().value_or(own) - own;
 }
 
 SharedMeter::Counters SharedMeter::read_counters() const {
-  const std::string events = read_counter(groups_->memory_events);
   return {.cpu_time = programs_cpu_time(),
-          .ooms = sum_of(events, {"oom"}),
-          .oom_kills = sum_of(events, {"oom_kill"}),
-          .refused_forks = sum_of(read_counter(groups_->pids_events), {"max"}),
-          .pids_peak = number_in(groups_->pids_peak).value_or(0)};
+          .ooms = groups_->count(CgroupFile::memory_events, "oom"),
+          .oom_kills = groups_->count(CgroupFile::memory_events, "oom_kill"),
+          .refused_forks = groups_->count(CgroupFile::pids_events, "max"),
+          .pids_peak = groups_->number(CgroupFile::pids_peak).value_or(0)};
 }
 
 void SharedMeter::zero(pid_t program) {
   program_ = program;
-  const Bytes held = less(unreclaimable(read_counter(groups_->memory_stat)), reserved_->size());
+  const Bytes held = less(groups_->memory().unreclaimable, reserved_->size());
   reserved_->resize(less(warden_memory - wardens_growth, held));
   zero_ = read_counters();
   zero_.memory = held + reserved_->size();
@@ -60,33 +89,34 @@ void SharedMeter::zero(pid_t program) {
 // A kill counts against the victim's group whoever ran short. v1 tells whose limit it was only to those who
 // may write to the group, so there a group that has been full is taken to be the cause.
 Shortage SharedMeter::memory_shortage() {
-  const std::string events = read_counter(groups_->memory_events);
-  const bool ran_out = sum_of(events, {"oom"}) > zero_.ooms;
-  if (!ran_out && sum_of(events, {"oom_kill"}) == zero_.oom_kills) return Shortage::none;
+  const bool ran_out = groups_->count(CgroupFile::memory_events, "oom") > zero_.ooms;
+  if (!ran_out && groups_->count(CgroupFile::memory_events, "oom_kill") == zero_.oom_kills)
+    return Shortage::none;
   changed_counters_ = true;  // Docker's OOMKilled is never cleared
   reserved_->resize(0);
-  const auto peak = number_in(groups_->memory_peak);
-  const bool was_full = peak && *peak + 1_MiB >= number_in(groups_->memory_limit).value_or(0);
+  const auto peak = groups_->number(CgroupFile::memory_peak);
+  const bool was_full =
+      peak && *peak + 1_MiB >= to_number(read_container_cgroup("memory/memory.limit_in_bytes")).value_or(0);
   return ran_out || was_full ? Shortage::box : Shortage::host;
 }
 
 void SharedMeter::sample(Evidence& evidence, Bytes /*in_scratch*/) {
   evidence.cpu_time = std::max(evidence.cpu_time, programs_cpu_time() - zero_.cpu_time);
 
-  const Bytes used = less(unreclaimable(read_counter(groups_->memory_stat)), zero_.memory);
+  const Bytes used = less(groups_->memory().unreclaimable, zero_.memory);
   evidence.memory_sampled = std::max(evidence.memory_sampled, used);
   evidence.memory = evidence.memory_sampled > limits_.memory ? Shortage::box : evidence.memory;
   if (const Shortage killed = memory_shortage(); evidence.memory == Shortage::none) evidence.memory = killed;
   const std::string status = read_setting(str("/proc/{}/status", program_));
   mapped_files_ = std::max(mapped_files_, keyed_number(status, "RssFile").value_or(0) * 1_KiB);
 
-  most_processes_ = std::max(most_processes_, less(number_in(groups_->pids_current).value_or(0), 1));
+  most_processes_ = std::max(most_processes_, less(groups_->number(CgroupFile::pids_current).value_or(0), 1));
   if (most_processes_ > limits_.processes) evidence.stopped_for = Limit::processes;
 }
 
 // The warden is in that count, and the program no longer is.
 void SharedMeter::note_exit() {
-  most_processes_ = std::max(most_processes_, number_in(groups_->pids_current).value_or(0));
+  most_processes_ = std::max(most_processes_, groups_->number(CgroupFile::pids_current).value_or(0));
 }
 
 // RLIMIT_NPROC keeps no count of refusals, so a full box is the nearest evidence. It lies below the

@@ -1,7 +1,7 @@
 // Measures a run in cgroups that it shares with the warden and with earlier runs, and that cannot be reset.
 #pragma once
 
-#include "sandbox/container/shared_cgroups.h"
+#include "sandbox/warden/cgroup_counters.h"
 #include "sandbox/warden/meter.h"
 
 namespace stockade {
@@ -18,9 +18,14 @@ class ReservedMemory {
   Bytes size_ = 0;
 };
 
+// The container's cgroups, which the runtime shows read-only. Nothing if they cannot be seen, as under
+// gVisor.
+std::optional<CgroupCounters> open_container_cgroups();
+std::string read_container_cgroup(std::string_view file);
+
 class SharedMeter : public Meter {
  public:
-  SharedMeter(const SharedCgroups& groups, const Limits& limits, ReservedMemory& reserved)
+  SharedMeter(const CgroupCounters& groups, const Limits& limits, ReservedMemory& reserved)
       : groups_(&groups), limits_(limits), reserved_(&reserved) {}
 
   void zero(pid_t program) override;
@@ -46,7 +51,7 @@ class SharedMeter : public Meter {
   Shortage memory_shortage();
   Shortage process_shortage();
 
-  const SharedCgroups* groups_;
+  const CgroupCounters* groups_;
   Limits limits_;
   ReservedMemory* reserved_;
   Counters zero_;

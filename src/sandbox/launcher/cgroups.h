@@ -1,55 +1,53 @@
 // A box's cgroups, on v1, v2 or a mixture.
 //
 // The box has one group in each hierarchy. It holds the CPU quota and the CPU counters, which can be read as
-// differences. The memory and pids controllers keep peaks that cannot be reset, so where they are, each run
-// gets a fresh group beneath the box's.
+// differences. The memory and pids controllers keep peaks that cannot be reset, so where they are, each
+// command gets a new group beneath the box's. Commands that may overlap get one in every hierarchy.
 #pragma once
 
 #include "base/locked_folder.h"
-#include "protocol/native_plan.h"
-#include "sandbox/warden/setup.h"
+#include "sandbox/launcher/cgroup_version.h"
 
 namespace stockade {
 
+// What one command has to itself. It can be made before the command's limits are known.
+struct CommandCgroups {
+  std::string name;
+  std::vector<OwnedFolder> made;
+  std::vector<int> groups;  // where the program goes, for each hierarchy
+  CgroupFds files;
+};
+
 class Cgroups {
  public:
-  // What one run has to itself. It can be made before the run's limits are known.
-  struct Run {
-    std::vector<OwnedFolder> made;
-    std::vector<int> groups;  // where the program goes, for each hierarchy
-    JoinFds join;
-    CgroupCounters counters;
-  };
-
   Result<void> make(const NativePlan& plan);
 
   // Removes what dead launchers left beside them.
   void sweep() const;
 
-  Result<Run> prepare_run() const;
-
-  // Sets the limits, and moves the gates and gauges to `post`.
-  Result<void> begin_run(Run& run, const Limits& limits, WardenSetup& post) const;
+  Result<CommandCgroups> make_for_command() const;
+  Result<void> limit_box(const Limits& limits) const;
+  Result<void> limit_command(const CommandCgroups& command, const Limits& limits) const;
 
   // The destructor does this too, and waits a little for groups that are busy.
   void try_remove();
 
  private:
-  struct Branch {
+  struct BoxGroup {
     Hierarchy uses;
     Fd parent;
-    OwnedFolder box;
+    OwnedFolder folder;
+    std::unique_ptr<CgroupVersion> version;
   };
 
   Result<void> add(const Hierarchy& hierarchy);
-  Result<void> prepare_memory(const Hierarchy& uses, int group, CgroupCounters& counters) const;
-  Result<void> prepare_processes(int group, CgroupCounters& counters) const;
 
-  std::vector<Branch> branches_;
+  std::vector<BoxGroup> groups_;
   const NativePlan* plan_ = nullptr;
   bool must_count_swap_ = true;
-  Fd oom_above_;
-  std::vector<Fd> pids_events_above_;
 };
+
+// Moves the calling thread into a command's cgroups, but for one that it was born in.
+Result<void> join_cgroups(const CgroupFds& files);
 
 }  // namespace stockade

@@ -10,11 +10,11 @@ Result<DiskWatch> DiskWatch::open(Test exceeded) {
   return DiskWatch(std::move(exceeded), std::move(alarm), std::move(ends));
 }
 
-Result<void> DiskWatch::show_proc() {
+Result<Fd> DiskWatch::attach_warden() {
   const Fd proc = TRY(open_folder("/proc"));
   TRY(wardens_end_.send_with(Ready{}, std::array{proc.get()}));
   wardens_end_.close();
-  return {};
+  return std::move(alarm_);
 }
 
 void DiskWatch::watch(Poll& poll) {

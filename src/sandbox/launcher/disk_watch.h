@@ -21,7 +21,7 @@ class DiskWatch {
   // In the warden, which must keep `wardens_end` open until it has a /proc to show. It is non-dumpable, so a
   // launcher that is not root cannot find that by itself.
   int wardens_end() const { return wardens_end_.fd(); }
-  Result<void> show_proc();
+  Result<Fd> attach_warden();  // shows it, and gives the warden the alarm
 
   void watch(Poll& poll);
 

@@ -5,7 +5,8 @@
 
 #include <map>
 
-#include "sandbox/warden/setup.h"
+#include "base/fd.h"
+#include "sandbox/program/privileges.h"
 
 namespace stockade {
 

@@ -1,32 +1,30 @@
 #include "sandbox/launcher/launcher.h"
 
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <list>
 
-#include "base/file.h"
-#include "base/process.h"
 #include "base/tree.h"
 #include "sandbox/launcher/cgroups.h"
 #include "sandbox/launcher/disk_quota.h"
-#include "sandbox/launcher/disk_watch.h"
+#include "sandbox/launcher/helper_thread.h"
 #include "sandbox/launcher/mounts.h"
 #include "sandbox/launcher/root.h"
-#include "sandbox/launcher/helper_thread.h"
 #include "sandbox/launcher/user_ids.h"
-#include "sandbox/warden/polled_quota.h"
-#include "sandbox/warden/identity.h"
+#include "sandbox/launcher/warden_start.h"
 #include "sandbox/warden/interception.h"
-#include "sandbox/warden/warden.h"
+#include "sandbox/warden/polled_quota.h"
+#include "sandbox/warden/step_buffer.h"
 
 namespace stockade {
 namespace {
 
-void send_final(Link& stream, const Message& message) {
-  stream.send(message);
+void report_failure(Link& stream, const Result<void>& result) {
+  if (result) return;
+  stream.send(Fault{result.error()});
   stream.drain();
 }
 
@@ -38,44 +36,67 @@ Result<Fd> read_only_view(const Fd& folder) {
 
 class Launcher {
  public:
-  Launcher(Link& owner, const NativePlan& plan, UidLease tenancy, Interpreter* interpreter)
-      : owner_(&owner), plan_(&plan), interpreter_(interpreter), tenancy_(std::move(tenancy)) {}
+  Launcher(Link& owner, const NativePlan& plan, UidLease lease, Interpreter* interpreter)
+      : owner_(&owner), plan_(&plan), interpreter_(interpreter), lease_(std::move(lease)) {}
 
   Result<void> serve() {
-    TRY(build_box());
-    if (interpreter_ != nullptr) TRY(warm_up());
-    if (!plan_->bare) TRY(intercept_calls());
+    TRY(set_up_box());
     while (const auto launch = TRY(next_launch())) {
-      Link stream(TRY(owner_->take_descriptor()), Link::Peer::trusted);
-      if (auto ran = run(launch->limits, stream); !ran) send_final(stream, Fault{ran.error()});
-      if (plan_->single_run) break;
-      groups_ = {};  // the next ones have the same names
-      groups_ = cgroups_.prepare_run();
+      auto stream = std::make_shared<Link>(TRY(owner_->take_descriptor()), Link::Peer::trusted);
+      report_failure(*stream, set_up_command(launch->limits, stream));
+      stream.reset();
+      TRY(wait_for_warden());
+      if (!plan_->lifetime.commands_share_box()) end_warden();
+      if (plan_->lifetime.serves_one_command()) break;
+      next_cgroups_ = {};  // the next ones may have the same names
+      next_cgroups_ = cgroups_.make_for_command();
     }
+    warden_ = {};
     return state_.clean_up();
   }
 
  private:
-  // The two halves take about as long.
-  Result<void> build_box() {
+  // What is made once for a box. The cgroups take about as long as the root, so another thread makes them.
+  Result<void> set_up_box() {
     host_proc_ = TRY(open_folder("/proc"));
-    HelperThread groups([this]() -> Result<void> {
-      TRY(cgroups_.make(*plan_));
-      groups_ = cgroups_.prepare_run();
-      return {};
-    });
-    TRY(enter_lasting_namespaces());
-    state_.open(plan_->state_folder);
-    if (!plan_->ids && !plan_->single_run) spool_view_ = read_only_view(state_.parent()).value_or(Fd());
-    if (plan_->scratch == Scratch::disk) {
-      disk_scratch_ = TRY(state_.make_scratch());
-      if (plan_->ids) quota_ = DiskQuota::apply(disk_scratch_.get(), tenancy_.identity.uid);
+    HelperThread cgroups([this] { return make_cgroups(); });
+    STEP("launcher: make the mount and UTS namespaces", enter_mount_and_uts_namespaces());
+    STEP("launcher: open the state folder", open_state_folder());
+    STEP("launcher: build the root", build_root(*plan_, lease_.user, state_, disk_scratch_));
+    STEP("launcher: empty the bounding set", empty_bounding_set());
+    STEP("launcher: wait for the cgroups", cgroups.join());
+    if (!plan_->inputs.empty())
+      TRY(owner_->send_with(Ready{}, std::array{TRY(open_folder(plan_->inputs)).get()}));
+    if (interpreter_ != nullptr) STEP("launcher: warm Python up", warm_up());
+    if (plan_->tells_memory_limit) STEP("launcher: intercept system calls", intercept_calls());
+    return {};
+  }
+
+  // What is made for each command. Commands that share the box need only the first step and the last.
+  Result<void> set_up_command(const Limits& limits, const std::shared_ptr<Link>& stream) {
+    STEP("launcher: set the cgroups' limits", limit_cgroups(limits));
+    if (warden_.pid() < 0) {
+      STEP("launcher: prepare the disk limit", limit_disk(limits));
+      const PendingNetwork network = TRY(start_warden(limits, stream));
+      if (network.made) STEP("launcher: make the network namespace", make_network(network));
     }
-    TRY(build_root(*plan_, tenancy_.identity, state_, disk_scratch_));
-    TRY(empty_bounding_set());
-    TRY(groups.join());
-    if (plan_->inputs.empty()) return {};
-    return owner_->send_with(Ready{}, std::array{TRY(open_folder(plan_->inputs)).get()});
+    return plan_->lifetime.commands_share_box() ? hand_over(*stream) : Result<void>();
+  }
+
+  Result<void> make_cgroups() {
+    TRY(cgroups_.make(*plan_));
+    next_cgroups_ = cgroups_.make_for_command();
+    return {};
+  }
+
+  Result<void> open_state_folder() {
+    state_.open(plan_->state_folder);
+    if (!plan_->ids && plan_->lifetime.namespaces == Scope::command)
+      spool_view_ = read_only_view(state_.parent()).value_or(Fd());
+    if (plan_->scratch != Scratch::disk) return {};
+    disk_scratch_ = TRY(state_.make_scratch());
+    if (plan_->ids) quota_ = DiskQuota::apply(disk_scratch_.get(), lease_.user.uid);
+    return {};
   }
 
   // Only now, so that the modules are those which the box has.
@@ -100,53 +121,63 @@ class Launcher {
     return std::nullopt;
   }
 
-  Result<void> run(const Limits& limits, Link& stream) {
-    WardenSetup post{.identity = tenancy_.identity,
-              .scratch_kind = plan_->scratch,
-              .interpreter = interpreter_,
-              .interception = interception_ ? &*interception_ : nullptr};
-    // Killing PID 1 kills every process in the box, and reaping it waits for them all.
-    const Process warden = TRY(start_warden(limits, stream, post));
-    if (post.join.network_made) TRY(make_network(post.join));
-    stream.close();
-    post = {};
-    if (plan_->single_run && state_.is_empty()) TRY(owner_->send_with(Ended{}, {}));
-    if (!std::exchange(swept_, true)) cgroups_.sweep();  // with nothing else to do
-    TRY(stand_by(warden));
-    disk_.reset();
+  Result<void> limit_cgroups(const Limits& limits) {
+    if (!next_cgroups_) next_cgroups_ = cgroups_.make_for_command();  // a shortage may have passed
+    if (!next_cgroups_) return Failure(next_cgroups_.error());
+    if (warden_.pid() < 0) TRY(cgroups_.limit_box(limits));
+    return cgroups_.limit_command(*next_cgroups_, limits);
+  }
 
-    warden.signal(SIGKILL);
-    // The warden takes as long to die, with its mounts, as the groups do to go. They are usually empty by
-    // now.
-    std::ranges::for_each(groups_->made, &OwnedFolder::try_remove);
-    if (plan_->single_run) cgroups_.try_remove();
+  Result<void> limit_disk(const Limits& limits) {
+    if (disk_scratch_) TRY(empty_folder(disk_scratch_.get()));
+    if (quota_) TRY(quota_->set_limit(limits.disk));
+    if (DiskWatch::Test exceeded = disk_test(limits)) disk_ = TRY(DiskWatch::open(std::move(exceeded)));
     return {};
   }
 
-  Result<Process> start_warden(const Limits& limits, Link& stream, WardenSetup& post) {
-    if (!groups_) groups_ = cgroups_.prepare_run();  // a shortage may have passed
-    if (!groups_) return Failure(groups_.error());
-    TRY(cgroups_.begin_run(*groups_, limits, post));
-    post.join.host_proc = TRY(duplicate(host_proc_.get()));
-    post.join.spool_folder = state_.parent();
-    if (spool_view_) post.join.spool_view = TRY(duplicate(spool_view_.get()));
-    if (needs_new_network()) {
-      post.join.network_made = TRY(make_event());
-      post.join.launcher = TRY(own(syscall(SYS_pidfd_open, getpid(), 0), "refer to the launcher"));
-    }
-    if (disk_scratch_) TRY(empty_folder(disk_scratch_.get()));
-    if (quota_) TRY(quota_->set_limit(limits.disk));
-    if (DiskWatch::Test exceeded = disk_test(limits)) {
-      disk_ = TRY(DiskWatch::open(std::move(exceeded)));
-      post.counters.disk_alarm = TRY(duplicate(disk_->alarm()));
+  Result<PendingNetwork> start_warden(const Limits& limits, const std::shared_ptr<Link>& stream) {
+    WardenStart start{.plan = plan_,
+                      .user = lease_.user,
+                      .limits = limits,
+                      .interpreter = interpreter_,
+                      .interception = interception_ ? &*interception_ : nullptr,
+                      .disk = disk_ ? &*disk_ : nullptr};
+    if (plan_->tells_memory_limit && limits.memory < host_memory_) start.shown_memory = limits.memory;
+    if (needs_new_network())
+      start.network = {TRY(make_event()),
+                       TRY(own(syscall(SYS_pidfd_open, getpid(), 0), "refer to the launcher"))};
+    if (plan_->lifetime.commands_share_box()) {
+      std::tie(to_warden_, start.launcher) = TRY(make_socket_pair());
+    } else {
+      start.cgroups = std::move(next_cgroups_->files);
+      start.host_proc = TRY(duplicate(host_proc_.get()));
+      start.spool = {state_.parent(), spool_view_ ? TRY(duplicate(spool_view_.get())) : Fd()};
     }
 
-    Process warden = TRY(Process::clone(CLONE_NEWPID | CLONE_NEWIPC));
-    if (!warden.is_child()) return warden;
-    const auto report = be_warden(limits, stream, std::move(post));
-    send_final(stream, report ? Message(*report) : Fault{report.error()});
+    warden_ = STEP("launcher: make the PID and IPC namespaces", clone_into_pid_and_ipc_namespaces());
+    if (!warden_.is_child()) {
+      buffered_steps.clear();  // the warden reports them
+      return std::move(start.network);
+    }
+    report_failure(*stream, run_warden(std::move(start), stream));
     sched_yield();  // to the owner, who has just been woken on this processor; dying takes long
     _exit(EXIT_SUCCESS);
+  }
+
+  // A command's groups can go once the warden has done with it, and its last process has ended.
+  Result<void> hand_over(const Link& stream) {
+    handed_over_.remove_if([](HandedOver& each) {
+      return ready_within(0s, each.done.get()) && std::ranges::all_of(each.made, &OwnedFolder::try_remove);
+    });
+    Pipe done = TRY(make_pipe());
+    Handover handover{next_cgroups_->name};
+    std::vector<int> fds{stream.fd(), done.write.get()};
+    for (const auto& [kind, file] : next_cgroups_->files) {
+      handover.files.push_back(static_cast<uint8_t>(kind));
+      fds.push_back(file.get());
+    }
+    handed_over_.push_back({std::move(next_cgroups_->made), std::move(done.read)});
+    return Link(TRY(duplicate(to_warden_.get())), Link::Peer::hostile).send_with(handover, fds);
   }
 
   // Empty if no files need watching.
@@ -158,68 +189,68 @@ class Launcher {
         return (quota_ && quota_->used() > limit) || usage.poll(proc, limit).used > limit;
       };
     }
-    if (!plan_->bare || !plan_->bare->quota) return nullptr;
+    if (!plan_->quota) return nullptr;
     return std::bind_front(
         &PolledQuota::exceeded,
-        std::make_shared<PolledQuota>(*plan_->bare->quota, writable_mounts(*plan_), tenancy_.identity.uid));
+        std::make_shared<PolledQuota>(*plan_->quota, writable_mounts(*plan_), lease_.user.uid));
   }
 
   // Runs share a network namespace for as long as no packet has crossed its loopback. After one has, it may
   // hold connections in TIME_WAIT.
   bool needs_new_network() const {
-    if (plan_->network == Network::host) return false;
-    return !has_network_ || (plan_->network == Network::loopback && was_loopback_used(host_proc_.get()));
+    if (plan_->network == NetworkMode::host) return false;
+    return !has_network_ || (plan_->network == NetworkMode::loopback && was_loopback_used(host_proc_.get()));
   }
 
-  // The slowest step of all, so it is taken while the warden gets ready.
-  Result<void> make_network(const JoinFds& join) {
+  Result<void> make_network(const PendingNetwork& pending) {
     move_to_other_cpu();
-    has_network_ = false;
-    TRY(enter_empty_network());
-    if (plan_->network == Network::loopback) TRY(raise_loopback());
-    has_network_ = true;
-    signal_event(join.network_made.get());
-    return {};
+    const auto made = enter_network_namespace(plan_->network == NetworkMode::loopback);
+    has_network_ = made.has_value();
+    if (made) signal_event(pending.made.get());
+    if (!made) warden_ = {};  // it would wait for ever
+    return made;
   }
 
-  // What /proc/meminfo is to say, if not the host's own figures.
-  std::optional<Bytes> told_memory(const Limits& limits) const {
-    return !plan_->bare && limits.memory < host_memory_ ? std::optional(limits.memory) : std::nullopt;
-  }
-
-  Result<Report> be_warden(const Limits& limits, Link& stream, WardenSetup post) {
-    TRY(sys(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the warden to its launcher"));
-    std::vector<int> kept = descriptors_of(post);
-    kept.push_back(stream.fd());
-    if (disk_) kept.push_back(disk_->wardens_end());
-    TRY(close_all_except(std::move(kept)));
-    if (shows_network(*plan_)) TRY(join_network(post.join));
-    if (Fd scratch = TRY(finish_root(*plan_, post.identity, limits.disk, told_memory(limits))))
-      post.scratch.push_back(std::move(scratch));
-    if (disk_) TRY(disk_->show_proc());
-    return serve_run(stream, std::move(post));
-  }
-
-  Result<void> stand_by(const Process& warden) {
+  // Until the warden ends, or the owner says anything.
+  Result<void> wait_for_warden() {
+    if (warden_.pid() < 0) return {};
+    if (plan_->lifetime.serves_one_command() && state_.is_empty()) TRY(owner_->send_with(Ended{}, {}));
+    if (!std::exchange(swept_, true)) cgroups_.sweep();  // with nothing else to do
     while (!owner_->has_unread() && !owner_->ended()) {
       Poll poll;
-      poll.watch(warden.exited());
+      poll.watch(warden_.exited());
       owner_->watch(poll);
       if (disk_) disk_->watch(poll);
       TRY(poll.wait());
-      if (poll.ready(warden.exited())) break;
+      if (poll.ready(warden_.exited())) break;
       TRY(owner_->read(poll));
       if (disk_) TRY(disk_->look(poll));
     }
     return {};
   }
 
+  // Killing PID 1 kills every process in the box, and reaping it waits for them all. The warden takes as long
+  // to die, with its mounts, as the groups do to go. They are usually empty by now.
+  void end_warden() {
+    disk_.reset();
+    warden_.signal(SIGKILL);
+    if (next_cgroups_) std::ranges::for_each(next_cgroups_->made, &OwnedFolder::try_remove);
+    if (plan_->lifetime.serves_one_command()) cgroups_.try_remove();
+    warden_ = {};
+  }
+
+  struct HandedOver {
+    std::vector<OwnedFolder> made;
+    Fd done;
+  };
+
   Link* owner_;
   const NativePlan* plan_;
   Interpreter* interpreter_;
-  UidLease tenancy_;  // first, so that the ID is free only when nothing of the box is left
+  UidLease lease_;  // first, so that the ID is free only when nothing of the box is left
   Cgroups cgroups_;
-  Result<Cgroups::Run> groups_;  // of the run under way, or else of the next
+  Result<CommandCgroups> next_cgroups_;  // or those of the command under way, if it has the warden to itself
+  std::list<HandedOver> handed_over_;
   BoxStateFolder state_;
   Fd host_proc_;
   Fd spool_view_;  // for an ordinary user, whose box owns what its warden makes
@@ -230,11 +261,14 @@ class Launcher {
   Bytes host_memory_ = host_memory();
   bool has_network_ = false;
   bool swept_ = false;
+  Fd to_warden_;
+  Process warden_;  // last, so that it is dead before its groups and files go
 };
 
 Result<void> serve_box(Link& owner, Interpreter* interpreter) {
   const NativePlan plan = TRY(expect<NativePlan>(owner, "the owner"));
-  return Launcher(owner, plan, TRY(lease_user_id(plan)), interpreter).serve();
+  if (plan.verbose) buffer_steps();
+  return Launcher(owner, plan, STEP("launcher: lease a user ID", lease_user_id(plan)), interpreter).serve();
 }
 
 }  // namespace
@@ -243,7 +277,7 @@ Result<void> run_launcher(Interpreter* interpreter) {
   // Wardens inherit the first three descriptors, and must not get the socket.
   Link owner(TRY(duplicate(STDIN_FILENO)), Link::Peer::trusted);
   TRY(sys(dup2(STDOUT_FILENO, STDIN_FILENO), "close standard input"));
-  if (auto served = serve_box(owner, interpreter); !served) send_final(owner, Fault{served.error()});
+  report_failure(owner, serve_box(owner, interpreter));
   return {};
 }
 

@@ -1,8 +1,9 @@
-// The only code with privilege. It lives outside one box for as long as its owner's stream is open, and makes
-// a fresh set of namespaces, with a warden as PID 1, for each run.
+// The launcher has the privileges that making a box takes. It lives outside one box for as long as its
+// owner's stream is open, and starts a warden as PID 1 for each command, or one for all if they share the
+// box.
 #pragma once
 
-#include "sandbox/warden/interpreter.h"
+#include "sandbox/program/interpreter.h"
 
 namespace stockade {
 

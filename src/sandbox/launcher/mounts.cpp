@@ -39,9 +39,9 @@ Result<Fd> copy_tree(int at, const std::string& path, bool recursive) {
 
 Result<void> restrict_tree(const Fd& tree, uint64_t attributes) {
   TRY(with_kind(ErrorKind::isolation_unavailable,
-         sys(set_attributes(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, {.attr_set = attributes}),
-             "restrict a mount"),
-         "Stockade needs Linux 5.14 or later."));
+                sys(set_attributes(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, {.attr_set = attributes}),
+                    "restrict a mount"),
+                "Stockade needs Linux 5.14 or later."));
   return {};
 }
 

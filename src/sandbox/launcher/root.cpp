@@ -1,6 +1,5 @@
 #include "sandbox/launcher/root.h"
 
-#include <sched.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/statvfs.h>
@@ -10,6 +9,7 @@
 #include "base/path.h"
 #include "sandbox/launcher/id_map.h"
 #include "sandbox/launcher/mounts.h"
+#include "sandbox/launcher/namespaces.h"
 
 namespace stockade {
 namespace {
@@ -24,10 +24,10 @@ constexpr uint64_t sealed = inert | MOUNT_ATTR_RDONLY;
 
 uint64_t attributes_of(const Node& node) {
   // A device can be written on a read-only mount; its mode and times cannot.
-  const bool devices = node.kind == NodeKind::device || node.binding.devices;
+  const bool devices = node.kind == NodeKind::device || node.flags.devices;
   const bool writable = node.kind == NodeKind::writable || node.writable;
   return MOUNT_ATTR_NOSUID | (devices ? 0U : MOUNT_ATTR_NODEV) | (writable ? 0U : MOUNT_ATTR_RDONLY) |
-         (node.binding.executable ? 0U : MOUNT_ATTR_NOEXEC);
+         (node.flags.executable ? 0U : MOUNT_ATTR_NOEXEC);
 }
 
 // A terminal is gone once it is closed, so one set serves every run. The host has about 3,000 for all boxes.
@@ -60,7 +60,7 @@ class RootBuilder {
       : plan_(&plan), box_(box), state_(&state), root_(root), id_maps_(box) {
     for (const auto* nodes : {&plan.root, &plan.over_scratch}) {
       for (const Node& node : *nodes) {
-        if (const auto owner = is_handed_over(node) ? lstat_at(node.source) : std::nullopt)
+        if (const auto owner = belongs_to_box(node) ? lstat_at(node.source) : std::nullopt)
           id_maps_.prepare(*owner);
       }
     }
@@ -83,8 +83,8 @@ class RootBuilder {
 
  private:
   // Without a range of IDs the box is the caller already.
-  bool is_handed_over(const Node& node) const {
-    return plan_->ids && node.binding.hands_over &&
+  bool belongs_to_box(const Node& node) const {
+    return plan_->ids && node.flags.owner != Owner::unchanged &&
            (node.kind == NodeKind::writable || node.kind == NodeKind::revealed);
   }
 
@@ -116,24 +116,24 @@ class RootBuilder {
   }
 
   Result<Fd> mount_for(const Node& node) {
-    Fd tree = TRY(copy_tree(AT_FDCWD, node.source, node.binding.recursive));
+    Fd tree = TRY(copy_tree(AT_FDCWD, node.source, node.flags.recursive));
     TRY(restrict_tree(tree, attributes_of(node)));
-    if (plan_->ids && is_handed_over(node)) TRY(hand_over(node, tree, *plan_->ids));
+    if (plan_->ids && belongs_to_box(node)) TRY(give_to_box(node, tree, *plan_->ids));
     return tree;
   }
 
-  Result<void> hand_over(const Node& node, const Fd& tree, const IdRange& ids) {
+  Result<void> give_to_box(const Node& node, const Fd& tree, const IdRange& ids) {
     struct stat owner{};
     TRY(sys(fstat(tree.get(), &owner), "look at {}", node.source));
-    if (owner.st_uid == box_.uid) return {};  // it is inside another of this box's loans
+    if (owner.st_uid == box_.uid)
+      return {};  // it is inside another of the folders that were given to this box
     if (owner.st_uid - ids.first < ids.count) {
       return Failure({ErrorKind::host_busy, str("{} is on loan to another box", node.source),
                       "Try again when that box has ended, or use a file system that can map owners, such as "
                       "ext4 or XFS."});
     }
     if (id_maps_.present_as_own(tree, owner)) return {};
-    if (node.kind == NodeKind::writable)
-      return state_->give_to_box(node.source, box_, plan_->bare ? TemporaryChown::Public::apply : TemporaryChown::Public::leave);
+    if (node.kind == NodeKind::writable) return state_->give_to_box(node.source, box_, node.flags.owner);
     return Failure({ErrorKind::invalid_request,
                     str("the box cannot read {}, which only its owner may", node.source),
                     "Let others read it (chmod o+rX), or use --copy-in."});
@@ -161,8 +161,8 @@ Result<void> mount_proc(int root, const std::string& place) {
   const uint64_t times = (host.f_flag & ST_NOATIME) != 0 ? MOUNT_ATTR_NOATIME : 0;  // these must match too
   const Fd proc =
       TRY(with_kind(ErrorKind::isolation_unavailable, new_mount("proc", sealed | MOUNT_ATTR_NOEXEC | times),
-             "Parts of this host's /proc are masked. Start the container with `--security-opt "
-             "systempaths=unconfined` or `procMount: Unmasked`."));
+                    "Parts of this host's /proc are masked. Start the container with `--security-opt "
+                    "systempaths=unconfined` or `procMount: Unmasked`."));
   const Fd blank = TRY(copy_tree(AT_FDCWD, staged_blank));
   const Fd another_blank = TRY(copy_tree(AT_FDCWD, staged_blank));
   if (has_host_proc && place == "/proc") TRY(detach(staged_host_proc));
@@ -216,7 +216,8 @@ Result<Fd> scratch_folder(int scratch, size_t index, const UserIds& box) {
 
 }  // namespace
 
-Result<void> build_root(const NativePlan& plan, const UserIds& box, BoxStateFolder& state, const Fd& disk_scratch) {
+Result<void> build_root(const NativePlan& plan, const UserIds& box, BoxStateFolder& state,
+                        const Fd& disk_scratch) {
   const Fd root = TRY(new_mount("tmpfs", inert, {{"mode", "755"}}));
   RootBuilder builder(plan, box, state, root.get());
   TRY(stage_root(root));
@@ -234,14 +235,14 @@ Result<void> build_root(const NativePlan& plan, const UserIds& box, BoxStateFold
   }
   if (needs_host_proc()) TRY(attach(TRY(copy_tree(AT_FDCWD, "/proc")), root.get(), staged_host_proc));
   return with_kind(ErrorKind::isolation_unavailable, pivot_to(root),
-            "Stockade cannot run in a chroot or on an initramfs.");
+                   "Stockade cannot run in a chroot or on an initramfs.");
 }
 
 Result<Fd> finish_root(const NativePlan& plan, const UserIds& box, Bytes scratch_size,
                        std::optional<Bytes> memory) {
   // The launcher could not remove a folder on disk that is a mount point in its own namespace.
   const bool mounts_on_disk = plan.scratch == Scratch::disk && !plan.over_scratch.empty();
-  if (!plan.single_run || mounts_on_disk) TRY(sys(unshare(CLONE_NEWNS), "copy the box's mounts"));
+  if (plan.lifetime.namespaces == Scope::command || mounts_on_disk) TRY(copy_mount_namespace());
   const bool has_scratch = !plan.scratch_folders.empty();
   if (has_scratch) TRY(ensure_scratch(scratch_size));
 
@@ -253,11 +254,16 @@ Result<Fd> finish_root(const NativePlan& plan, const UserIds& box, Bytes scratch
   for (size_t i = 0; i < plan.over_scratch.size(); ++i)
     TRY(with_kind(ErrorKind::invalid_request, place_over_scratch(plan.over_scratch[i], i, box, root.get())));
   if (memory) TRY(write_meminfo(*memory));
-  TRY(seal_root());  // first, so that the copies of backstage files are read-only too
+  TRY(seal_root());  // first, so that the copies of staged files are read-only too
   const Fd meminfo = memory ? TRY(copy_tree(AT_FDCWD, staged_meminfo)) : Fd();
   TRY(mount_proc(root.get(), "/proc"));
   if (meminfo) TRY(attach(meminfo, root.get(), "/proc/meminfo"));
   return scratch;
+}
+
+Result<void> hide_proc() {
+  TRY(copy_mount_namespace());
+  return attach(TRY(new_mount("tmpfs", sealed, {{"mode", "755"}})), TRY(open_folder("/")).get(), "/proc");
 }
 
 bool shows_network(const NativePlan& plan) {

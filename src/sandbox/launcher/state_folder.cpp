@@ -6,12 +6,12 @@
 namespace stockade {
 namespace {
 
-constexpr std::string_view loan_prefix = "loan-";
+constexpr std::string_view record_prefix = "loan-";
 
 Result<void> clean_up_abandoned(const OwnedFolder& state) {
   for (const std::string& name : TRY(list_folder(state.fd()))) {
-    if (!name.starts_with(loan_prefix)) continue;
-    // A record that cannot be opened names a folder that is gone, or a loan that was never made.
+    if (!name.starts_with(record_prefix)) continue;
+    // A record that cannot be opened names a folder that is gone, or a change that was never made.
     if (const auto chown = TemporaryChown::from_record(TRY(read_file(name, state.fd())))) TRY(chown->undo());
   }
   return empty_folder(state.fd());
@@ -27,12 +27,12 @@ void BoxStateFolder::open(const std::string& state_folder) {
 }
 
 Result<int> BoxStateFolder::folder() {
-  if (!claim_) {
-    auto claim = parent_ ? with_context(path_, make_locked_folder(parent_->get())) : Failure(parent_.error());
-    claim_.emplace(TRY(with_kind(ErrorKind::setup_failed, std::move(claim),
-                          "Set state_folder in the configuration to a writable folder.")));
+  if (!folder_) {
+    auto made = parent_ ? with_context(path_, make_locked_folder(parent_->get())) : Failure(parent_.error());
+    folder_.emplace(TRY(with_kind(ErrorKind::setup_failed, std::move(made),
+                                  "Set state_folder in the configuration to a writable folder.")));
   }
-  return claim_->fd();
+  return folder_->fd();
 }
 
 Result<Fd> BoxStateFolder::make_scratch() {
@@ -41,18 +41,18 @@ Result<Fd> BoxStateFolder::make_scratch() {
   return open_folder("scratch", state);
 }
 
-Result<void> BoxStateFolder::give_to_box(const std::string& path, const UserIds& box, TemporaryChown::Public rule) {
+Result<void> BoxStateFolder::give_to_box(const std::string& path, const UserIds& box, Owner rule) {
   TemporaryChown chown = TRY(TemporaryChown::draft(path, box));
-  TRY(create_file(str("{}{}", loan_prefix, chowns_.size()), chown.record(), TRY(folder())));
+  TRY(create_file(str("{}{}", record_prefix, chowns_.size()), chown.record(), TRY(folder())));
   return chowns_.emplace_back(std::move(chown)).apply(rule);
 }
 
 Result<void> BoxStateFolder::clean_up() {
-  if (!claim_) return {};
+  if (!folder_) return {};
   for (const TemporaryChown& chown : chowns_) TRY(chown.undo());
   chowns_.clear();
-  TRY(with_context(path_, empty_folder(claim_->fd())));
-  claim_.reset();
+  TRY(with_context(path_, empty_folder(folder_->fd())));
+  folder_.reset();
   return {};
 }
 

@@ -1,5 +1,5 @@
-// What a box has on the host's disk: its scratch, and the records of folders on loan to it. They are kept in
-// a claimed folder, so that a later launcher can settle them if this one is killed.
+// What a box has on the host's disk: its scratch, and the records of the folders whose owner was changed for
+// it. They are in a locked folder, so that a later launcher can clean up if this one is killed.
 #pragma once
 
 #include "base/locked_folder.h"
@@ -14,7 +14,7 @@ class BoxStateFolder {
   BoxStateFolder& operator=(const BoxStateFolder&) = delete;
   ~BoxStateFolder() { best_effort(clean_up()); }
 
-  // Settles the estates of dead launchers. Makes nothing until it is needed.
+  // Cleans up after dead launchers. Makes nothing until it is needed.
   void open(const std::string& state_folder);
 
   // The state folder itself, if there is one.
@@ -23,10 +23,10 @@ class BoxStateFolder {
   // A new, empty folder.
   Result<Fd> make_scratch();
 
-  Result<void> give_to_box(const std::string& path, const UserIds& box, TemporaryChown::Public rule);
-  bool is_empty() const { return !claim_; }
+  Result<void> give_to_box(const std::string& path, const UserIds& box, Owner rule);
+  bool is_empty() const { return !folder_; }
 
-  // Gives back the loans and removes everything.
+  // Restores the owners, and removes everything.
   Result<void> clean_up();
 
  private:
@@ -34,7 +34,7 @@ class BoxStateFolder {
 
   std::string path_;
   Result<Fd> parent_;
-  std::optional<OwnedFolder> claim_;
+  std::optional<OwnedFolder> folder_;
   std::vector<TemporaryChown> chowns_;
 };
 

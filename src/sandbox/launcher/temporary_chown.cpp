@@ -26,7 +26,9 @@ Result<TemporaryChown> TemporaryChown::draft(const std::string& path, const User
   return from_record(str("{} {} {} {} {}", status.st_uid, status.st_gid, box.uid, box.gid, path));
 }
 
-std::string TemporaryChown::record() const { return str("{} {} {} {} {}", owner_, group_, box_.uid, box_.gid, path_); }
+std::string TemporaryChown::record() const {
+  return str("{} {} {} {} {}", owner_, group_, box_.uid, box_.gid, path_);
+}
 
 Result<TemporaryChown> TemporaryChown::from_record(std::string_view record) {
   const size_t path = record.find('/');
@@ -55,9 +57,9 @@ Result<void> TemporaryChown::for_each_entry(Visit visit) const {
   return {};
 }
 
-Result<void> TemporaryChown::apply(Public rule) const {
+Result<void> TemporaryChown::apply(Owner rule) const {
   const auto top = lstat_at("", top_.get());
-  if (rule == Public::leave && top && (top->st_mode & S_IWOTH) != 0) return {};
+  if (rule == Owner::box && top && (top->st_mode & S_IWOTH) != 0) return {};
   return for_each_entry([&](const TreeWalk::Entry& entry) {
     // A change of owner would clear these bits for good.
     const bool special = S_ISREG(entry.status.st_mode) && (entry.status.st_mode & (S_ISUID | S_ISGID)) != 0;

@@ -3,7 +3,9 @@
 
 #include <sys/stat.h>
 
-#include "sandbox/warden/setup.h"
+#include "base/fd.h"
+#include "policy/box_spec.h"
+#include "sandbox/program/privileges.h"
 
 namespace stockade {
 
@@ -14,9 +16,8 @@ class TemporaryChown {
   static Result<TemporaryChown> from_record(std::string_view record);
   std::string record() const;
 
-  // What the folder's owner has in it becomes the box's. A folder that anyone may write to may be /tmp.
-  enum class Public : uint8_t { leave, apply };
-  Result<void> apply(Public rule) const;
+  // What the folder's owner has in it becomes the box's.
+  Result<void> apply(Owner rule) const;
 
   // What the box has in it becomes the owner's.
   Result<void> undo() const;

@@ -3,14 +3,13 @@
 #include <unistd.h>
 
 namespace stockade {
+namespace {
 
-std::string read_counter(const Fd& counter) {
+std::string read_counter(int fd) {
   std::array<char, 8192> buffer;
-  const ssize_t size = counter ? pread(counter.get(), buffer.data(), buffer.size(), 0) : 0;
+  const ssize_t size = fd >= 0 ? pread(fd, buffer.data(), buffer.size(), 0) : 0;
   return {buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
 }
-
-std::optional<uint64_t> number_in(const Fd& counter) { return to_number(trim(read_counter(counter))); }
 
 uint64_t sum_of(std::string_view table, std::initializer_list<std::string_view> keys) {
   uint64_t sum = 0;
@@ -18,18 +17,30 @@ uint64_t sum_of(std::string_view table, std::initializer_list<std::string_view> 
   return sum;
 }
 
-// v1 says "rss" where v2 says "anon".
-Bytes unreclaimable(std::string_view memory_stat) { return sum_of(memory_stat, {"rss", "anon", "shmem"}); }
+}  // namespace
 
-Bytes reclaimable(std::string_view memory_stat) {
-  return sum_of(memory_stat, {"active_file", "inactive_file", "slab_reclaimable"});
+std::optional<uint64_t> CgroupCounters::number(CgroupFile file) const {
+  return to_number(trim(read_counter(fd(file))));
 }
 
-std::optional<Duration> cpu_time_in(const Fd& cpu_stat, const Fd& cpuacct_usage) {
-  if (const auto used = keyed_number(read_counter(cpu_stat), "usage_usec"))
-    return std::chrono::microseconds(*used);
-  if (const auto used = number_in(cpuacct_usage)) return Duration(*used);
+uint64_t CgroupCounters::count(CgroupFile events, std::string_view key) const {
+  uint64_t sum = 0;
+  for (auto [each, end] = files_.equal_range(events); each != end; ++each)
+    sum += sum_of(read_counter(each->second.get()), {key});
+  return sum;
+}
+
+std::optional<Duration> CgroupCounters::cpu_time() const {
+  if (has(CgroupFile::cpu_stat)) return std::chrono::microseconds(count(CgroupFile::cpu_stat, "usage_usec"));
+  if (const auto used = number(CgroupFile::cpuacct_usage)) return Duration(*used);
   return std::nullopt;
+}
+
+// v1 says "rss" where v2 says "anon".
+CgroupCounters::Memory CgroupCounters::memory() const {
+  const std::string table = read_counter(fd(CgroupFile::memory_stat));
+  return {sum_of(table, {"rss", "anon", "shmem"}),
+          sum_of(table, {"active_file", "inactive_file", "slab_reclaimable"})};
 }
 
 }  // namespace stockade

@@ -1,23 +1,23 @@
-// Measures a run by the program's own cgroups where it has them, and otherwise by census.
+// Measures a run by the program's own cgroups where it has them, and otherwise by scanning /proc.
 #pragma once
 
 #include "policy/evidence.h"
-#include "sandbox/warden/proc_scan.h"
+#include "sandbox/warden/cgroup_counters.h"
 #include "sandbox/warden/meter.h"
-#include "sandbox/warden/setup.h"
+#include "sandbox/warden/proc_scan.h"
 
 namespace stockade {
 
 class CgroupMeter : public Meter {
  public:
-  CgroupMeter(CgroupCounters counters, const Limits& limits) : counters_(std::move(counters)), limits_(limits) {}
+  CgroupMeter(CgroupCounters counters, const Limits& limits)
+      : counters_(std::move(counters)), limits_(limits) {}
 
   void zero(pid_t program) override;
   void sample(Evidence& evidence, Bytes in_scratch) override;
   void conclude(Evidence& evidence, Bytes largest_process) override;
-  bool samples_are_the_limit() const override { return !counters_.memory_stat; }
-  int memory_alarm() const override { return counters_.oom_in_box.get(); }
-  int disk_alarm() const override { return counters_.disk_alarm.get(); }
+  bool samples_are_the_limit() const override { return !counters_.has(CgroupFile::memory_stat); }
+  int memory_alarm() const override { return counters_.fd(CgroupFile::oom_in_box); }
 
  private:
   struct Counters {
@@ -25,7 +25,6 @@ class CgroupMeter : public Meter {
     uint64_t refusals_above = 0;
   };
 
-  uint64_t refusals_above() const;
   Shortage memory_shortage();
   Shortage process_shortage() const;
 

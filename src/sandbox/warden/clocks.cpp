@@ -30,13 +30,15 @@ bool host_is_overloaded(int processors) {
 
 }  // namespace
 
-Clocks::Clocks(const Start& start, const Meter& meter, const PeerProgress& peer, const Streams& streams)
+Clocks::Clocks(const Start& start, const Meter& meter, const PeerProgress& peer, const Streams& streams,
+               std::string cgroup)
     : start_(&start),
       meter_(&meter),
       peer_(&peer),
       streams_(&streams),
       peers_wait_at_start_(peer.waited),
-      processors_(count_processors()) {
+      processors_(count_processors()),
+      threads_(std::move(cgroup)) {
   plan_next_look(0s, start.limits.wall_time);
 }
 

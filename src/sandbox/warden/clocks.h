@@ -19,7 +19,8 @@ struct Traffic {
 class Clocks {
  public:
   // Starts them. The arguments must outlive it. `peer` is the latest word of the peer, if there is one.
-  Clocks(const Start& start, const Meter& meter, const PeerProgress& peer, const Streams& streams);
+  Clocks(const Start& start, const Meter& meter, const PeerProgress& peer, const Streams& streams,
+         std::string cgroup);
 
   Duration elapsed() const { return Clock::now() - started_; }
   Clock::time_point next_look() const { return next_look_; }

@@ -110,7 +110,7 @@ DeletedFiles find_deleted_files(int proc, int scratch) {
   const auto folder = lstat_at("", scratch);
   if (!folder) return {};
   DeletedFileSearch search(proc, folder->st_dev);
-  for_each_process(proc, std::bind_front(&DeletedFileSearch::add_process, &search));
+  for_each_process(proc, "", std::bind_front(&DeletedFileSearch::add_process, &search));
   return std::move(search).result();
 }
 

@@ -58,36 +58,36 @@ class InputFile : public Sink {
 
 }  // namespace
 
-// Lets through an allowance of bytes, and notes if there were more.
+// Lets through a limited number of bytes, and notes if there were more.
 class ExecIo::Output : public Source {
  public:
-  Output(Fd pipe, Tap& tap, Bytes& allowance, bool cut_short)
-      : pipe_(std::move(pipe)), tap_(&tap), quota_(&allowance), cut_short_(cut_short) {}
+  Output(Fd pipe, OutputState& state, Bytes& left, bool cut_short)
+      : pipe_(std::move(pipe)), state_(&state), quota_(&left), cut_short_(cut_short) {}
 
   Result<Moved> read(std::span<char> into) override {
     const ssize_t size = ::read(pipe_.get(), into.data(), into.size());
     // A write end in flight on a dead socket can hold the pipe open after its last process.
-    if (size < 0 && errno == EAGAIN) return Moved{.closed = tap_->writers_gone};
+    if (size < 0 && errno == EAGAIN) return Moved{.closed = state_->writers_gone};
     const auto offered = static_cast<Bytes>(TRY(sys(size, "read the program's output")));
     const Bytes allowed = std::min(offered, *quota_);
     *quota_ -= allowed;
-    tap_->cut |= allowed < offered && !cut_short_;
-    return Moved{allowed, offered == 0};
+    state_->cut |= allowed < offered && !cut_short_;
+    return Moved{allowed, offered == 0 || (state_->writers_gone && allowed < offered)};
   }
 
-  int fd() const override { return tap_->writers_gone ? -1 : pipe_.get(); }
+  int fd() const override { return state_->writers_gone ? -1 : pipe_.get(); }
 
  private:
   Fd pipe_;
-  Tap* tap_;
+  OutputState* state_;
   Bytes* quota_;
   bool cut_short_;
 };
 
-Result<Fd> ExecIo::open_input_file(Bytes size, const JoinFds& join, FlowId flow, Fd passed) {
-  const bool in_memory = size <= largest_memory_file || !join.spool_folder;
+Result<Fd> ExecIo::open_input_file(Bytes size, const SpoolFolder& spool, FlowId flow, Fd passed) {
+  const bool in_memory = size <= largest_memory_file || !spool.writable;
   UnnamedFile file =
-      TRY(in_memory ? make_memory_file() : make_disk_file(join.spool_folder.get(), join.spool_view.get()));
+      TRY(in_memory ? make_memory_file() : make_disk_file(spool.writable.get(), spool.read_only.get()));
   needed_first_.push_back(flow);
   relay_.add(flow, passed ? fd_source(std::move(passed)) : nullptr,
              std::make_unique<InputFile>(std::move(file.writer), in_memory));
@@ -98,10 +98,10 @@ bool ExecIo::copying_in() const {
   return std::ranges::any_of(needed_first_, [&](FlowId flow) { return relay_.has(flow); });
 }
 
-Result<Fd> ExecIo::open_pipe(const Stream& stream, const WardenSetup& post, FlowId flow, Fd passed) {
+Result<Fd> ExecIo::open_pipe(const Stream& stream, const UserIds& user, FlowId flow, Fd passed) {
   Pipe pipe = TRY(make_pipe());
-  if (!post.in_container)
-    TRY(sys(fchown(pipe.read.get(), post.identity.uid, post.identity.gid), "give a pipe to the program"));
+  if (geteuid() != user.uid)
+    TRY(sys(fchown(pipe.read.get(), user.uid, user.gid), "give a pipe to the program"));
   Fd ours = std::move(stream.input ? pipe.write : pipe.read);
   TRY(make_nonblocking(ours.get()));
 
@@ -112,21 +112,21 @@ Result<Fd> ExecIo::open_pipe(const Stream& stream, const WardenSetup& post, Flow
   }
   outputs_.push_back(flow);
   const bool standard = stream.descriptors.front() <= STDERR_FILENO && !stream.cut_short;
-  Bytes& allowance = standard ? output_left_.front() : output_left_.emplace_back(start_->limits.output);
-  relay_.add(flow, std::make_unique<Output>(std::move(ours), tap_, allowance, stream.cut_short),
+  Bytes& left = standard ? output_left_.front() : output_left_.emplace_back(start_->limits.output);
+  relay_.add(flow, std::make_unique<Output>(std::move(ours), state_, left, stream.cut_short),
              passed ? fd_sink(std::move(passed)) : nullptr);
   return std::move(pipe.write);
 }
 
-Result<std::vector<ProgramFd>> ExecIo::open_streams(const WardenSetup& post) {
+Result<std::vector<ProgramFd>> ExecIo::open_streams(const ExecSetup& setup) {
   std::vector<ProgramFd> fds;
   output_left_.push_front(start_->limits.output);
   for (const Stream& stream : start_->streams) {
     Fd end = stream.passed ? TRY(link_->take_descriptor()) : Fd();
     const FlowId flow = next_flow_++;
     if (!stream.direct) {
-      end = TRY(stream.file_size ? open_input_file(*stream.file_size, post.join, flow, std::move(end))
-                                 : open_pipe(stream, post, flow, std::move(end)));
+      end = TRY(stream.file_size ? open_input_file(*stream.file_size, setup.spool, flow, std::move(end))
+                                 : open_pipe(stream, setup.program.user, flow, std::move(end)));
     }
     if (const auto status = lstat_at("", end.get())) streams_.emplace(status->st_dev, status->st_ino);
     fds.push_back({std::move(end), stream.descriptors});
@@ -152,7 +152,7 @@ Result<void> ExecIo::begin_copy_in(Bytes budget) {
 }
 
 void ExecIo::close_program_side() {
-  tap_.writers_gone = true;
+  state_.writers_gone = true;
   listeners_.clear();
   for (const FlowId flow : inputs_) relay_.drop(flow);
   for (const FlowId flow : connections_) relay_.drop(flow + 1);

@@ -3,7 +3,7 @@
 
 #include "protocol/relay.h"
 #include "sandbox/warden/clocks.h"
-#include "sandbox/warden/program.h"
+#include "sandbox/warden/setup.h"
 #include "sandbox/warden/stream_waits.h"
 
 namespace stockade {
@@ -13,7 +13,7 @@ class ExecIo {
   ExecIo(Link& link, const Start& start) : link_(&link), start_(&start), relay_(link) {}
 
   // Makes the pipes, and returns the program's ends. They belong to its user, or /dev/stdin would not open.
-  Result<std::vector<ProgramFd>> open_streams(const WardenSetup& post);
+  Result<std::vector<ProgramFd>> open_streams(const ExecSetup& setup);
 
   // A port below 1024 may need the warden's privileges. What acts inside scratch, as a Unix socket and a copy
   // do, comes after it has given them up.
@@ -33,25 +33,25 @@ class ExecIo {
   bool idle() const { return relay_.empty(); }
 
   const Streams& streams() const { return streams_; }
-  bool output_cut() const { return tap_.cut; }
+  bool output_cut() const { return state_.cut; }
   Traffic traffic() const { return {relay_.moved(), output_stalls_}; }
 
  private:
   // What the program's outputs have in common.
-  struct Tap {
+  struct OutputState {
     bool cut = false;
     bool writers_gone = false;
   };
   class Output;
 
-  Result<Fd> open_input_file(Bytes size, const JoinFds& join, FlowId flow, Fd passed);
-  Result<Fd> open_pipe(const Stream& stream, const WardenSetup& post, FlowId flow, Fd passed);
+  Result<Fd> open_input_file(Bytes size, const SpoolFolder& spool, FlowId flow, Fd passed);
+  Result<Fd> open_pipe(const Stream& stream, const UserIds& user, FlowId flow, Fd passed);
   Result<void> accept(uint32_t listener);
 
   Link* link_;
   const Start* start_;
   Streams streams_;
-  Tap tap_;
+  OutputState state_;
   std::list<Bytes> output_left_;  // the first is shared by standard output and error
   std::vector<Fd> listeners_;
   std::vector<FlowId> inputs_;

@@ -11,7 +11,7 @@
 
 #include "base/fd.h"
 #include "base/poll.h"
-#include "policy/policy.h"
+#include "policy/box_spec.h"
 
 struct seccomp_notif;  // NOLINT(readability-identifier-naming): the kernel's
 
@@ -33,12 +33,12 @@ class Interception {
   Bytes host_memory_;
 };
 
-// Those of one run.
 class InterceptedCalls {
  public:
   // With no interception, it does nothing.
-  InterceptedCalls(const Interception* interception, const Limits& limits)
-      : interception_(interception), memory_(limits.memory) {}
+  explicit InterceptedCalls(const Interception* interception) : interception_(interception) {}
+
+  void set_memory_limit(Bytes memory) { memory_ = memory; }
 
   void watch(Poll& poll) const;
   void answer(const Poll& poll);
@@ -54,7 +54,7 @@ class InterceptedCalls {
   void respond(uint64_t id, bool done) const;
 
   const Interception* interception_;
-  Bytes memory_;
+  Bytes memory_ = 0;
   std::deque<Allocation> held_;
   Clock::time_point next_allocation_;
 };

@@ -28,9 +28,8 @@ class Meter {
   // Whether the memory limit rests on how often `sample` is called.
   virtual bool samples_are_the_limit() const { return false; }
 
-  // Events that call for a sample at once.
+  // An event that calls for a sample at once.
   virtual int memory_alarm() const { return -1; }
-  virtual int disk_alarm() const { return -1; }
 };
 
 }  // namespace stockade

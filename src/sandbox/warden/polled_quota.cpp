@@ -4,7 +4,8 @@
 
 namespace stockade {
 
-PolledQuota::PolledQuota(const Quota& quota, const std::vector<std::string>& folders, uid_t user) : user_(user) {
+PolledQuota::PolledQuota(const Quota& quota, const std::vector<std::string>& folders, uid_t user)
+    : user_(user) {
   for (const std::string& path : folders) folders_.push_back(open_file(path, O_PATH).value_or(Fd()));
   const TreeSize at_start = used();
   most_ = {std::max(quota.size, at_start.used), std::max(quota.entries, at_start.entries)};

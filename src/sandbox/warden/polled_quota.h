@@ -1,7 +1,7 @@
-// A bare box's quota, held against its files by looking at them.
+// A quota on shared folders, enforced by measuring their files again and again.
 #pragma once
 
-#include "policy/bare.h"
+#include "policy/box_spec.h"
 #include "sandbox/warden/disk_usage.h"
 #include "sandbox/warden/tree_size.h"
 

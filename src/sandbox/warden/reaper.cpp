@@ -7,61 +7,42 @@
 
 #include <csignal>
 
-#include "base/units.h"
-
 namespace stockade {
-namespace {
-
-sigset_t only_sigchld() {
-  sigset_t signals{};
-  sigaddset(&signals, SIGCHLD);
-  return signals;
-}
-
-}  // namespace
 
 Result<Reaper> Reaper::open() {
   // kill(-1) anywhere else would end processes that are not ours.
   if (getpid() != 1) return fail(ErrorKind::isolation_unavailable, "the warden is not PID 1 of its box");
+
   // The kernel drops what is sent to PID 1 from inside, unless it is handled or blocked. Only SIGCHLD is.
-  const sigset_t signals = only_sigchld();
+  sigset_t signals{};
+  sigaddset(&signals, SIGCHLD);
   TRY(sys(sigprocmask(SIG_SETMASK, &signals, nullptr), "block SIGCHLD"));
   return Reaper(TRY(own(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch for SIGCHLD")));
 }
 
-// Leaves errno at ECHILD if no child remains.
-std::optional<int> Reaper::collect_ended(pid_t program) {
-  std::optional<int> found;
-  int status = 0;
-  rusage usage{};
-  errno = 0;
-  for (pid_t ended = 0; (ended = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
-    if (ended == program) found = status;
-    usage_.largest_process = std::max(usage_.largest_process, static_cast<Bytes>(usage.ru_maxrss) * 1_KiB);
-    usage_.voluntary_switches += static_cast<uint64_t>(usage.ru_nvcsw);
-    usage_.forced_switches += static_cast<uint64_t>(usage.ru_nivcsw);
-  }
-  return found;
+std::shared_ptr<const Reaper::Exit> Reaper::track(pid_t child) {
+  has_children_ = true;
+  std::erase_if(tracked_, [](const auto& each) { return each.use_count() == 1; });
+  return tracked_.emplace_back(std::make_shared<Exit>(Exit{child}));
 }
 
-std::optional<int> Reaper::collect(pid_t program) {
+void Reaper::collect() {
   signalfd_siginfo signal{};
-  if (read(fd(), &signal, sizeof signal) < 0) return std::nullopt;
-  return collect_ended(program);
-}
+  if (read(fd(), &signal, sizeof signal) < 0) return;
 
-std::optional<int> Reaper::kill_all(pid_t program) {
-  std::optional<int> status = collect_ended(program);
-  // Usually nobody is left, and kill(-1) walks every process of the host. It is atomic against fork, but
-  // misses a first process that has yet to give up its privileges.
-  while (errno != ECHILD) {
-    kill(-1, SIGKILL);
-    const sigset_t signals = only_sigchld();
-    const timespec moment{.tv_nsec = Duration(5ms).count()};
-    sigtimedwait(&signals, nullptr, &moment);
-    if (const auto ended = collect_ended(program)) status = ended;
+  int status = 0;
+  rusage used{};
+  pid_t ended = 0;
+  while ((ended = wait4(-1, &status, WNOHANG | __WALL, &used)) > 0) {
+    for (const auto& exit : tracked_) {
+      if (exit->pid == ended && !exit->status) exit->status = status;
+      Usage& usage = exit->usage;
+      usage.largest_process = std::max(usage.largest_process, static_cast<Bytes>(used.ru_maxrss) * 1_KiB);
+      usage.voluntary_switches += static_cast<uint64_t>(used.ru_nvcsw);
+      usage.forced_switches += static_cast<uint64_t>(used.ru_nivcsw);
+    }
   }
-  return status;
+  has_children_ = ended == 0;
 }
 
 }  // namespace stockade

@@ -1,9 +1,8 @@
-// The duties of PID 1: collecting every process of the box, and ending them all.
+// The duty of PID 1: collecting every process of the box that has ended.
 #pragma once
 
-#include <sys/types.h>
-
-#include <optional>
+#include <list>
+#include <memory>
 
 #include "base/fd.h"
 #include "policy/evidence.h"
@@ -12,28 +11,29 @@ namespace stockade {
 
 class Reaper {
  public:
+  struct Exit {
+    pid_t pid = 0;
+    std::optional<int> status;  // once it has been collected
+    Usage usage;                // of all that was collected meanwhile, and of what those had waited for
+  };
+
   // Must come before the first child.
   static Result<Reaper> open();
 
   // Polls as readable when there may be something to collect.
   int fd() const { return signals_.get(); }
+  void collect();
+  bool has_children() const { return has_children_; }
 
-  // Collects what has ended, and gives the wait status of `program` if that is among it.
-  std::optional<int> collect(pid_t program);
-
-  // Returns when no other process is left in the box.
-  std::optional<int> kill_all(pid_t program);
-
-  // Of the processes collected so far, and of those that they had waited for.
-  const Usage& usage() const { return usage_; }
+  // For a new child. It is kept up to date for as long as the caller holds it.
+  std::shared_ptr<const Exit> track(pid_t child);
 
  private:
   explicit Reaper(Fd signals) : signals_(std::move(signals)) {}
 
-  std::optional<int> collect_ended(pid_t program);
-
   Fd signals_;
-  Usage usage_;
+  std::list<std::shared_ptr<Exit>> tracked_;
+  bool has_children_ = false;
 };
 
 }  // namespace stockade

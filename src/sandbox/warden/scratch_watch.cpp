@@ -15,7 +15,7 @@ constexpr Bytes nearly_full = 256_KiB;
 
 TreeSize ScratchWatch::measure_scratch(Bytes file_size_cap, timespec since) const {
   TreeSize all;
-  for (const Fd& folder : post_->scratch) all.add(measure_tree(folder.get(), file_size_cap, since));
+  for (const Fd& folder : box_->scratch) all.add(measure_tree(folder.get(), file_size_cap, since));
   return all;
 }
 
@@ -23,7 +23,7 @@ TreeSize ScratchWatch::measure_scratch(Bytes file_size_cap, timespec since) cons
 Space ScratchWatch::space() const {
   Space all;
   std::set<dev_t> seen;
-  for (const Fd& folder : post_->scratch) {
+  for (const Fd& folder : box_->scratch) {
     const auto status = lstat_at("", folder.get());
     if (!status || !seen.insert(status->st_dev).second) continue;
     const Space one = space_of(folder.get());
@@ -35,14 +35,14 @@ Space ScratchWatch::space() const {
 // Only a launcher can see into what a program has locked. In a container, a program that hides its files is
 // charged with all that the disk has gained.
 Bytes ScratchWatch::used_on_disk(const TreeSize& seen) const {
-  if (seen.complete || !post_->in_container) return seen.used;
+  if (seen.complete || !box_->enforces_disk_limit) return seen.used;
   return std::max(seen.used, std::max(space().used, space_used_at_start_) - space_used_at_start_);
 }
 
 // No write failed to stop it, and it must make no difference whether it ended before the next poll.
 void ScratchWatch::note_use(Evidence& evidence, Bytes used) const {
   constexpr Bytes rounding = 4_KiB;  // a tmpfs has a whole number of pages
-  if (used < start_->limits.disk + (post_->scratch_kind == Scratch::memory ? rounding : 1)) return;
+  if (used < start_->limits.disk + (box_->scratch_kind == Scratch::memory ? rounding : 1)) return;
   evidence.disk = Shortage::box;
   evidence.stopped_for = evidence.stopped_for.value_or(Limit::disk);
 }
@@ -53,13 +53,12 @@ void ScratchWatch::zero() {
     std::this_thread::sleep_for(11ms);
   std::ignore = clock_gettime(CLOCK_REALTIME_COARSE, &since_);  // the clock that stamps files
   space_used_at_start_ = space().used;
-  if (post_->in_container && post_->scratch_kind == Scratch::disk && !post_->scratch.empty())
-    usage_.emplace(post_->scratch.front().get(), [this] { return measure_scratch(); });
+  if (box_->enforces_disk_limit && box_->scratch_kind == Scratch::disk && !box_->scratch.empty())
+    usage_.emplace(box_->scratch.front().get(), [this] { return measure_scratch(); });
   for (const std::string& path : start_->shared_folders)
     shared_.push_back(open_file(path, O_PATH).value_or(Fd()));
   check_for_full_disk();
-  if (start_->bare && start_->bare->quota)
-    quota_.emplace(*start_->bare->quota, start_->shared_folders, post_->identity.uid);
+  if (start_->quota) quota_.emplace(*start_->quota, start_->shared_folders, user_);
 }
 
 TreeSize ScratchWatch::measure_shared() const {
@@ -78,13 +77,13 @@ TreeSize ScratchWatch::measure_shared() const {
 // it.
 void ScratchWatch::check_for_full_disk() {
   const auto is_full = [](const Fd& folder) { return space_of(folder.get()).free < nearly_full; };
-  const bool on_disk = post_->scratch_kind == Scratch::disk;
+  const bool on_disk = box_->scratch_kind == Scratch::disk;
   if (host_ran_out_ || (std::ranges::none_of(shared_, is_full) && (!on_disk || space().free >= nearly_full)))
     return;
   TreeSize written = measure_shared();
   if (on_disk) written.add(measure_scratch());
   const Fd proc = open_folder("/proc").value_or(Fd());
-  for (const auto* folders : {&post_->scratch, &std::as_const(shared_)}) {
+  for (const auto* folders : {&box_->scratch, &std::as_const(shared_)}) {
     const auto full = std::ranges::find_if(*folders, is_full);
     if (full == folders->end()) continue;
     written.used += find_deleted_files(proc.get(), full->get()).measured;
@@ -95,11 +94,11 @@ void ScratchWatch::check_for_full_disk() {
 
 Bytes ScratchWatch::sample(Evidence& evidence) {
   check_for_full_disk();
-  if (post_->scratch.empty()) return 0;
-  if (post_->scratch_kind == Scratch::memory) {
+  if (box_->scratch.empty()) return 0;
+  if (box_->scratch_kind == Scratch::memory) {
     const Space now = space();
     if (now.free == 0) evidence.disk = Shortage::box;
-    if (post_->in_container) note_use(evidence, now.used);
+    if (box_->enforces_disk_limit) note_use(evidence, now.used);
     return now.used - std::min(now.used, space_used_at_start_);
   }
   if (usage_)
@@ -109,7 +108,7 @@ Bytes ScratchWatch::sample(Evidence& evidence) {
 
 void ScratchWatch::conclude(Evidence& evidence) {
   TreeSize all = measure_scratch(start_->limits.file_size, since_);
-  if (post_->scratch_kind == Scratch::disk) note_use(evidence, used_on_disk(measure_scratch()));
+  if (box_->scratch_kind == Scratch::disk) note_use(evidence, used_on_disk(measure_scratch()));
   if (quota_ && quota_->exceeded()) note_use(evidence, UINT64_MAX);
   // A shared folder can be a whole checkout, so it is searched only to explain a failure.
   if (evidence.exit_code != 0) all.add(measure_shared());

@@ -9,8 +9,9 @@ namespace stockade {
 
 class ScratchWatch {
  public:
-  // Both must outlive it.
-  ScratchWatch(const WardenSetup& post, const Start& start) : post_(&post), start_(&start) {}
+  // `box` and `start` must outlive it.
+  ScratchWatch(const WardenSetup& box, const Start& start, uid_t user)
+      : box_(&box), start_(&start), user_(user) {}
 
   // What is there now is not the program's doing.
   void zero();
@@ -30,12 +31,13 @@ class ScratchWatch {
   Bytes used_on_disk(const TreeSize& seen) const;
   void note_use(Evidence& evidence, Bytes used) const;
 
-  const WardenSetup* post_;
+  const WardenSetup* box_;
   const Start* start_;
+  uid_t user_;
   std::optional<PolledQuota> quota_;
   timespec since_{};
   Bytes space_used_at_start_ = 0;
-  std::optional<DiskUsage> usage_;  // in a container, where no launcher polls
+  std::optional<DiskUsage> usage_;  // where no launcher polls
   std::vector<Fd> shared_;
   std::optional<bool> host_ran_out_;  // once a disk has been seen full: whether that was not the box's doing
 };

@@ -26,9 +26,11 @@ bool is_runnable(const std::string& thread, int proc) {
 
 }  // namespace
 
-void for_each_process(int proc, const std::function<void(const std::vector<std::string>& threads)>& visit) {
+void for_each_process(int proc, const std::string& cgroup,
+                      const std::function<void(const std::vector<std::string>& threads)>& visit) {
   for (const std::string& pid : list_folder(proc).value_or(std::vector<std::string>())) {
     if (to_number(pid).value_or(1) == 1) continue;
+    if (!cgroup.empty() && read_setting(pid + "/cgroup", proc).find(cgroup) == std::string::npos) continue;
     const Fd tasks = open_folder(pid + "/task", proc).value_or(Fd());
     if (const auto threads = list_folder(tasks.get())) visit(*threads);
   }
@@ -38,7 +40,7 @@ ThreadActivity ThreadScan::scan(Duration interval, const Streams* streams) {
   const Fd proc = open_folder("/proc").value_or(Fd());
   std::map<std::string, Thread> earlier = std::exchange(threads_, {});
   ThreadActivity activity;
-  for_each_process(proc.get(), [&](const std::vector<std::string>& threads) {
+  for_each_process(proc.get(), cgroup_, [&](const std::vector<std::string>& threads) {
     for (const std::string& id : threads) {
       const std::string path = str("{0}/task/{0}", id);  // or `stat` would add up the whole process
       const auto [running, waiting] = read_schedstat(path, proc.get());

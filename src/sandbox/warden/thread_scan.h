@@ -10,8 +10,10 @@
 
 namespace stockade {
 
-// Calls `visit` for each process but PID 1, with the IDs of its threads.
-void for_each_process(int proc, const std::function<void(const std::vector<std::string>& threads)>& visit);
+// Calls `visit` for each process but PID 1, with the IDs of its threads. If `cgroup` is not empty, it skips
+// the processes that are in no cgroup of that name.
+void for_each_process(int proc, const std::string& cgroup,
+                      const std::function<void(const std::vector<std::string>& threads)>& visit);
 
 struct ThreadActivity {
   bool runnable = false;       // some thread is running, or waiting for a processor
@@ -22,6 +24,8 @@ struct ThreadActivity {
 
 class ThreadScan {
  public:
+  explicit ThreadScan(std::string cgroup) : cgroup_(std::move(cgroup)) {}
+
   // `interval` is the time since the last scan. Only with `streams` does it find `stream_wait`.
   ThreadActivity scan(Duration interval, const Streams* streams);
 
@@ -31,6 +35,7 @@ class ThreadScan {
     bool runnable = false;
   };
 
+  std::string cgroup_;
   std::map<std::string, Thread> threads_;
   std::optional<Duration> wardens_wait_;
 };

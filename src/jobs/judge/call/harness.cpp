@@ -120,7 +120,7 @@ Result<Words> add_harness(Sources& sources, const Signature& signature) {
 }
 
 tl::expected<boost::json::value, std::string> parse_returned(std::string_view envelope,
-                                                            const Signature& signature, size_t most_values) {
+                                                             const Signature& signature, size_t most_values) {
   if (envelope.empty()) return tl::unexpected(str("the program ended before {} returned", signature.name));
   auto parsed = parse_exact(envelope, most_values);
   boost::json::object* fields = parsed ? parsed->if_object() : nullptr;

@@ -18,6 +18,6 @@ Result<Words> add_harness(Sources& sources, const Signature& signature);
 
 // The value that was returned, or else why there is none.
 tl::expected<boost::json::value, std::string> parse_returned(std::string_view envelope,
-                                                            const Signature& signature, size_t most_values);
+                                                             const Signature& signature, size_t most_values);
 
 }  // namespace stockade

@@ -73,7 +73,7 @@ Result<void> apply_entry(const json::value& entry, bool is_own_folder, Example& 
     }
     const Fields fields = TRY(with_context(field.key(), Fields::of(&field.value(), expectation_keys)));
     TRY(with_context(field.key(), read_expectation(fields, example.expectations.emplace_back(
-                                                        Expectation{.cases = field.key()}))));
+                                                               Expectation{.cases = field.key()}))));
   }
   const Fields fields = TRY(Fields::of(&own, expectation_keys));
   example.language = TRY(fields.text("language")).value_or(example.language);
@@ -160,7 +160,8 @@ Result<std::vector<Example>> list_examples(const Package& package) {
                       .expectations = {usual_for(folder, package.is_legacy)}};
       for (const auto& entry : document.is_object() ? document.get_object() : json::object()) {
         if (matches(entry.key(), example.path))
-          TRY(with_context(file, with_context(entry.key(), apply_entry(entry.value(), entry.key() == folder, example))));
+          TRY(with_context(
+              file, with_context(entry.key(), apply_entry(entry.value(), entry.key() == folder, example))));
       }
       example.timed_cases = timed_cases(example, package.is_legacy);
       std::erase_if(example.expectations, [](const Expectation& each) { return each.is_empty(); });

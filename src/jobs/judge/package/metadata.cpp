@@ -25,8 +25,8 @@ Result<void> set_limit(const Fields& fields, std::string_view key, StatedLimits&
 
 Result<void> read_timing(const Fields& limits, Package& package) {
   const Fields multipliers =
-      TRY(with_context("time_multipliers",
-                Fields::of(limits["time_multipliers"], names("ac_to_time_limit", "time_limit_to_tle"))));
+      TRY(with_context("time_multipliers", Fields::of(limits["time_multipliers"],
+                                                      names("ac_to_time_limit", "time_limit_to_tle"))));
   const double usual = package.is_legacy ? 5 : 2;
   package.time_multiplier = TRY(multipliers.amount("ac_to_time_limit"))
                                 .value_or(TRY(limits.amount("time_multiplier")).value_or(usual));
@@ -66,7 +66,7 @@ Result<void> read_kind(std::string_view word, Problem& problem) {
   constexpr auto kinds = names("pass-fail", "scoring", "interactive", "multi-pass");
   if (std::ranges::count(kinds, word) == 0) return unknown("type", word, kinds);
   problem.scoring |= word == "scoring";
-  problem.interactive |= word == "interactive";
+  if (word == "interactive") problem.kind = Interactive{};
   if (word == "multi-pass") problem.passes = 2;
   return {};
 }

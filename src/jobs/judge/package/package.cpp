@@ -59,7 +59,7 @@ Result<void> read_checker_of(Package& package, const Validation& validation, con
   Problem& problem = package.problem;
   const std::string path = TRY(find_validator(package));
   if (path.empty()) {
-    if (validation.custom == true || problem.interactive || problem.passes > 1)
+    if (validation.custom == true || problem.as<Interactive>() != nullptr || problem.passes > 1)
       return invalid("{} needs an output validator, and has none", package.folder);
     return {};
   }

@@ -40,7 +40,7 @@ class DataReader {
     const std::string file = path_from(folder_of(group.name), settings_file(legacy_));
     const boost::json::value document = TRY(load_yaml(file, package_->constants));
     TRY(with_context(file, legacy_ ? read_legacy_settings(document, *problem_, settings)
-                            : read_group_settings(document, *problem_, group.name, settings)));
+                                   : read_group_settings(document, *problem_, group.name, settings)));
     if (!has_samples_) std::erase(settings.rules.needs, "sample");  // none has failed, then
     group.rules = settings.rules;
     group.rules.scores_only_if_accepted = legacy_ && group.name.empty();

@@ -3,11 +3,8 @@
 #include <cmath>
 
 #include "base/file.h"
-#include "base/new_file.h"
-#include "base/path.h"
 #include "base/tree.h"
 #include "jobs/judge/package/examples.h"
-#include "runner/disk_cache.h"
 
 namespace stockade {
 namespace {
@@ -25,7 +22,7 @@ std::string stamp_of(const Package& package) {
                           status.st_ctim.tv_nsec));
   }
   std::ranges::sort(files);
-  return cache_key(join(files, "\n"));
+  return join(files, "\n");
 }
 
 Result<std::optional<Duration>> slowest_in_time(const Package& package, Judge& judge, const Catalog& catalog,
@@ -55,10 +52,6 @@ Result<std::optional<Duration>> slowest_in_time(const Package& package, Judge& j
   return slowest;
 }
 
-Result<void> keep(const std::string& folder, const std::string& name, std::string_view record) {
-  return replace_file(TRY(open_folder(folder)), name, record, 0644);
-}
-
 }  // namespace
 
 Result<TimeSource> choose_time_limit(Package& package, Judge& judge, const Context& context,
@@ -69,20 +62,19 @@ Result<TimeSource> choose_time_limit(Package& package, Judge& judge, const Conte
   if (limits.states(Limit::cpu_time)) return TimeSource::stated;
   if (package.is_plain) return TimeSource::fallback;
 
-  const auto cache = cache_for(context, "time-limits");
-  const std::string name = cache_key(package.folder + context.policy.image);
-  const std::string stamp = stamp_of(package) + ' ';
-  const std::string record =
-      cache && remeasure == Remeasure::if_changed ? read_setting(path_from(*cache, name)) : "";
-  if (record.starts_with(stamp) && limits.set(Limit::cpu_time, record.substr(stamp.size())))
-    return TimeSource::inferred;
+  const Image* image = context.box.root.image();
+  const std::string key =
+      join(Words{package.folder, image != nullptr ? image->name : "", stamp_of(package)}, "\n");
+  const auto known =
+      remeasure == Remeasure::if_changed ? context.cache.read(cached_time_limits, key) : std::nullopt;
+  if (known && limits.set(Limit::cpu_time, *known)) return TimeSource::inferred;
 
   const auto slowest = TRY(slowest_in_time(package, judge, catalog, options));
   if (!slowest) return TimeSource::fallback;
   const double steps = std::ceil(in_seconds(*slowest) * package.time_multiplier / package.time_resolution);
   const std::string seconds = str("{:.3f}", std::max(steps, 1.0) * package.time_resolution);
   TRY(with_context("the inferred time limit", limits.set(Limit::cpu_time, seconds)));
-  if (cache) best_effort(keep(*cache, name, stamp + seconds));
+  context.cache.write(cached_time_limits, key, seconds);
   return TimeSource::inferred;
 }
 

@@ -43,7 +43,8 @@ Result<Fixture> Fixture::read(const boost::json::value& document) {
     fixture.replies_.push_back(TRY(read_reply(entry, 0)));
     return {};
   }));
-  if (fields["default"] != nullptr) fixture.default_ = TRY(with_context("default", read_default(fields["default"])));
+  if (fields["default"] != nullptr)
+    fixture.default_ = TRY(with_context("default", read_default(fields["default"])));
   fixture.syntax_ = {TRY(read_flags(fields, "switches")), TRY(read_flags(fields, "ignore_flags"))};
   fixture.syntax_.switches.merge(switches_in(lines));
   TRY(fixture.index(lines, modes));

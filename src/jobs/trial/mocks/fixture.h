@@ -4,8 +4,8 @@
 #include <boost/json/value.hpp>
 #include <map>
 
-#include "protocol/mock_call.h"
 #include "jobs/trial/mocks/arguments.h"
+#include "protocol/mock_call.h"
 
 namespace stockade {
 

@@ -24,8 +24,8 @@ constexpr std::string_view why_no_user = "each box has an unprivileged user of i
 Result<void> set_limit(const Fields& fields, std::string_view key, std::string_view unit, Limit limit,
                        StatedLimits& into) {
   if (fields[key] == nullptr) return {};
-  return with_context(key,
-               into.set(limit, str("{}{}", TRY(with_context(key, texts_of(*fields[key], false))).front(), unit)));
+  return with_context(
+      key, into.set(limit, str("{}{}", TRY(with_context(key, texts_of(*fields[key], false))).front(), unit)));
 }
 
 // A table that states a mode replaces what [environment] said.

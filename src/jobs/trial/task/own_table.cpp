@@ -38,8 +38,8 @@ Result<void> read_real_tool(const Fields& fields, const Reading& reading, Mock& 
   if (first.find('/') != std::string::npos && !first.starts_with('/')) {
     if (!is_plain_name(normal_path(first)))
       return invalid("command: '{}' is not inside the task's folder", first);
-    real.program = TRY(
-        with_context("command", with_kind(ErrorKind::invalid_request, real_path(path_from(reading.task->folder, first)))));
+    real.program = TRY(with_context(
+        "command", with_kind(ErrorKind::invalid_request, real_path(path_from(reading.task->folder, first)))));
     reading.task->answer_key.push_back(real.program);
     first = path_from(own_inputs, base_name(real.program));
   }

@@ -3,8 +3,8 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "formats/encoding.h"
 #include "base/units.h"
+#include "formats/encoding.h"
 
 namespace stockade {
 namespace {

@@ -1,10 +1,10 @@
 #include "jobs/trial/task/reading.h"
 
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "formats/document.h"
+#include "formats/encoding.h"
 #include "formats/exact_json.h"
 
 namespace stockade {

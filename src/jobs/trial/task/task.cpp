@@ -1,7 +1,7 @@
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "formats/encoding.h"
 #include "formats/toml.h"
 #include "jobs/trial/task/dockerfile.h"
 #include "jobs/trial/task/reading.h"

@@ -1,10 +1,10 @@
 // A task: what an agent is asked to do, and how its work is graded. docs/tasks.md has the format.
 #pragma once
 
-#include "languages/catalog.h"
-#include "policy/host_port.h"
 #include "jobs/trial/mocks/fixture.h"
 #include "jobs/trial/task/pattern.h"
+#include "languages/catalog.h"
+#include "policy/host_port.h"
 
 namespace stockade {
 

@@ -1,9 +1,9 @@
 #include "jobs/trial/workspace/bundle.h"
 
-#include "formats/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "formats/document.h"
+#include "formats/encoding.h"
 #include "formats/sha256.h"
 #include "jobs/trial/workspace/trees.h"
 
@@ -150,7 +150,7 @@ Result<StagedBundle> StagedBundle::stage(Bundle bundle, const Words& answer_key)
   StagedBundle staged;
   staged.bundle_ = std::move(bundle);
   TRY(with_context("bundle " + staged.bundle_.source,
-            with_kind(ErrorKind::invalid_request, staged.stage_checked(answer_key))));
+                   with_kind(ErrorKind::invalid_request, staged.stage_checked(answer_key))));
   return staged;
 }
 

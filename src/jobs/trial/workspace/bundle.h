@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "protocol/packer.h"
 #include "jobs/trial/task/task.h"
+#include "protocol/packer.h"
 
 namespace stockade {
 

@@ -101,8 +101,8 @@ Result<void> check_exists(int workspace, std::string_view path) {
 Result<std::string> read_inside(int workspace, std::string_view path, size_t limit) {
   const Found found = TRY(find_inside(workspace, path));
   if (!S_ISREG(found.status.st_mode)) return invalid("{} is not a file", path);
-  return with_context(path,
-               read_all(TRY(open_file(found.name, O_RDONLY | O_NOFOLLOW, found.folder.get())).get(), limit));
+  return with_context(
+      path, read_all(TRY(open_file(found.name, O_RDONLY | O_NOFOLLOW, found.folder.get())).get(), limit));
 }
 
 }  // namespace stockade

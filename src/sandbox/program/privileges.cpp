@@ -1,10 +1,11 @@
-#include "sandbox/warden/identity.h"
+#include "sandbox/program/privileges.h"
 
 #include <grp.h>
 #include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <vector>
 
 namespace stockade {
 namespace {
@@ -34,15 +35,14 @@ bool has_capabilities() {
                              [](auto set) { return (set.effective | set.permitted | set.inheritable) != 0; });
 }
 
-bool has_dropped_privileges(const UserIds& identity) {
+bool has_dropped_privileges(const UserIds& user) {
   std::array<uid_t, 3> uids{};
   std::array<gid_t, 3> gids{};
   getresuid(uids.data(), &uids[1], &uids[2]);
   getresgid(gids.data(), &gids[1], &gids[2]);
-  return identity.uid != 0 && std::ranges::count(uids, identity.uid) == 3 &&
-         std::ranges::count(gids, identity.gid) == 3 &&
-         (identity.keeps_groups || getgroups(0, nullptr) == 0) && !has_capabilities() &&
-         prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1;
+  return user.uid != 0 && std::ranges::count(uids, user.uid) == 3 &&
+         std::ranges::count(gids, user.gid) == 3 && (user.keeps_groups || getgroups(0, nullptr) == 0) &&
+         !has_capabilities() && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1;
 }
 
 }  // namespace
@@ -54,14 +54,14 @@ Result<void> empty_bounding_set() {
 }
 
 // Order matters: each step needs a capability that the change of user takes away.
-Result<void> drop_privileges(const UserIds& identity) {
-  if (!identity.keeps_groups) TRY(sys(setgroups(0, nullptr), "drop the groups"));
-  TRY(sys(setresgid(identity.gid, identity.gid, identity.gid), "become group {}", identity.gid));
-  TRY(sys(setresuid(identity.uid, identity.uid, identity.uid), "become user {}", identity.uid));
+Result<void> drop_privileges(const UserIds& user) {
+  if (!user.keeps_groups) TRY(sys(setgroups(0, nullptr), "drop the groups"));
+  TRY(sys(setresgid(user.gid, user.gid, user.gid), "become group {}", user.gid));
+  TRY(sys(setresuid(user.uid, user.uid, user.uid), "become user {}", user.uid));
   Capabilities none{};
   TRY(sys(capability_call(SYS_capset, none), "drop the capabilities"));
   TRY(sys(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "set no_new_privs"));
-  if (!has_dropped_privileges(identity))
+  if (!has_dropped_privileges(user))
     return fail(ErrorKind::isolation_unavailable, "the box still has privileges after dropping them");
   return {};
 }

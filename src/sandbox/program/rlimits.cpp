@@ -1,4 +1,4 @@
-#include "sandbox/warden/rlimits.h"
+#include "sandbox/program/rlimits.h"
 
 #include <sys/resource.h>
 
@@ -33,7 +33,7 @@ Result<void> grant(const Start& start, Limit limit, Resource resource, rlim_t va
   if (value == no_limits.stack) value = RLIM_INFINITY;
   auto granted = set_exactly(resource, value);
   if (granted || granted.error().code != EPERM) return granted;
-  if (includes(start.waived, limit)) return set_at_most(resource, value);
+  if (includes(start.confinement.waived, limit)) return set_at_most(resource, value);
   const rlim_t ceiling = TRY(ceiling_of(resource));
   return Failure({.kind = ErrorKind::limit_unenforceable,
                   .message = str("cannot grant {} of {}: the hard limit above the box is {}", name(limit),
@@ -63,6 +63,13 @@ Result<void> set_rlimits(const Start& start, bool count_processes) {
   TRY(set_at_most(RLIMIT_SIGPENDING, 4096));
   TRY(set_exactly(RLIMIT_NICE, 0));
   return set_exactly(RLIMIT_RTPRIO, 0);
+}
+
+Result<void> limit_address_space(Bytes size) {
+  const rlimit limit{size, size};
+  TRY(with_kind(ErrorKind::limit_unenforceable,
+                sys(setrlimit(RLIMIT_AS, &limit), "limit the address space")));
+  return {};
 }
 
 }  // namespace stockade

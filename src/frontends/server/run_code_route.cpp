@@ -6,12 +6,10 @@
 #include "base/process.h"
 #include "formats/exact_json.h"
 #include "formats/outcome_json.h"
+#include "frontends/server/router.h"
 #include "jobs/judge/report.h"
-#include "runner/box_pool.h"
 #include "runner/compile.h"
 #include "runner/retry.h"
-#include "frontends/server/job.h"
-#include "frontends/server/order.h"
 
 namespace stockade {
 namespace {
@@ -34,11 +32,11 @@ json::object fusion_reply(std::string_view status, std::string_view message,
   return reply;
 }
 
-Finished fusion_refusal(Error error) {
+JobResult fusion_refusal(Error error) {
   const std::string message = error.describe();
-  Finished finished = plain_refusal(std::move(error));
-  finished.document = fusion_reply("SandboxError", message);
-  return finished;
+  JobResult result = plain_refusal(std::move(error));
+  result.document = fusion_reply("SandboxError", message);
+  return result;
 }
 
 // verl tries again only after 504, and takes any other error for a failed test.
@@ -78,91 +76,52 @@ std::string remarks_on(const Outcome& outcome, const Limits& limits) {
 }
 
 // SandboxFusion gives the code a name that no file of the request has.
-std::string free_name(const Language& language, const Order& order) {
-  std::set<std::string_view> taken(order.fetch.begin(), order.fetch.end());
-  for (const File& file : order.files)
+std::string free_name(const Language& language, const RunRequest& request) {
+  std::set<std::string_view> taken(request.fetch.begin(), request.fetch.end());
+  for (const File& file : request.files)
     taken.insert(std::string_view(file.name).substr(0, file.name.find('/')));
   std::string name = language.source;
   while (taken.contains(name)) name = str("main_{}{}", random_name(), extension_of(language.source));
   return name;
 }
 
-struct FusionJob : Job {
-  // For the others, compiling is only a check of the syntax.
-  bool is_compiled() const {
-    return language.run.front().starts_with("{program}") || language.dialect == Dialect::java;
+Result<JobResult> attempt(const RunCodeJob& job, const Context& context) {
+  const RunRequest& request = job.request;
+  Sources sources = normalize_sources(job.language, {{free_name(job.language, request), job.code}});
+  TRY(choose_entry(sources));
+  SpooledOutput spooled(context.state_folder);
+  const auto [compiled, ran] =
+      TRY(compile_and_run(context, std::move(sources), request.files, job.compile_limits, request.limits,
+                          spooled.channels_for(request, context)));
+  if (!ran)
+    return JobResult{fusion_reply("Failed", "", compile_result(compiled)), name(Verdict::compile_error),
+                     Blame::program};
+
+  const Outcome& outcome = *ran;
+  ReplyWriter reply(context.state_folder);
+  reply.add(
+      fusion_head(outcome.status == Status::ok ? "Success" : "Failed", remarks_on(outcome, request.limits)));
+  reply.add({{"compile_result", compile_result(compiled)}});
+  reply.open("run_result");
+  reply.add(command_result(outcome));
+  reply.add_text("stdout", spooled.output(outcome));
+  if (outcome.standard_error) {  // the program could not be started, and this says why
+    reply.add({{"stderr", json_text(*outcome.standard_error)}});
+  } else {
+    reply.add_text("stderr", spooled.error(outcome));
   }
-
-  // verl waits for both timeouts and 10 seconds more.
-  std::optional<Duration> patience() const override { return is_compiled() ? 8s : 8s + compile_timeout; }
-
-  Needs needs() const override {
-    Bytes size = code.size();
-    for (const auto& [name, asked] : asked_names) size += 128 + name.size() + asked.size();
-    return order.needs(size);
-  }
-
-  Result<Finished> run(const Context& context) override {
-    std::vector<Error> faults;
-    return with_retries(faults, context.cancel_fd, [&] { return attempt(context); });
-  }
-
-  Result<Finished> attempt(const Context& context) {
-    Sources sources = normalize_sources(language, {{free_name(language, order), code}});
-    TRY(choose_entry(sources));
-    Order now = order;
-    if (!is_compiled()) {
-      now.files.push_back(sources.files.front());
-      const Compilation plain = TRY(without_compiling(context, std::move(sources)));
-      return run_in(*TRY(lease_for(context, language, order.limits)), plain, std::move(now), context);
-    }
-    sources.files.insert(sources.files.begin(), order.files.begin(), order.files.end());  // headers and jars
-    const Compilation compiled = TRY(compile(context, std::move(sources), compile_limits));
-    if (!compiled.program) {
-      return Finished{fusion_reply("Failed", "", compile_result(compiled.outcome)),
-                      name(Verdict::compile_error), Blame::program};
-    }
-    return run_in(*TRY(compiled.program->open_box(*context.backend, context.policy, order.limits)), compiled,
-                  std::move(now), context);
-  }
-
-  Result<Finished> run_in(Box& box, const Compilation& compiled, Order now, const Context& context) const {
-    if (!compiled.program) return invalid("code: it is no program");
-    now.command = compiled.program->command(now.limits, {});
-    const Delivery delivery(now, box, context);
-    const Outcome outcome = TRY(compiled.program->review(delivery.outcome));
-    ReplyWriter reply(context.state_folder);
-    reply.add(
-        fusion_head(outcome.status == Status::ok ? "Success" : "Failed", remarks_on(outcome, now.limits)));
-    reply.add({{"compile_result", compile_result(compiled.outcome)}});
-    reply.open("run_result");
-    reply.add(command_result(outcome));
-    reply.add_text("stdout", delivery.output());
-    if (outcome.standard_error) {  // the program could not be started, and this says why
-      reply.add({{"stderr", json_text(*outcome.standard_error)}});
-    } else {
-      reply.add_text("stderr", delivery.error());
-    }
-    reply.close();
-    reply.open("files");
-    TRY(delivery.for_each_file([&](const FetchedFile& file) {
-      const auto [first, last] = asked_names.equal_range(file.name);
-      for (const auto& [name, asked] : std::ranges::subrange(first, last))
-        reply.add_base64(asked, file.content);
-      if (first == last) reply.add_base64(file.name, file.content);  // it is in a folder that was asked for
-      return Result<void>();
-    }));
-    reply.close();
-    return Finished{{}, name(outcome.status), outcome.blame(), {}, TRY(std::move(reply).finish())};
-  }
-
-  Language language;
-  std::string code;
-  Order order;
-  std::multimap<std::string, std::string> asked_names;  // of the files to fetch, by their plain names
-  StatedLimits compile_limits;
-  Duration compile_timeout{};
-};
+  reply.close();
+  reply.open("files");
+  TRY(spooled.for_each_file(outcome, [&](const FetchedFile& file) {
+    const auto [first, last] = job.asked_names.equal_range(file.name);
+    for (const auto& [name, asked] : std::ranges::subrange(first, last))
+      reply.add_base64(asked, file.content);
+    if (first == last) reply.add_base64(file.name, file.content);  // it is in a folder that was asked for
+    return Result<void>();
+  }));
+  reply.close();
+  return JobResult{{}, name(outcome.status), outcome.blame(), {}, TRY(std::move(reply).finish())};
+}
 
 // A timeout is on the clock, and no program may be stopped earlier for its CPU time.
 Result<StatedLimits> read_timeout(const Fields& fields, std::string_view key, const Ceilings& ceilings) {
@@ -189,30 +148,46 @@ Result<std::vector<File>> read_fusion_files(const json::value* given) {
   return files;
 }
 
-Result<std::unique_ptr<Job>> read_fusion(const json::value& request, const Ceilings& ceilings) {
+Result<Job> read_fusion(const RequestData& data, const Ceilings& ceilings) {
+  const json::value& request = data.body;
   if (!request.is_object()) return invalid("expected an object with code and language");
   const Fields fields(request.get_object());  // SandboxFusion passes over any other key
-  auto job = std::make_unique<FusionJob>();
-  job->language =
-      for_run_code(*TRY(with_context("language", ceilings.catalog->named(TRY(fields.needed_text("language"))))));
-  job->code = TRY(fields.needed_text("code"));
-  job->compile_limits = TRY(read_timeout(fields, "compile_timeout", ceilings));
-  job->compile_timeout = job->compile_limits.resolve().wall_time;
+  RunCodeJob job;
+  job.language = for_run_code(
+      *TRY(with_context("language", ceilings.catalog->named(TRY(fields.needed_text("language"))))));
+  job.code = TRY(fields.needed_text("code"));
+  job.compile_limits = TRY(read_timeout(fields, "compile_timeout", ceilings));
   StatedLimits asked = TRY(read_timeout(fields, "run_timeout", ceilings));
   if (const double megabytes = TRY(fields.number("memory_limit_MB")).value_or(-1); megabytes > 0)
     TRY(with_context("memory_limit_MB", asked.set(Limit::memory, str("{:.0f}M", megabytes))));
-  job->order = {.limits = with_language_extras(TRY(ceilings.grant(asked)).resolve(), job->language),
-                .input = TRY(fields.text("stdin")).value_or(""),
-                .files = TRY(with_context("files", read_fusion_files(fields["files"]))),
-                .fetch = TRY(workspace_names(fields, "fetch_files"))};
+  job.request = {.limits = with_language_extras(TRY(ceilings.grant(asked)).resolve(), job.language),
+                 .input = TRY(fields.text("stdin")).value_or(""),
+                 .files = TRY(with_context("files", read_fusion_files(fields["files"]))),
+                 .fetch = TRY(workspace_names(fields, "fetch_files"))};
   const Words asked_names = TRY(fields.words("fetch_files"));
   for (const std::string& given : std::set(asked_names.begin(), asked_names.end()))
-    job->asked_names.emplace(normal_path(given), given);
+    job.asked_names.emplace(normal_path(given), given);
   return job;
 }
 
 }  // namespace
 
-const Route fusion_route{"POST", "/run_code", read_fusion, fusion_refusal, fusion_code};
+Needs needs_of(const RunCodeJob& job) {
+  Bytes size = job.code.size();
+  for (const auto& [name, asked] : job.asked_names) size += 128 + name.size() + asked.size();
+  Needs needs = needs_of(job.request);
+  needs.while_waiting += size;
+  needs.while_running += 4 * size;
+  // verl waits for both timeouts and 10 seconds more.
+  needs.longest_wait = job.language.is_compiled() ? 8s : 8s + job.compile_limits.resolve().wall_time;
+  return needs;
+}
+
+Result<JobResult> run_job(const RunCodeJob& job, const Context& context, const Ceilings& /*ceilings*/) {
+  std::vector<Error> faults;
+  return with_retries(faults, context.cancel_fd, [&] { return attempt(job, context); });
+}
+
+const Route run_code_route{"POST", "/run_code", read_fusion, fusion_refusal, fusion_code, true};
 
 }  // namespace stockade

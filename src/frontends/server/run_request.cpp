@@ -1,11 +1,9 @@
-#include "frontends/server/order.h"
+#include "frontends/server/run_request.h"
 
 #include <unistd.h>
 
-#include "formats/encoding.h"
 #include "base/path.h"
-#include "box/spool.h"
-#include "languages/sources.h"
+#include "formats/encoding.h"
 
 namespace stockade {
 namespace {
@@ -14,35 +12,25 @@ constexpr Bytes kept_of_a_flood = 1_MiB;
 
 }  // namespace
 
-Needs Order::needs(Bytes more) const {
-  Bytes size = more + input.size();
-  for (const File& file : files) size += sizeof file + file.name.size() + file.content.size();
-  for (const Words* words : {&command, &fetch}) {
-    for (const std::string& word : *words) size += sizeof(std::string) + word.size();
-  }
-  return {.while_waiting = size, .while_running = 6_MiB + (4 * size), .boxes = limits.memory};
-}
-
-Delivery::Delivery(const Order& order, Box& box, const Context& context)
-    : output_(context.state_folder), error_(context.state_folder), fetched_(context.state_folder) {
-  Channels channels{.on_progress = context.on_progress, .fetch_limit = order.limits.output};
-  give_file(channels, STDIN_FILENO, text_source(order.input), order.input.size());
+Channels SpooledOutput::channels_for(const RunRequest& request, const Context& context) {
+  Channels channels{.on_progress = context.on_progress, .fetch_limit = request.limits.output};
+  give_file(channels, STDIN_FILENO, text_source(request.input), request.input.size());
   channels.outputs[STDOUT_FILENO] = output_.sink();
   channels.outputs[STDERR_FILENO] = error_.sink();
-  if (!order.files.empty()) channels.files_in = archive_of(order.files);
   std::set<std::string_view> asked;
-  for (const std::string& name : order.fetch) {
+  for (const std::string& name : request.fetch) {
     if (asked.insert(name).second) channels.fetches.push_back({name, name});
   }
   channels.files_out = fetched_.sink();
-  outcome = box.run(order.command, order.limits, std::move(channels), context.cancel_fd);
+  return channels;
 }
 
-SpoolPart Delivery::kept_of(const Spool& stream) const {
+SpoolPart SpooledOutput::kept_of(const Spool& stream, const Outcome& outcome) {
   return {&stream, 0, std::min(stream.size(), outcome.truncated ? kept_of_a_flood : UINT64_MAX)};
 }
 
-Result<void> Delivery::for_each_file(const std::function<Result<void>(const FetchedFile&)>& visit) const {
+Result<void> SpooledOutput::for_each_file(
+    const Outcome& outcome, const std::function<Result<void>(const FetchedFile&)>& visit) const {
   if (!check_ran(outcome)) return {};
   const auto read = [&](Bytes offset, Bytes size) { return fetched_.text(offset, size); };
   return for_each_archived_file(fetched_.size(), read, [&](const ArchivedFile& file) {

@@ -1,0 +1,36 @@
+// The time that each step takes, for --verbose.
+#pragma once
+
+#include "base/units.h"
+
+namespace stockade {
+
+struct Step {
+  std::string name;
+  Duration time{};
+};
+
+// Called at the end of each step, on its thread. While it is null, nothing is timed.
+inline void (*step_listener)(const Step&) = nullptr;
+
+// Times its own life. `name` must outlive it.
+class StepTimer {
+ public:
+  explicit StepTimer(std::string_view name) : name_(name) {
+    if (step_listener != nullptr) start_ = Clock::now();
+  }
+  StepTimer(const StepTimer&) = delete;
+  StepTimer& operator=(const StepTimer&) = delete;
+  ~StepTimer() {
+    if (step_listener != nullptr) step_listener({std::string(name_), Clock::now() - start_});
+  }
+
+ private:
+  std::string_view name_;
+  Clock::time_point start_;
+};
+
+}  // namespace stockade
+
+// TRY, as a step with a name.
+#define STEP(name, ...) TRY(::stockade::StepTimer(name), __VA_ARGS__)

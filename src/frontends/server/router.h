@@ -1,0 +1,43 @@
+// The server's routes, and which of them a request is for.
+#pragma once
+
+#include "frontends/server/job.h"
+
+namespace stockade {
+
+// The values of a path's {name} segments, by those names.
+using PathParameters = std::map<std::string, std::string, std::less<>>;
+
+struct RequestData {
+  boost::json::value body;
+  PathParameters parameters;
+};
+
+JobResult plain_refusal(Error error);
+
+struct Route {
+  std::string_view method;
+  std::string_view path;  // a segment such as {id} matches any one segment
+  // Null for a page, which the server answers at once.
+  Result<Job> (*read)(const RequestData& request, const Ceilings& ceilings) = nullptr;
+  // The reply, in the route's own shape, where nothing was run.
+  JobResult (*refusal)(Error error) = plain_refusal;
+  // The route's own HTTP status for an error, given the usual one.
+  unsigned (*code_for)(const Error& error, unsigned usual) = nullptr;
+  bool waits_beyond_queue = false;  // since its clients cannot come back later
+};
+
+extern const Route run_route;
+extern const Route judge_route;
+extern const Route languages_route;
+extern const Route run_code_route;
+
+struct RouteMatch {
+  const Route* route = nullptr;  // the one for the method, or else any that has the path
+  PathParameters parameters;
+  Words other_methods;  // those that the path takes, if the request's is not among them
+};
+
+RouteMatch find_route(std::span<const Route> routes, std::string_view method, std::string_view path);
+
+}  // namespace stockade

@@ -1,0 +1,55 @@
+// One command with files, whose output and files come back in a reply.
+#pragma once
+
+#include "formats/fields.h"
+#include "frontends/server/reply_writer.h"
+#include "runner/run.h"
+
+namespace stockade {
+
+// Of one request: its cases or tests, its files, and the names to fetch.
+constexpr size_t most_request_items = 10'000;
+
+struct RunRequest {
+  Words command;
+  Limits limits;
+  std::string input;
+  std::vector<File> files;
+  Words fetch;
+};
+
+struct FetchedFile {
+  std::string name;
+  SpoolPart content;
+  bool executable = false;
+};
+
+// A run's output and the files that it fetched, which may have as much as the output limit.
+class SpooledOutput {
+ public:
+  explicit SpooledOutput(const std::string& folder) : output_(folder), error_(folder), fetched_(folder) {}
+
+  // All but the files to copy in. They must not outlive this.
+  Channels channels_for(const RunRequest& request, const Context& context);
+
+  // Of a flood, only the start is kept.
+  SpoolPart output(const Outcome& outcome) const { return kept_of(output_, outcome); }
+  SpoolPart error(const Outcome& outcome) const { return kept_of(error_, outcome); }
+  Result<void> for_each_file(const Outcome& outcome,
+                             const std::function<Result<void>(const FetchedFile&)>& visit) const;
+
+ private:
+  static SpoolPart kept_of(const Spool& stream, const Outcome& outcome);
+
+  Spool output_;
+  Spool error_;
+  Spool fetched_;
+};
+
+// A request's name for a file of the workspace.
+Result<std::string> workspace_name(std::string_view given);
+Result<Words> workspace_names(const Fields& fields, std::string_view key);
+
+Result<std::string> decoded(std::string_view base64_text);
+
+}  // namespace stockade

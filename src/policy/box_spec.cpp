@@ -1,0 +1,33 @@
+#include "policy/box_spec.h"
+
+#include "base/process.h"
+
+namespace stockade {
+
+std::optional<Quota> Root::quota() const {
+  const auto* empty = std::get_if<EmptyRoot>(&system);
+  return empty != nullptr ? empty->quota : std::nullopt;
+}
+
+std::vector<std::string> Root::scratch_folders() const {
+  std::vector<std::string> folders = other_scratch;
+  folders.insert(folders.begin(), workspace);
+  return folders;
+}
+
+std::vector<std::string> variables_for(const BoxSpec& spec, uint64_t threads) {
+  if (!spec.environment.has_defaults) return spec.environment.variables;
+  std::vector<std::string> variables{
+      str("PATH={}", default_path),
+      "HOME=" + spec.home(),
+      "LANG=C.UTF-8",
+      // OpenBLAS, MKL and OpenMP would start a thread for each processor of the host, past the process limit.
+      str("OMP_NUM_THREADS={}", threads),
+      // The leak check of AddressSanitizer needs ptrace, and fails the program without it.
+      "LSAN_OPTIONS=detect_leaks=0",
+  };
+  set_variables(variables, spec.environment.variables);
+  return variables;
+}
+
+}  // namespace stockade

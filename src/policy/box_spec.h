@@ -1,0 +1,189 @@
+// What a box is made of, in typed parts. The limits are not here, because each command has its own.
+#pragma once
+
+#include <variant>
+
+#include "policy/limits.h"
+
+namespace stockade {
+
+// What a box sees of the host's programs and libraries, unless it has a root file system of its own.
+constexpr auto system_folders = names("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32");
+
+constexpr std::string_view default_path = "/usr/local/bin:/usr/bin:/bin";
+
+// Whether the box acts as the owner of a mount's files. A folder that anyone may write to could be the host's
+// /tmp, so its files change owner only with `box_even_if_public`.
+enum class Owner : uint8_t { unchanged, box, box_even_if_public };
+constexpr auto names_of(Owner) { return names("unchanged", "box", "box_even_if_public"); }
+
+struct MountFlags {
+  Owner owner = Owner::box;
+  bool executable = true;
+  bool devices = false;
+  bool recursive = true;
+};
+
+struct Mount {
+  std::string source;  // on the host, or the type of a new file system
+  std::string target;  // in the box: absolute and normal
+  bool writable = false;
+  MountFlags flags;
+};
+
+// A cap on all that the box's user owns in the writable mounts.
+struct Quota {
+  Bytes size = 0;
+  uint64_t entries = 0;
+};
+
+struct HostSystem {};
+
+struct RootFolder {
+  std::string path;
+};
+
+struct Image {
+  std::string name;
+  std::vector<std::string> required_labels;  // NAME or NAME=VALUE
+};
+
+// For a caller that lays out the whole root itself. The box has no system folders, /etc or scratch.
+struct EmptyRoot {
+  std::vector<Mount> file_systems;
+  bool has_devices = true;
+  bool has_proc = true;
+  std::optional<Quota> quota;
+};
+
+using System = std::variant<HostSystem, RootFolder, Image, EmptyRoot>;
+
+enum class Scratch : uint8_t { memory, disk };
+constexpr auto names_of(Scratch) { return names("memory", "disk"); }
+
+struct Root {
+  System system;
+  std::vector<Mount> mounts;
+  std::vector<std::string> hidden;  // real host paths to leave out, even from a folder that the box sees
+  Scratch scratch = Scratch::memory;
+  std::string workspace = "/box";  // a scratch folder; files are copied into and out of it
+  std::vector<std::string> other_scratch = {"/tmp", "/dev/shm", "/var/tmp"};
+  std::string inputs = "/input";         // where the box's read-only inputs appear, if it has any
+  std::vector<std::string> more_inputs;  // where the inputs' folders "0", "1" and so on appear too
+  bool shows_warden = false;             // as a program, at the path that it has in a container
+
+  const Image* image() const { return std::get_if<Image>(&system); }
+  std::optional<Quota> quota() const;
+  bool has_writable_mount() const { return std::ranges::any_of(mounts, &Mount::writable); }
+  std::vector<std::string> scratch_folders() const;  // the workspace first
+};
+
+// A box with a role has a user and a group of its own, or is refused. Boxes of different roles never have the
+// same ID, not even one after the other.
+enum class Role : uint8_t { none, agent, tool, grader };
+constexpr auto names_of(Role) { return names("none", "agent", "tool", "grader"); }
+constexpr bool suits(Role role, uint32_t serial) {
+  return role == Role::none || (serial % 3) + 1 == static_cast<uint32_t>(role);
+}
+
+struct Identity {
+  Role role = Role::none;
+  std::optional<uint32_t> serial;  // a fixed place in the range of IDs, so that a box finds its files again
+  std::optional<uint32_t> group;   // with that, instead of the group that has the user's number
+};
+
+enum class NetworkMode : uint8_t { none, loopback, host };
+constexpr auto names_of(NetworkMode) { return names("none", "loopback", "host"); }
+
+// A line of the box's /etc/hosts.
+struct Alias {
+  std::string name;
+  std::string address;
+};
+
+struct Network {
+  NetworkMode mode = NetworkMode::none;
+  std::vector<Alias> aliases;
+  bool waived = false;       // the operator accepts that loopback may reach further
+  bool no_loopback = false;  // the box would have one by default, but its backend cannot give one
+};
+
+// What is set on each program's process, beside its limits.
+struct Confinement {
+  std::vector<Limit> waived;
+  std::vector<uint32_t> pinned_cpus;
+  std::vector<uint32_t> memory_nodes;
+  std::optional<Bytes> address_space;
+  bool aslr = true;
+  bool limits_cpus = true;
+  bool tells_memory_limit = true;  // in place of the host's memory, when a runtime asks
+  bool takes_terminal = false;     // it stays in the caller's session, and becomes the foreground job
+};
+
+struct Syscalls {
+  std::optional<std::string> profile;  // the text of a seccomp profile, instead of the built-in one
+  bool file_locks = true;
+  bool keyrings = false;
+  bool vsock = false;
+};
+
+// A Python to start once and fork for each `COMMAND FILE [ARG...]`. It only saves time: where the backend
+// cannot do that, and for any other command, the program starts as usual.
+struct WarmPython {
+  std::string command;
+  std::vector<std::string> modules;  // to import first. A path is one of the inputs, which must be our own
+  uint64_t threads = 1;              // as `threads_for` gives for the commands
+  Bytes largest_stack = 4_GiB;
+};
+
+// What each command starts with.
+struct Environment {
+  std::vector<std::string> variables;  // NAME=VALUE; the last of a name wins
+  bool has_defaults = true;            // those variables are over Stockade's own, and PATH is searched
+  std::string workdir;                 // the workspace, if empty
+  std::string home;                    // the workspace, if empty
+  std::string first_in_path;
+  std::optional<WarmPython> warm;
+};
+
+enum class Scope : uint8_t { command, box };
+constexpr auto names_of(Scope) { return names("command", "box"); }
+
+// Whether each of these is made for one command, or once for the box. By default no command sees anything of
+// an earlier one.
+struct Lifetime {
+  Scope namespaces = Scope::command;  // the PID, IPC and mount namespaces, and the scratch in them
+  Scope processes = Scope::command;   // those that a command leaves running when it exits
+  Scope cgroups = Scope::command;
+
+  // A cgroup's peaks cannot be reset, so the evidence about a second command would be wrong.
+  bool serves_one_command() const { return cgroups == Scope::box; }
+  // Such commands may overlap. The first one's limits on processors and on disk bound them all together.
+  bool commands_share_box() const { return namespaces == Scope::box && cgroups == Scope::command; }
+};
+
+// Makes everything once, which is the quickest way to run one command.
+constexpr Lifetime one_command{.namespaces = Scope::box, .cgroups = Scope::box};
+constexpr Lifetime lasting{.namespaces = Scope::box, .processes = Scope::box};
+
+struct BoxSpec {
+  Root root;
+  Identity identity;
+  Network network;
+  Confinement confinement;
+  Syscalls syscalls;
+  Environment environment;
+  Lifetime lifetime;
+
+  const std::string& home() const { return environment.home.empty() ? root.workspace : environment.home; }
+};
+
+// How many threads a numerical library should start.
+inline uint64_t threads_for(const Limits& limits) {
+  return std::min((limits.millicpus + 999) / 1000, limits.processes);
+}
+
+// The program's whole environment.
+std::vector<std::string> variables_for(const BoxSpec& spec, uint64_t threads);
+
+}  // namespace stockade

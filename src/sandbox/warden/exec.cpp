@@ -1,0 +1,197 @@
+#include "sandbox/warden/exec.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/file.h"
+#include "sandbox/warden/step_buffer.h"
+
+namespace stockade::warden {
+
+Exec::Exec(const WardenSetup& box, Reaper& reaper, std::shared_ptr<Link> owner, Start start, ExecSetup setup)
+    : box_(&box),
+      reaper_(&reaper),
+      owner_(std::move(owner)),
+      start_(std::move(start)),
+      setup_(std::move(setup)) {
+  if (auto prepared = prepare(); !prepared) fail_with(std::move(prepared.error()));
+  setup_.spool = {};
+}
+
+Result<void> Exec::prepare() {
+  const auto has_no_number = [](const Stream& stream) { return stream.descriptors.empty(); };
+  if (start_.command.empty() || std::ranges::any_of(start_.streams, has_no_number))
+    return fail(ErrorKind::protocol_violation, "a run was started without a command or its streams");
+
+  const auto fds = STEP("warden: make the streams", io_.open_streams(setup_));
+  program_ = STEP("warden: make the program's process", Program::prepare(start_, setup_.program, fds));
+  exit_ = reaper_->track(program_->pid());
+  return io_.open_listeners(ExecIo::Family::tcp);
+}
+
+void Exec::watch(Poll& poll) {
+  owner_->watch(poll);
+  io_.watch(poll);
+  if (phase_ == Phase::prepared) poll.wake_now();
+  if (phase_ == Phase::killing) poll.wake_by(Clock::now() + 5ms);
+  if (phase_ != Phase::running || !clocks_) return;
+  poll.watch(setup_.meter->memory_alarm());
+  poll.watch(box_->disk_alarm.get());
+  poll.wake_by(clocks_->next_look());
+}
+
+void Exec::advance(const Poll& poll) {
+  if (auto stepped = step(poll); !stepped) fail_with(std::move(stepped.error()));
+  if (phase_ == Phase::reporting) owner_->flush();
+}
+
+Result<void> Exec::step(const Poll& poll) {
+  const bool is_copying = phase_ == Phase::prepared || phase_ == Phase::copying_in;
+  TRY(is_copying ? copy_in(poll) : move_bytes(poll));
+  if (phase_ == Phase::running && !is_copying) supervise(poll);
+  if (phase_ == Phase::killing && kill_processes()) TRY(conclude());
+  if (phase_ == Phase::draining && io_.idle()) {
+    evidence().output_cut = io_.output_cut();
+    phase_ = Phase::reporting;
+    send(fault_ ? Message(Fault{*fault_}) : Message(report_));
+  }
+  return {};
+}
+
+Result<void> Exec::move_bytes(const Poll& poll) {
+  const auto read = owner_->read(poll);
+  if (fault_ || phase_ == Phase::reporting) return {};
+  TRY(read);
+  while (!evidence().cancelled) {  // what follows a Cancel is for the next command
+    auto message = TRY(owner_->next());
+    if (!message) break;
+    if (const auto* progress = std::get_if<PeerProgress>(&*message)) {
+      peer_ = *progress;
+    } else if (std::holds_alternative<Cancel>(*message)) {
+      evidence().cancelled = true;
+      io_.drop_all();
+    } else {
+      TRY(io_.receive(*message));
+    }
+  }
+  if (owner_->ended()) return fail(ErrorKind::box_lost, "the owner is gone");
+  return io_.pump(poll);
+}
+
+// The limit that the files to copy in would meet first.
+Limit Exec::copy_limit() const {
+  const bool count_as_memory = box_->scratch_kind == Scratch::memory && box_->shares_cgroups;
+  return count_as_memory && start_.limits.memory < start_.limits.disk ? Limit::memory : Limit::disk;
+}
+
+Result<void> Exec::copy_in(const Poll& poll) {
+  const Limit limit = copy_limit();
+  if (std::exchange(phase_, Phase::copying_in) == Phase::prepared) {
+    TRY(io_.open_listeners(ExecIo::Family::local));
+    TRY(io_.begin_copy_in(limit == Limit::memory ? start_.limits.memory : start_.limits.disk));
+  }
+  auto moved = move_bytes(poll);
+  const int code = moved ? 0 : moved.error().code;
+  if (code == EDQUOT || (code == ENOSPC && box_->scratch_kind == Scratch::memory)) {
+    return Failure(
+        {ErrorKind::invalid_request,
+         str("the files to copy in do not fit in the {} limit of {}", name(limit),
+             format_limit(start_.limits, limit)),
+         str("Raise --{}{}.", name(limit), box_->shares_cgroups ? "" : ", or mount them with --ro")});
+  }
+  TRY(with_kind(ErrorKind::invalid_request, std::move(moved)));
+  if (evidence().cancelled) phase_ = Phase::killing;
+  if (!evidence().cancelled && !io_.copying_in()) release_program();
+  return {};
+}
+
+void Exec::release_program() {
+  setup_.meter->zero(exit_->pid);
+  scratch_.zero();
+  clocks_.emplace(start_, *setup_.meter, peer_, io_.streams(), setup_.cgroup);
+  if (program_) program_->release();
+  phase_ = Phase::running;
+  send(Started{});
+}
+
+void Exec::supervise(const Poll& poll) {
+  if (!clocks_) return;
+  Evidence& seen = evidence();
+  const bool due = Clock::now() >= clocks_->next_look() || poll.ready(setup_.meter->memory_alarm());
+  if (due) reaper_->collect();  // a program that has just ended is not stopped for a limit
+  if (exit_->status) {
+    setup_.meter->note_exit();
+    must_stop_ = false;
+  } else {
+    if (due) {
+      setup_.meter->sample(seen, scratch_.sample(seen));
+      const auto progress = clocks_->look(seen, io_.traffic());
+      if (progress && start_.reports_progress) owner_->send(*progress);
+    }
+    if (poll.ready(box_->disk_alarm.get())) seen.stopped_for = Limit::disk;
+    if (io_.output_cut()) seen.stopped_for = Limit::output;
+    if (seen.memory == Shortage::box) seen.stopped_for = Limit::memory;
+    if (!seen.cancelled && !seen.stopped_for && !seen.starved_out && seen.memory != Shortage::host) return;
+  }
+  seen.wall_time = clocks_->elapsed();
+  phase_ = Phase::killing;
+}
+
+// Returns whether they are all gone. It is called again until they are.
+bool Exec::kill_processes() {
+  if (setup_.cgroup.empty()) {
+    // Usually nobody is left, and kill(-1) walks every process of the host. It is atomic against fork, but
+    // misses a first process that has yet to give up its privileges.
+    if (reaper_->has_children()) kill(-1, SIGKILL);
+    return !reaper_->has_children();
+  }
+  if (!exit_ || (!must_stop_ && setup_.processes == Scope::box)) return true;
+
+  std::ignore = write(setup_.pids_max.get(), "0", 1);  // or a chain of forks could outrun the scan
+  bool are_gone = exit_->status.has_value();
+  if (!are_gone) kill(exit_->pid, SIGKILL);  // it may not have joined its cgroups yet
+  for_each_process(open_folder("/proc").value_or(Fd()).get(), setup_.cgroup, [&](const auto& threads) {
+    are_gone = false;
+    if (const auto id = threads.empty() ? std::nullopt : to_number(threads.front()))
+      kill(static_cast<pid_t>(*id), SIGKILL);
+  });
+  return are_gone;
+}
+
+Result<void> Exec::conclude() {
+  phase_ = Phase::draining;
+  if (fault_ || !clocks_ || !program_) return {};
+  owner_->send(Ended{});
+  io_.close_program_side();
+
+  const StepTimer timer("warden: gather the evidence");
+  Evidence& seen = evidence();
+  seen.fault = program_->failure();
+  if (const auto status = exit_->status; status && !seen.fault) {
+    if (WIFEXITED(*status)) seen.exit_code = WEXITSTATUS(*status);
+    if (WIFSIGNALED(*status)) seen.signal = WTERMSIG(*status);
+  }
+  setup_.meter->sample(seen, scratch_.sample(seen));
+  seen.usage = exit_->usage;
+  setup_.meter->conclude(seen, seen.usage.largest_process);
+  scratch_.conclude(seen);
+
+  if (!seen.fault && !seen.cancelled) TRY(io_.begin_copy_out(report_.not_copied));
+  return io_.pump(Poll());  // often all that is left, so that the owner wakes only once
+}
+
+void Exec::fail_with(Error error) {
+  fault_ = std::move(error);
+  io_.drop_all();
+  must_stop_ = true;
+  phase_ = Phase::killing;
+}
+
+void Exec::send(const Message& message) {
+  if (!buffered_steps.empty()) owner_->send(Steps{std::exchange(buffered_steps, {})});
+  owner_->send(message);
+}
+
+}  // namespace stockade::warden

@@ -1,0 +1,58 @@
+// One command, from the warden's side: it starts the program, moves its bytes, keeps its clocks, kills what
+// is left, and reports what it saw. No step waits, so that commands can overlap.
+#pragma once
+
+#include "sandbox/warden/exec_io.h"
+#include "sandbox/warden/reaper.h"
+#include "sandbox/warden/scratch_watch.h"
+
+namespace stockade::warden {
+
+class Exec {
+ public:
+  // `box` and `reaper` must outlive it.
+  Exec(const WardenSetup& box, Reaper& reaper, std::shared_ptr<Link> owner, Start start, ExecSetup setup);
+  Exec(const Exec&) = delete;
+  Exec& operator=(const Exec&) = delete;
+
+  // The two halves of a round of polling.
+  void watch(Poll& poll);
+  void advance(const Poll& poll);
+
+  // Whether its last message, a Report or a Fault, has been sent.
+  bool finished() const { return phase_ == Phase::reporting && (owner_->backlog() == 0 || owner_->ended()); }
+
+ private:
+  enum class Phase : uint8_t { prepared, copying_in, running, killing, draining, reporting };
+
+  Evidence& evidence() { return report_.evidence; }
+  Result<void> prepare();
+  Result<void> step(const Poll& poll);
+  Result<void> move_bytes(const Poll& poll);
+  Limit copy_limit() const;
+  Result<void> copy_in(const Poll& poll);
+  void release_program();
+  void supervise(const Poll& poll);
+  bool kill_processes();
+  Result<void> conclude();
+  void fail_with(Error error);
+  void send(const Message& message);
+
+  const WardenSetup* box_;
+  Reaper* reaper_;
+  std::shared_ptr<Link> owner_;
+  Start start_;
+  ExecSetup setup_;
+  ExecIo io_{*owner_, start_};
+  ScratchWatch scratch_{*box_, start_, setup_.program.user.uid};
+  std::optional<Program> program_;
+  std::shared_ptr<const Reaper::Exit> exit_;
+  std::optional<Clocks> clocks_;  // once the program has been released
+  PeerProgress peer_;
+  Phase phase_ = Phase::prepared;
+  bool must_stop_ = true;  // unless the program ended by itself, within its limits
+  std::optional<Error> fault_;
+  Report report_;
+};
+
+}  // namespace stockade::warden

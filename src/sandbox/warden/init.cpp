@@ -1,0 +1,31 @@
+#include "sandbox/warden/init.h"
+
+namespace stockade::warden {
+
+void Init::prepare(std::shared_ptr<Link> owner, Start start, ExecSetup setup) {
+  calls_.set_memory_limit(start.limits.memory);
+  commands_.emplace_back(setup_, reaper_, std::move(owner), std::move(start), std::move(setup));
+}
+
+Result<void> Init::run_once(Poll& poll) {
+  poll.watch(reaper_.fd());
+  calls_.watch(poll);
+  for (Exec& exec : commands_) exec.watch(poll);
+  TRY(poll.wait());
+
+  calls_.answer(poll);
+  if (poll.ready(reaper_.fd())) reaper_.collect();
+  for (Exec& exec : commands_) exec.advance(poll);
+  commands_.remove_if(std::mem_fn(&Exec::finished));
+  return {};
+}
+
+Result<void> Init::run_until_idle() {
+  while (!commands_.empty()) {
+    Poll poll;
+    TRY(run_once(poll));
+  }
+  return {};
+}
+
+}  // namespace stockade::warden
