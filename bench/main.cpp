@@ -13,7 +13,7 @@ constexpr std::array parts{measure_starts,  measure_accuracy,   measure_judging,
 
 Result<bool> measure(std::vector<std::string_view> wanted) {
   if (wanted.empty()) wanted.assign(part_names.begin(), part_names.end());
-  const auto backend = TRY(make_native_backend({}));
+  const auto backend = TRY(native::make_backend({}));
   Goals goals;
   for (const std::string_view name : wanted) {
     const auto* const part = std::ranges::find(part_names, name);

@@ -7,8 +7,8 @@
 
 #include "base/poll.h"
 #include "bench.h"
+#include "formats/json.h"
 #include "formats/json_lines.h"
-#include "formats/json_pointer.h"
 #include "formats/outcome_json.h"
 #include "http/client.h"
 #include "workbench.h"

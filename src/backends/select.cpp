@@ -1,7 +1,7 @@
 #include "backends/select.h"
 
 #include "backends/docker/docker.h"
-#include "backends/kubernetes/kubeconfig.h"
+#include "backends/kubernetes/access.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -13,10 +13,9 @@ namespace {
 Result<http::Endpoint> find_engine(const Config& config) {
   std::string address = config.docker_host.empty() ? own_variable("DOCKER_HOST") : config.docker_host;
   if (address.empty()) address = "unix:///var/run/docker.sock";
-  if (address.starts_with("ssh://")) {
-    return Failure({ErrorKind::unsupported, str("DOCKER_HOST: cannot reach {}, since it takes SSH", address),
-                    "Forward the engine's socket with `ssh -L`, and name that."});
-  }
+  if (address.starts_with("ssh://"))
+    return fail(ErrorKind::unsupported, "DOCKER_HOST: cannot reach {}, since it takes SSH", address)
+        .advise("Forward the engine's socket with `ssh -L`, and name that.");
   http::Endpoint engine = TRY(with_context("DOCKER_HOST", http::parse_endpoint(address)));
   if (!address.starts_with("tcp://")) return engine;
 
@@ -37,16 +36,17 @@ Result<http::Endpoint> find_engine(const Config& config) {
 }
 
 Result<std::unique_ptr<Backend>> make_named(const Options& options, const Config& config, int cancel_fd) {
-  if (options.backend == "native") return make_native_backend(config.native);
+  if (options.backend == "native") return native::make_backend(config.native);
 
   ContainerSettings common{
       .runtime = options.runtime, .state_folder = config.native.state_folder, .cancel_fd = cancel_fd};
   if (config.native.ids_stated || config.native.ids.count != IdRange().count) common.ids = config.native.ids;
-  if (options.backend == "docker") return make_docker_backend({TRY(find_engine(config)), std::move(common)});
+  if (options.backend == "docker") return docker::make_backend({TRY(find_engine(config)), std::move(common)});
 
-  PodSettings pods = config.pods;
+  kubernetes::PodSettings pods = config.pods;
   if (!options.warden_image.empty()) pods.warden_image = options.warden_image;
-  return make_kubernetes_backend({TRY(find_cluster(config.cluster)), std::move(pods), std::move(common)});
+  return kubernetes::make_backend(
+      {TRY(kubernetes::find_cluster(config.cluster)), std::move(pods), std::move(common)});
 }
 
 // An option that the backend would have to ignore is an error.
@@ -56,14 +56,12 @@ Result<void> check_options(const Options& options, const Backend& backend) {
                                    {"runtime", &options.runtime},
                                    {"warden_image", &options.warden_image}}) {
     if (value->empty() || can.runs_images) continue;
-    return Failure(
-        {ErrorKind::unsupported, str("{}: the {} backend runs no container images", key, backend.name()),
-         "Add --backend docker or kubernetes, or unpack the image and name its folder with --rootfs."});
+    return fail(ErrorKind::unsupported, "{}: the {} backend runs no container images", key, backend.name())
+        .advise("Add --backend docker or kubernetes, or unpack the image and name its folder with --rootfs.");
   }
   if (options.rootfs.empty() || options.image.empty() || can.uses_host_files) return {};
-  return Failure({ErrorKind::unsupported,
-                  str("rootfs: the {} backend takes its files from the image", backend.name()),
-                  "Make an image of the folder, and name that with --image."});
+  return fail(ErrorKind::unsupported, "rootfs: the {} backend takes its files from the image", backend.name())
+      .advise("Make an image of the folder, and name that with --image.");
 }
 
 }  // namespace

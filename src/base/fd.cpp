@@ -35,8 +35,7 @@ Result<Fd> duplicate(int fd, int at_least) {
 }
 
 Result<void> make_nonblocking(int fd) {
-  TRY(sys(fcntl(fd, F_SETFL, O_NONBLOCK), "make descriptor {} non-blocking", fd));
-  return {};
+  return sys(fcntl(fd, F_SETFL, O_NONBLOCK), "make descriptor {} non-blocking", fd);
 }
 
 Result<Fd> make_event() { return own(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an event descriptor"); }

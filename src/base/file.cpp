@@ -41,9 +41,12 @@ Result<Fd> descend(int at, std::string_view path, std::optional<mode_t> create) 
 Result<void> make_folders(const std::string& path, mode_t mode) {
   if (is_folder(path)) return {};
   if (parent_of(path) != path) TRY(make_folders(parent_of(path), mode));
-  if (const int made = mkdir(path.c_str(), mode); made != 0 && errno != EEXIST)
-    TRY(sys(made, "make the folder {}", path));
-  return {};
+  return ensure_folder(path, mode);
+}
+
+Result<void> ensure_folder(const std::string& path, mode_t mode) {
+  const int made = mkdir(path.c_str(), mode);
+  return sys(made != 0 && errno == EEXIST ? 0 : made, "make the folder {}", path);
 }
 
 Result<void> make_link(const std::string& target, int at, std::string_view path) {
@@ -53,13 +56,18 @@ Result<void> make_link(const std::string& target, int at, std::string_view path)
   if (made != 0 && errno == EEXIST && unlinkat(folder.get(), leaf.c_str(), 0) == 0) {
     made = symlinkat(target.c_str(), folder.get(), leaf.c_str());
   }
-  TRY(sys(made, "make the link {}", path));
-  return {};
+  return sys(made, "make the link {}", path);
 }
 
 std::optional<struct stat> lstat_at(const std::string& path, int at) {
   struct stat status{};
   if (fstatat(at, path.c_str(), &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) != 0) return std::nullopt;
+  return status;
+}
+
+Result<struct stat> stat_of(const std::string& path) {
+  struct stat status{};
+  TRY(sys(stat(path.c_str(), &status), "look at {}", path));
   return status;
 }
 
@@ -80,9 +88,9 @@ Result<std::string> read_link(const std::string& path, int at) {
   return std::string(target.data(), static_cast<size_t>(size));
 }
 
-Result<std::vector<std::string>> list_folder(int folder) {
+Result<Words> list_folder(int folder) {
   TRY(sys(lseek(folder, 0, SEEK_SET), "list a folder"));
-  std::vector<std::string> entries;
+  Words entries;
   std::array<char, 8192> buffer;
   while (const ssize_t size = TRY(sys(getdents64(folder, buffer.data(), buffer.size()), "list a folder"))) {
     for (const char* record = buffer.data(); record < buffer.data() + size;) {
@@ -127,8 +135,7 @@ Result<void> write_all(int fd, std::string_view bytes) {
 
 Result<void> write_setting(const std::string& path, std::string_view value, int at) {
   const Fd file = TRY(open_file(path, O_WRONLY, at));
-  TRY(sys(write(file.get(), value.data(), value.size()), "write '{}' to {}", value, path));
-  return {};
+  return sys(write(file.get(), value.data(), value.size()), "write '{}' to {}", value, path);
 }
 
 Result<void> create_file(const std::string& path, std::string_view content, int at, mode_t mode) {

@@ -19,6 +19,9 @@ Result<Fd> open_folder(const std::string& path, int at = AT_FDCWD);
 // `create`, the folders that are missing are made with that mode.
 Result<Fd> descend(int at, std::string_view path, std::optional<mode_t> create = std::nullopt);
 
+// It may be there already.
+Result<void> ensure_folder(const std::string& path, mode_t mode);
+
 // As `mkdir -p` does, through links.
 Result<void> make_folders(const std::string& path, mode_t mode);
 
@@ -27,13 +30,14 @@ Result<void> make_link(const std::string& target, int at, std::string_view path)
 
 // What is at `path`, which may be a link; nothing if it cannot be seen.
 std::optional<struct stat> lstat_at(const std::string& path, int at = AT_FDCWD);
-bool is_folder(const std::string& path);  // or a link to one
+Result<struct stat> stat_of(const std::string& path);  // through links
+bool is_folder(const std::string& path);               // or a link to one
 
 Result<std::string> real_path(const std::string& path);
 Result<std::string> read_link(const std::string& path, int at = AT_FDCWD);
 
 // The names in a folder, without "." and "..".
-Result<std::vector<std::string>> list_folder(int folder);
+Result<Words> list_folder(int folder);
 
 constexpr size_t largest_text_file = size_t{1} << 24;
 Result<std::string> read_all(int fd, size_t limit = largest_text_file);

@@ -59,7 +59,7 @@ Result<OwnedFolder> make_locked_folder(int parent) {
 
 std::vector<OwnedFolder> abandoned_folders(int parent) {
   std::vector<OwnedFolder> abandoned;
-  for (std::string& name : list_folder(parent).value_or(std::vector<std::string>())) {
+  for (std::string& name : list_folder(parent).value_or(Words())) {
     if (!has_our_name(name)) continue;
     auto folder = OwnedFolder::take(parent, std::move(name));
     if (!folder) continue;

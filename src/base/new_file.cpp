@@ -31,8 +31,7 @@ Result<void> NewFile::write(std::string_view bytes) {
 Result<void> NewFile::stamp(mode_t mode, Duration since_1970) {
   const timespec time{.tv_sec = since_1970 / 1s, .tv_nsec = (since_1970 % 1s).count()};
   TRY(sys(fchmod(draft_.get(), mode), "set the mode of {}", name_));
-  TRY(sys(futimens(draft_.get(), std::array{time, time}.data()), "set the time of {}", name_));
-  return {};
+  return sys(futimens(draft_.get(), std::array{time, time}.data()), "set the time of {}", name_);
 }
 
 Result<void> NewFile::commit() {

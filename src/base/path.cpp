@@ -39,8 +39,8 @@ bool is_within(std::string_view path, std::string_view folder) {
 }
 
 bool is_plain_name(std::string_view path) {
-  return path.size() < PATH_MAX && path.find('\0') == std::string_view::npos && !path.starts_with('/') &&
-         path != "." && !is_within(path, "..") && path == normal_path(path);
+  return path.size() < PATH_MAX && !mentions(path, '\0') && !path.starts_with('/') && path != "." &&
+         !is_within(path, "..") && path == normal_path(path);
 }
 
 std::string unescape_mount_path(std::string_view field) {

@@ -14,8 +14,7 @@ Result<void> Poll::wait() {
     const timespec timeout{.tv_sec = left / 1s, .tv_nsec = (left % 1s).count()};
     count = ppoll(watched_.data(), watched_.size(), forever ? nullptr : &timeout, nullptr);
   } while (count < 0 && errno == EINTR);
-  TRY(sys(count, "wait for events"));
-  return {};
+  return sys(count, "wait for events");
 }
 
 bool Poll::ready(int fd, short events) const {

@@ -22,7 +22,7 @@ int redirect(posix_spawn_file_actions_t& actions, int from, int to) {
 
 }  // namespace
 
-std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+std::vector<char*> c_strings(const Words& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);
   for (const std::string& each : strings) pointers.push_back(const_cast<char*>(each.c_str()));
@@ -98,11 +98,10 @@ Result<void> reset_signals() {
     syscall(SYS_rt_sigaction, number, default_action.data(), nullptr, sizeof(uint64_t));
   }
   const sigset_t none{};
-  TRY(sys(sigprocmask(SIG_SETMASK, &none, nullptr), "unblock signals"));
-  return {};
+  return sys(sigprocmask(SIG_SETMASK, &none, nullptr), "unblock signals");
 }
 
-void set_variables(std::vector<std::string>& environment, const std::vector<std::string>& variables) {
+void set_variables(Words& environment, const Words& variables) {
   environment.insert(environment.end(), variables.begin(), variables.end());
   std::set<std::string> seen;
   const auto is_replaced = [&](const std::string& variable) {
@@ -116,8 +115,14 @@ Bytes host_memory() {
   return static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * static_cast<Bytes>(sysconf(_SC_PAGESIZE));
 }
 
-std::vector<std::string> own_environment() {
-  std::vector<std::string> variables;
+cpu_set_t allowed_processors() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return allowed;
+}
+
+Words own_environment() {
+  Words variables;
   for (char** each = environ; *each != nullptr; ++each) variables.emplace_back(*each);
   return variables;
 }

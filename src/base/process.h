@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <sched.h>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,8 @@ namespace stockade {
 class Process {
  public:
   struct Command {
-    std::vector<std::string> arguments;  // the first is looked up in PATH unless it has a slash
-    std::vector<std::string> environment;
+    Words arguments;  // the first is looked up in PATH unless it has a slash
+    Words environment;
     int input = -1;  // each of the three is /dev/null unless given
     int output = -1;
     int error = -1;
@@ -67,12 +68,12 @@ Result<pid_t> bare_clone(uint64_t namespaces, int into_cgroup = -1);
 Result<void> reset_signals();
 
 // The null-terminated array that exec takes. It points into `strings`.
-std::vector<char*> c_strings(const std::vector<std::string>& strings);
+std::vector<char*> c_strings(const Words& strings);
 
 // Puts each NAME=VALUE in an environment, in place of any earlier value.
-void set_variables(std::vector<std::string>& environment, const std::vector<std::string>& variables);
+void set_variables(Words& environment, const Words& variables);
 
-std::vector<std::string> own_environment();
+Words own_environment();
 
 // From this process's environment, or "".
 std::string own_variable(const char* name);
@@ -84,6 +85,7 @@ std::vector<std::string_view> fields_of_stat(std::string_view stat);
 bool oom_kills_whole_container();
 
 Bytes host_memory();
+cpu_set_t allowed_processors();  // none, if they cannot be listed
 
 // The folder that holds the running executable.
 Result<std::string> own_folder();

@@ -10,12 +10,32 @@
 
 namespace stockade {
 
+// A base for what others point at, or whose destructor must run only once.
+struct Immovable {
+  Immovable() = default;
+  Immovable(const Immovable&) = delete;
+  Immovable& operator=(const Immovable&) = delete;
+};
+
 template <class T>
 struct [[nodiscard]] Result : tl::expected<T, Error> {
   using tl::expected<T, Error>::expected;
+
+  // Drops the value of a system call.
+  template <std::integral Int>
+    requires std::is_void_v<T>
+  Result(Result<Int> call) : Result(call ? Result() : tl::unexpected(std::move(call.error()))) {}
 };
 
-using Failure = tl::unexpected<Error>;
+struct Failure : tl::unexpected<Error> {
+  explicit Failure(Error error) : unexpected(std::move(error)) {}
+
+  template <class... Args>
+  Failure advise(fmt::format_string<const Args&...> remedy, const Args&... args) && {
+    value().remedy = str(remedy, args...);
+    return std::move(*this);
+  }
+};
 
 template <class... Args>
 Failure fail(ErrorKind kind, fmt::format_string<const Args&...> message, const Args&... args) {
@@ -60,6 +80,12 @@ Result<T> with_kind(ErrorKind kind, Result<T> result, std::string_view remedy = 
     if (!remedy.empty()) result.error().remedy = remedy;
   }
   return result;
+}
+
+// For a failure that is the request's fault.
+template <class T>
+Result<T> as_invalid(Result<T> result) {
+  return with_kind(ErrorKind::invalid_request, std::move(result));
 }
 
 // For a step whose failure changes nothing, or which has nobody left to tell.

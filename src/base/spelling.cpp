@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/result.h"
 #include "base/text.h"
 
 namespace stockade {
@@ -38,6 +39,13 @@ std::optional<std::string_view> closest(std::string_view word, std::span<const s
     }
   }
   return best;
+}
+
+Failure unknown(std::string_view what, std::string_view word, std::span<const std::string_view> choices) {
+  const auto guess = closest(word, choices);
+  return invalid("unknown {} '{}'", what, word)
+      .advise("{}",
+              guess ? str("Did you mean '{}'?", *guess) : str("The choices are {}.", join(choices, ", ")));
 }
 
 }  // namespace stockade

@@ -14,13 +14,11 @@ struct Step {
 inline void (*step_listener)(const Step&) = nullptr;
 
 // Times its own life. `name` must outlive it.
-class StepTimer {
+class StepTimer : Immovable {
  public:
   explicit StepTimer(std::string_view name) : name_(name) {
     if (step_listener != nullptr) start_ = Clock::now();
   }
-  StepTimer(const StepTimer&) = delete;
-  StepTimer& operator=(const StepTimer&) = delete;
   ~StepTimer() {
     if (step_listener != nullptr) step_listener({std::string(name_), Clock::now() - start_});
   }
@@ -29,6 +27,13 @@ class StepTimer {
   std::string_view name_;
   Clock::time_point start_;
 };
+
+// A launcher and a warden have no terminal, so their steps wait here for the next message to the owner.
+inline std::vector<Step> buffered_steps;
+
+inline void buffer_steps() {
+  step_listener = [](const Step& step) { buffered_steps.push_back(step); };
+}
 
 }  // namespace stockade
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <sys/random.h>
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -42,7 +41,7 @@ std::string lowercase(std::string_view text) {
 }
 
 std::string host_and_port(std::string_view host, std::string_view port) {
-  return host.find(':') == std::string_view::npos ? str("{}:{}", host, port) : str("[{}]:{}", host, port);
+  return !mentions(host, ':') ? str("{}:{}", host, port) : str("[{}]:{}", host, port);
 }
 
 std::optional<uint64_t> to_number(std::string_view text) {

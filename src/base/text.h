@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -20,6 +21,12 @@ std::string vstr(fmt::string_view format, fmt::format_args args);
 template <class... Args>
 std::string str(fmt::format_string<const Args&...> format, const Args&... args) {
   return vstr(format, fmt::make_format_args(args...));
+}
+
+inline bool mentions(std::string_view text, auto part) { return text.find(part) != std::string_view::npos; }
+
+bool contains(const auto& range, const auto& value) {
+  return std::ranges::find(range, value) != std::ranges::end(range);
 }
 
 // The pieces between separators. Empty pieces are dropped.

@@ -9,6 +9,10 @@
 namespace stockade {
 
 // A thread, or else the shortage that prevented it.
-Result<std::thread> start_thread(std::function<void()> work);
+inline Result<std::thread> start_thread(std::function<void()> work) try {
+  return std::thread(std::move(work));
+} catch (const std::system_error& error) {
+  return Failure(system_error(error.code().value(), "start a thread"));
+}
 
 }  // namespace stockade

@@ -43,7 +43,7 @@ class TreeWalk {
   struct Level {
     Entry self;
     Fd fd;
-    std::vector<std::string> unseen;
+    Words unseen;
   };
 
   void enter(Entry entry, Result<Fd> folder);

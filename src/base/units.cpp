@@ -22,7 +22,7 @@ constexpr std::array plain_units{Unit{"", 1000}};
 std::optional<uint64_t> scale_of(std::string_view suffix, std::span<const Unit> units) {
   if (suffix.empty()) return units.front().scale;
   for (const Unit& unit : units) {
-    if (std::ranges::count(split(unit.spellings, ','), suffix) > 0) return unit.scale;
+    if (contains(split(unit.spellings, ','), suffix)) return unit.scale;
   }
   return std::nullopt;
 }
@@ -39,7 +39,7 @@ Result<uint64_t> parse_scaled(std::string_view text, std::span<const Unit> units
   const std::string_view whole = number.substr(0, number.find('.'));
   const std::string_view decimals = number.substr(std::min(whole.size() + 1, number.size()));
   const auto scale = scale_of(trim(std::string_view(lower).substr(number.size())), units);
-  if (!scale || whole.size() + decimals.size() == 0 || decimals.find('.') != std::string_view::npos) {
+  if (!scale || whole.size() + decimals.size() == 0 || mentions(decimals, '.')) {
     return Failure({.kind = ErrorKind::invalid_request,
                     .message = lower.starts_with('-') ? str("'{}' is negative", text)
                                                       : str("'{}' is not a {}", text, what),
@@ -90,7 +90,7 @@ Result<std::vector<uint32_t>> parse_cpu_list(std::string_view text) {
       break;
     }
     for (auto cpu = static_cast<uint32_t>(*first); cpu <= *last; ++cpu) {
-      if (std::ranges::count(cpus, cpu) == 0) cpus.push_back(cpu);
+      if (!contains(cpus, cpu)) cpus.push_back(cpu);
     }
   }
   if (cpus.empty()) return invalid("'{}' is not a list of processors, such as 3 or 0,2-3", text);

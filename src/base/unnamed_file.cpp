@@ -35,8 +35,7 @@ Result<void> write_at(int fd, std::string_view bytes, Bytes offset) {
 }
 
 Result<void> seal(int fd) {
-  TRY(sys(fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL), "seal a file"));
-  return {};
+  return sys(fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL), "seal a file");
 }
 
 }  // namespace stockade

@@ -9,9 +9,9 @@
 namespace stockade {
 namespace {
 
-Result<void> check_strings(std::string_view field, const std::vector<std::string>& strings) {
+Result<void> check_strings(std::string_view field, const Words& strings) {
   for (const std::string& each : strings) {
-    if (each.find('\0') != std::string::npos) return invalid("{}: '{}' has a NUL byte", field, each);
+    if (mentions(each, '\0')) return invalid("{}: '{}' has a NUL byte", field, each);
   }
   return {};
 }
@@ -34,9 +34,8 @@ Result<void> check_channels(const Channels& channels) {
   }
   for (const Fetch& fetch : channels.fetches) {
     const auto is_inside = [](const std::string& path) { return is_plain_name(path) || path == "."; };
-    if (!channels.files_out || !is_inside(fetch.name) || !is_inside(fetch.path)) {
+    if (!channels.files_out || !is_inside(fetch.name) || !is_inside(fetch.path))
       return invalid("'{}' cannot be copied out of the workspace", fetch.path);
-    }
   }
   return {};
 }
@@ -57,8 +56,7 @@ Result<std::unique_ptr<BoxHandle>> Box::open(Source* inputs) {
   return backend_->open(spec_, inputs);
 }
 
-Result<void> Box::check(const std::vector<std::string>& command, const Limits& limits,
-                        const Channels& channels) const {
+Result<void> Box::check(const Words& command, const Limits& limits, const Channels& channels) const {
   if (!handle_) return Failure(handle_.error());
   if (running_ > 0 && !spec_.lifetime.commands_share_box())
     return invalid("the box is busy with another run");
@@ -81,7 +79,7 @@ void Box::get_ready(const Limits& limits) {
   ready_for_ = limits;
 }
 
-Exec Box::start(std::vector<std::string> command, const Limits& limits, Channels channels) {
+Exec Box::start(Words command, const Limits& limits, Channels channels) {
   auto client = std::make_unique<ExecClient>(limits, *backend_, spec_);
   if (auto checked = check(command, limits, channels); !checked) {
     client->refuse(std::move(checked.error()));

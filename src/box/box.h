@@ -7,22 +7,19 @@
 
 namespace stockade {
 
-class Box {
+class Box : Immovable {
  public:
   // `inputs` is an archive, which appears read-only at `spec.root.inputs`. If the box cannot be made, every
   // run in it is refused with the reason.
   Box(const Backend& backend, BoxSpec spec, std::unique_ptr<Source> inputs = nullptr);
-  Box(const Box&) = delete;
-  Box& operator=(const Box&) = delete;
 
   // Lets the box get on, between runs, with what the next one needs if it has these limits.
   void get_ready(const Limits& limits);
 
   // Commands may overlap only if they share the box.
-  Exec start(std::vector<std::string> command, const Limits& limits, Channels channels = {});
+  Exec start(Words command, const Limits& limits, Channels channels = {});
 
-  Outcome run(std::vector<std::string> command, const Limits& limits = {}, Channels channels = {},
-              int cancel_fd = -1) {
+  Outcome run(Words command, const Limits& limits = {}, Channels channels = {}, int cancel_fd = -1) {
     return start(std::move(command), limits, std::move(channels)).await(cancel_fd);
   }
 
@@ -43,8 +40,7 @@ class Box {
  private:
   Result<void> end(Result<void> (BoxHandle::*how)());
   Result<std::unique_ptr<BoxHandle>> open(Source* inputs);
-  Result<void> check(const std::vector<std::string>& command, const Limits& limits,
-                     const Channels& channels) const;
+  Result<void> check(const Words& command, const Limits& limits, const Channels& channels) const;
 
   BoxSpec spec_;
   const Backend* backend_;

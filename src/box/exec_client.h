@@ -8,11 +8,9 @@
 
 namespace stockade {
 
-class ExecClient {
+class ExecClient : Immovable {
  public:
   ExecClient(const Limits& limits, const Backend& backend, const BoxSpec& spec);
-  ExecClient(const ExecClient&) = delete;
-  ExecClient& operator=(const ExecClient&) = delete;
   ~ExecClient();
 
   // Exactly one of these two comes first. `running` counts the command from `begin` until it has finished.

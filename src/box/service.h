@@ -28,14 +28,11 @@ class Peer {
   int stop_fd_;
 };
 
-class Service {
+class Service : Immovable {
  public:
   // A handler's failure only closes its connection.
   using Handler = std::function<Result<void>(const Peer&)>;
 
-  Service() = default;
-  Service(const Service&) = delete;
-  Service& operator=(const Service&) = delete;
   ~Service() { stop(); }
 
   // The service must outlive the run that gets the listener.

@@ -10,9 +10,8 @@ Result<void> check_no_setuid(const std::string& source) {
   const auto check = [](const struct stat& status, const std::string& path) -> Result<void> {
     const bool raises = (status.st_mode & S_ISUID) != 0 || (~status.st_mode & (S_ISGID | S_IXGRP)) == 0;
     if (!S_ISREG(status.st_mode) || !raises) return {};
-    return Failure({ErrorKind::invalid_request,
-                    str("rw: the program could rewrite {}, which is setuid or setgid", path),
-                    "Clear the bit, or share a folder without that file."});
+    return invalid("rw: the program could rewrite {}, which is setuid or setgid", path)
+        .advise("Clear the bit, or share a folder without that file.");
   };
   if (const auto top = lstat_at(source)) TRY(check(*top, source));
   const Fd folder = open_folder(source).value_or(Fd());

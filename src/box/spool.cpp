@@ -5,40 +5,6 @@
 #include "base/file.h"
 
 namespace stockade {
-namespace {
-
-class SpoolSink : public Sink {
- public:
-  explicit SpoolSink(Spool& spool) : spool_(&spool) {}
-
-  Result<Moved> write(std::string_view bytes) override {
-    TRY(spool_->append(bytes));
-    return Moved{bytes.size()};
-  }
-
- private:
-  Spool* spool_;
-};
-
-class SpoolSource : public Source {
- public:
-  explicit SpoolSource(const Spool& spool) : spool_(&spool) {}
-
-  Result<Moved> read(std::span<char> into) override {
-    const Moved moved = TRY(spool_->read(offset_, into));
-    offset_ += moved.size;
-    return moved;
-  }
-
- private:
-  const Spool* spool_;
-  Bytes offset_ = 0;
-};
-
-}  // namespace
-
-std::unique_ptr<Sink> Spool::sink() { return std::make_unique<SpoolSink>(*this); }
-std::unique_ptr<Source> Spool::source() const { return std::make_unique<SpoolSource>(*this); }
 
 Result<void> Spool::append(std::string_view bytes) {
   if (!file_.writer && size_ + bytes.size() > most_in_memory_) {

@@ -12,8 +12,8 @@ class Spool {
   explicit Spool(std::string folder, Bytes most_in_memory = 1_MiB)
       : folder_(std::move(folder)), most_in_memory_(most_in_memory) {}
 
-  std::unique_ptr<Sink> sink();
-  std::unique_ptr<Source> source() const;
+  std::unique_ptr<Sink> sink() { return function_sink(std::bind_front(&Spool::append, this)); }
+  std::unique_ptr<Source> source() const { return function_source(std::bind_front(&Spool::read, this)); }
   Bytes size() const { return size_; }
 
   Result<void> append(std::string_view bytes);

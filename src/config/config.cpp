@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "formats/document.h"
 
 namespace stockade {
 namespace {
@@ -21,7 +20,7 @@ Result<uint32_t> parse_id(std::string_view text, uint32_t least) {
 
 Result<void> set(Config& config, std::string_view key, const std::string& value) {
   constexpr uint32_t first_unreserved_id = 1000;
-  NativeSettings& native = config.native;
+  native::Settings& native = config.native;
   if (key == "waive") {
     TRY(add_waiver(value, config.waived, config.network_waived));
   } else if (key == "first_id") {
@@ -52,12 +51,11 @@ Result<void> set_for_platform(Config& config, std::string_view key, const std::s
   return {};
 }
 
-Result<void> read_platform(Config& config, const boost::json::value& table,
-                           std::span<const std::string_view> keys) {
+Result<void> read_platform(Config& config, const Json& table, std::span<const std::string_view> keys) {
   if (!table.is_object()) return invalid("expected a table");
   for (const auto& entry : table.get_object()) {
     const std::string_view key = entry.key();
-    if (std::ranges::count(keys, key) == 0) return unknown("key", key, keys);
+    if (!contains(keys, key)) return unknown("key", key, keys);
     TRY(with_context(
         key, set_for_platform(config, key, TRY(with_context(key, texts_of(entry.value(), false))).front())));
   }
@@ -71,7 +69,7 @@ Result<void> read(const Document& document, Config& config) {
                                       "network_policy", "relay_cpus", "schedule_timeout", "start_timeout");
   for (const auto& entry : document) {
     const std::string_view key = entry.key();
-    if (std::ranges::count(keys, key) == 0) return unknown("key", key, keys);
+    if (!contains(keys, key)) return unknown("key", key, keys);
     if (key == "languages") {
       if (!entry.value().is_object()) return invalid("languages: expected a table for each language");
       config.languages = entry.value().get_object();

@@ -1,7 +1,7 @@
 // What only an operator may set. None of it is needed to start.
 #pragma once
 
-#include "backends/kubernetes/kubeconfig.h"
+#include "backends/kubernetes/access.h"
 #include "backends/kubernetes/kubernetes.h"
 #include "backends/native/native.h"
 #include "config/options.h"
@@ -11,17 +11,17 @@
 namespace stockade {
 
 struct Config {
-  NativeSettings native;
+  native::Settings native;
   std::string docker_host;
-  ClusterChoice cluster;
-  PodSettings pods;
+  kubernetes::ClusterChoice cluster;
+  kubernetes::PodSettings pods;
 
   std::vector<Limit> waived;
   bool network_waived = false;
   StatedLimits ceilings;     // for requests that are not the operator's own
   std::string cache_folder;  // none, if empty
 
-  std::vector<std::string> required_labels;  // of a trial's image
+  Words required_labels;  // of a trial's image
 
   // The [languages] table, which only the commands that need it read, and the file that it is from.
   Document languages;

@@ -56,7 +56,7 @@ Result<Sides> sides_of(std::string_view value) {
 }
 
 Result<std::string> existing(std::string_view folder, std::string_view path) {
-  return with_kind(ErrorKind::invalid_request, real_path(path_from(folder, path)));
+  return as_invalid(real_path(path_from(folder, path)));
 }
 
 Result<std::string> workspace_name(const BoxSpec& spec, std::string_view given) {
@@ -102,7 +102,7 @@ Result<void> add_copy_out(Options& options, std::string_view value, std::string_
 
 Result<void> add_variable(BoxSpec& spec, std::string_view value) {
   if (value.starts_with('=')) return invalid("a variable needs a name before its '='");
-  if (value.find('=') != std::string_view::npos) {
+  if (mentions(value, '=')) {
     spec.environment.variables.emplace_back(value);
   } else if (const char* own = secure_getenv(std::string(value).c_str())) {
     spec.environment.variables.push_back(str("{}={}", value, own));
@@ -125,7 +125,7 @@ Result<void> set_box_option(BoxSpec& spec, std::string_view key, std::string_vie
 }
 
 // `env` may also be a table, and `pin` a list.
-Result<std::vector<std::string>> values_for(const OptionSpec& spec, const boost::json::value& value) {
+Result<Words> values_for(const OptionSpec& spec, const Json& value) {
   if (spec.key == "pin") return std::vector{join(TRY(texts_of(value, true)), ",")};
   return spec.key == "env" ? variables_of(value) : texts_of(value, spec.repeats);
 }
@@ -151,7 +151,7 @@ Result<void> set_option(Options& options, std::string_view key, std::string_view
   if (key == "warden_image") options.warden_image = value;
   if (key == "backend") {
     options.backend = lowercase(value);
-    if (std::ranges::count(backends, options.backend) == 0) return unknown("backend", value, backends);
+    if (!contains(backends, options.backend)) return unknown("backend", value, backends);
   }
   return set_box_option(options.box, key, value, folder);
 }

@@ -1,25 +1,20 @@
 #include "formats/document.h"
 
-#include <boost/json/serialize.hpp>
-
 #include "formats/exact_json.h"
-#include "formats/toml.h"
 
 namespace stockade {
 namespace {
 
-namespace json = boost::json;
-
-Result<std::string> single_text(const json::value& value) {
+Result<std::string> single_text(const Json& value) {
   if (const auto digits = big_integer(value)) return std::string(*digits);
   if (value.is_string()) {
     const std::string_view text = value.get_string();
-    if (text.find('\0') != std::string_view::npos) return invalid("'{}' has a NUL byte", text);
+    if (mentions(text, '\0')) return invalid("'{}' has a NUL byte", text);
     return std::string(text);
   }
   if (value.is_double()) {
     const std::string shortest = str("{}", value.get_double());
-    return shortest.find('e') == std::string::npos ? shortest : str("{:.9f}", value.get_double());
+    return !mentions(shortest, 'e') ? shortest : str("{:.9f}", value.get_double());
   }
   if (value.is_number() || value.is_bool()) return json::serialize(value);
   return invalid("expected a single value, not {}", value.is_null() ? "null" : "a list or a table");
@@ -36,16 +31,16 @@ Result<Document> load_document(const std::string& path) {
   return with_context(path, parse_document(TRY(load_text(path))));
 }
 
-Result<std::vector<std::string>> texts_of(const json::value& value, bool several) {
+Result<Words> texts_of(const Json& value, bool several) {
   if (!several || !value.is_array()) return std::vector{TRY(single_text(value))};
-  std::vector<std::string> texts;
-  for (const json::value& item : value.get_array()) texts.push_back(TRY(single_text(item)));
+  Words texts;
+  for (const Json& item : value.get_array()) texts.push_back(TRY(single_text(item)));
   return texts;
 }
 
-Result<std::vector<std::string>> variables_of(const json::value& value) {
+Result<Words> variables_of(const Json& value) {
   if (!value.is_object()) return texts_of(value, true);
-  std::vector<std::string> variables;
+  Words variables;
   for (const auto& entry : value.get_object()) {
     const std::string_view name = entry.key();
     variables.push_back(str("{}={}", name, TRY(with_context(name, texts_of(entry.value(), false))).front()));
@@ -60,7 +55,7 @@ Result<bool> parse_switch(std::string_view value) {
   return invalid("'{}' is neither on nor off", value);
 }
 
-Result<StatedLimits> read_limits(const json::value& table) {
+Result<StatedLimits> read_limits(const Json& table) {
   if (!table.is_object()) return invalid("expected a table of limits");
   StatedLimits limits;
   for (const auto& entry : table.get_object()) {

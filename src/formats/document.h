@@ -1,34 +1,41 @@
 // Files of settings, in TOML or JSON, as people save them.
 #pragma once
 
-#include <boost/json/object.hpp>
-#include <boost/json/value.hpp>
-
+#include "base/result.h"
 #include "formats/encoding.h"
+#include "formats/json.h"
 #include "policy/limits.h"
 
 namespace stockade {
 
-using Document = boost::json::object;
+using Document = json::object;
 
 // JSON if it starts with a brace, and otherwise TOML.
 Result<Document> parse_document(std::string_view text);
 Result<Document> load_document(const std::string& path);
 
 // A string, number or boolean as it would be typed after a flag; with `several`, a list of them too.
-Result<std::vector<std::string>> texts_of(const boost::json::value& value, bool several);
+Result<Words> texts_of(const Json& value, bool several);
 
 // NAME=VALUE for each entry of a table, or else as `texts_of` has them.
-Result<std::vector<std::string>> variables_of(const boost::json::value& value);
+Result<Words> variables_of(const Json& value);
 
 Result<bool> parse_switch(std::string_view value);
 
-Result<StatedLimits> read_limits(const boost::json::value& table);
+Result<StatedLimits> read_limits(const Json& table);
 
 // As a key or as a flag has it: cpu_time or cpu-time.
 Result<Limit> parse_limit_name(std::string_view word);
 
 // A limit's name, or "network".
 Result<void> add_waiver(std::string_view word, std::vector<Limit>& limits, bool& network);
+
+// TOML in JSON's data model, so that one reader serves both. A `free_table` may hold anything, and is left
+// out.
+Result<Document> parse_toml(std::string_view text, std::string_view free_table = {});
+
+// Null if it is empty.
+enum class RepeatedKeys : uint8_t { refuse, keep_last };
+Result<Json> parse_yaml(const std::string& text, RepeatedKeys repeated = RepeatedKeys::refuse);
 
 }  // namespace stockade

@@ -67,7 +67,7 @@ std::string decode_text(std::string_view file) {
 }
 
 Result<std::string> load_text(const std::string& path, Bytes limit) {
-  return decode_text(TRY(with_kind(ErrorKind::invalid_request, read_file(path, AT_FDCWD, limit))));
+  return decode_text(TRY(as_invalid(read_file(path, AT_FDCWD, limit))));
 }
 
 std::string printable(std::string_view bytes) {

@@ -10,8 +10,6 @@
 namespace stockade {
 namespace {
 
-namespace json = boost::json;
-
 constexpr char big_mark = '\xff';
 constexpr size_t deepest_nesting = 256;
 
@@ -24,7 +22,7 @@ class Builder {
   using Code = json::error_code;
   using Text = json::string_view;
 
-  json::value release() { return stack_.release(); }
+  Json release() { return stack_.release(); }
   const std::optional<std::string>& repeated_key() const { return repeated_; }
 
   bool on_document_begin(Code&) { return stack_.reset(), true; }
@@ -91,7 +89,7 @@ bool is_half(std::string_view text, std::string_view second_digits) {
 
 std::string fix_python_json(std::string_view text, NonNumbers non_numbers) {
   constexpr auto words = names("NaN", "Infinity", "-Infinity");
-  std::string mended;
+  std::string fixed;
   for (bool in_string = false; !text.empty();) {
     size_t size = text.front() == '\\' ? std::min<size_t>(2, text.size()) : 1;
     std::string_view replacement;
@@ -105,13 +103,13 @@ std::string fix_python_json(std::string_view text, NonNumbers non_numbers) {
       size = word->size(), replacement = "null";
     }
     if (text.front() == '"') in_string = !in_string;
-    mended += replacement.empty() ? text.substr(0, size) : replacement;
+    fixed += replacement.empty() ? text.substr(0, size) : replacement;
     text.remove_prefix(size);
   }
-  return mended;
+  return fixed;
 }
 
-Result<json::value> parse_exact(std::string_view text, size_t most_values) {
+Result<Json> parse_exact(std::string_view text, size_t most_values) {
   if (text.size() > most_values && count_values(text) > most_values)
     return invalid("the JSON has more than {} values", most_values);
   json::parse_options options;
@@ -130,13 +128,13 @@ Result<json::value> parse_exact(std::string_view text, size_t most_values) {
   return invalid("line {} is not valid JSON: {}", std::ranges::count(text.substr(0, taken), '\n') + 1, cause);
 }
 
-std::optional<std::string_view> big_integer(const json::value& value) {
+std::optional<std::string_view> big_integer(const Json& value) {
   const json::string* text = value.if_string();
   if (text == nullptr || !text->starts_with(big_mark)) return std::nullopt;
   return std::string_view(*text).substr(1);
 }
 
-std::optional<double> real_of(const json::value& value) {
+std::optional<double> real_of(const Json& value) {
   if (const auto digits = big_integer(value)) return std::strtod(std::string(*digits).c_str(), nullptr);
   if (value.is_number()) return value.to_number<double>();
   return std::nullopt;

@@ -1,27 +1,27 @@
 // JSON with its numbers intact, for values that are given to programs or compared with theirs.
 #pragma once
 
-#include <boost/json/value.hpp>
 #include <optional>
 
 #include "base/result.h"
+#include "formats/json.h"
 
 namespace stockade {
 
 // Boost.JSON rounds fractions loosely, and turns an integer beyond 64 bits into one. Here a fraction is the
 // nearest double, and such an integer keeps its digits. `most_values` bounds its memory; a key counts as one.
-Result<boost::json::value> parse_exact(std::string_view text, size_t most_values = SIZE_MAX);
+Result<Json> parse_exact(std::string_view text, size_t most_values = SIZE_MAX);
 
 // The digits of an integer beyond 64 bits. It is held as a string that no valid text could be.
-std::optional<std::string_view> big_integer(const boost::json::value& value);
+std::optional<std::string_view> big_integer(const Json& value);
 
-inline bool is_text(const boost::json::value& value) { return value.is_string() && !big_integer(value); }
-inline bool is_integer(const boost::json::value& value) {
+inline bool is_text(const Json& value) { return value.is_string() && !big_integer(value); }
+inline bool is_integer(const Json& value) {
   return value.is_int64() || value.is_uint64() || big_integer(value);
 }
 
 // Any kind of number, perhaps rounded.
-std::optional<double> real_of(const boost::json::value& value);
+std::optional<double> real_of(const Json& value);
 
 // Python's json.dumps writes half of a surrogate pair, which becomes U+FFFD, and NaN and Infinity.
 enum class NonNumbers : uint8_t { kept, null };

@@ -8,9 +8,7 @@
 
 namespace stockade {
 
-namespace json = boost::json;
-
-Result<void> check_spelling(const boost::json::object& object, std::span<const std::string_view> known) {
+Result<void> check_spelling(const json::object& object, std::span<const std::string_view> known) {
   for (const auto& entry : object) {
     const std::string_view key = entry.key();
     const auto meant = closest(key, known);
@@ -21,25 +19,24 @@ Result<void> check_spelling(const boost::json::object& object, std::span<const s
   return {};
 }
 
-Result<Fields> Fields::of(const json::value* object, std::span<const std::string_view> known) {
+Result<Fields> Fields::of(const Json* object, std::span<const std::string_view> known) {
   Fields fields;
   if (object == nullptr || object->is_null()) return fields;
   fields.object_ = object->if_object();
   if (fields.object_ == nullptr) return invalid("expected an object with keys such as {}", known.front());
   for (const auto& entry : *fields.object_) {
-    if (std::ranges::count(known, std::string_view(entry.key())) == 0)
-      return unknown("key", entry.key(), known);
+    if (!contains(known, std::string_view(entry.key()))) return unknown("key", entry.key(), known);
   }
   return fields;
 }
 
-const json::value* Fields::operator[](std::string_view key) const {
-  const json::value* value = object_ != nullptr ? object_->if_contains(key) : nullptr;
+const Json* Fields::operator[](std::string_view key) const {
+  const Json* value = object_ != nullptr ? object_->if_contains(key) : nullptr;
   return value != nullptr && !value->is_null() ? value : nullptr;
 }
 
 Result<std::optional<std::string>> Fields::text(std::string_view key) const {
-  const json::value* value = (*this)[key];
+  const Json* value = (*this)[key];
   if (value == nullptr) return std::nullopt;
   if (!is_text(*value)) return invalid("{}: expected a string", key);
   return std::string(value->get_string());
@@ -51,19 +48,16 @@ Result<std::string> Fields::needed_text(std::string_view key) const {
   return std::move(*given);
 }
 
-Result<std::optional<std::vector<std::string>>> Fields::list(std::string_view key) const {
-  const json::value* value = (*this)[key];
+Result<std::optional<Words>> Fields::list(std::string_view key) const {
+  const Json* value = (*this)[key];
   if (value == nullptr) return std::nullopt;
   return TRY(with_context(key, texts_of(*value, true)));
 }
 
-Result<std::vector<std::string>> Fields::words(std::string_view key) const {
-  return TRY(list(key)).value_or(std::vector<std::string>());
-}
+Result<Words> Fields::words(std::string_view key) const { return TRY(list(key)).value_or(Words()); }
 
-Result<void> Fields::each(std::string_view key,
-                          const std::function<Result<void>(const json::value&)>& visit) const {
-  const json::value* value = (*this)[key];
+Result<void> Fields::each(std::string_view key, const std::function<Result<void>(const Json&)>& visit) const {
+  const Json* value = (*this)[key];
   if (value == nullptr) return {};
   if (!value->is_array()) return invalid("{}: expected a list", key);
   for (size_t i = 0; i < value->get_array().size(); ++i)
@@ -80,7 +74,7 @@ Result<std::optional<uint64_t>> Fields::count(std::string_view key, uint64_t mos
 }
 
 Result<std::optional<bool>> Fields::flag(std::string_view key) const {
-  const json::value* value = (*this)[key];
+  const Json* value = (*this)[key];
   if (value == nullptr) return std::nullopt;
   const auto truth = parse_switch(TRY(with_context(key, texts_of(*value, false))).front());
   if (!truth) return invalid("{}: expected true or false", key);
@@ -88,7 +82,7 @@ Result<std::optional<bool>> Fields::flag(std::string_view key) const {
 }
 
 Result<std::optional<double>> Fields::number(std::string_view key) const {
-  const json::value* value = (*this)[key];
+  const Json* value = (*this)[key];
   if (value == nullptr) return std::nullopt;
   const auto number = is_text(*value) ? parse_decimal(value->get_string()) : real_of(*value);
   if (!number) return invalid("{}: expected a number", key);

@@ -1,38 +1,37 @@
 // Reading the fields of an object, with errors that name them. A null field is an absent one.
 #pragma once
 
-#include <boost/json/value.hpp>
 #include <functional>
 #include <optional>
 #include <vector>
 
 #include "base/result.h"
+#include "formats/json.h"
 
 namespace stockade {
 
 // For an object that may have any other keys too: fails at one that is nearly a `known` key which is absent.
-Result<void> check_spelling(const boost::json::object& object, std::span<const std::string_view> known);
+Result<void> check_spelling(const json::object& object, std::span<const std::string_view> known);
 
 class Fields {
  public:
   Fields() = default;
-  explicit Fields(const boost::json::object& object) : object_(&object) {}  // which may have any keys
+  explicit Fields(const json::object& object) : object_(&object) {}  // which may have any keys
 
   // Any key that is not `known` is an error. `object` may be null, and must outlive the result.
-  static Result<Fields> of(const boost::json::value* object, std::span<const std::string_view> known);
+  static Result<Fields> of(const Json* object, std::span<const std::string_view> known);
 
-  const boost::json::value* operator[](std::string_view key) const;
+  const Json* operator[](std::string_view key) const;
 
   Result<std::optional<std::string>> text(std::string_view key) const;
   Result<std::string> needed_text(std::string_view key) const;
 
   // A single text stands for a list of one.
-  Result<std::optional<std::vector<std::string>>> list(std::string_view key) const;
-  Result<std::vector<std::string>> words(std::string_view key) const;  // none, if it is absent
+  Result<std::optional<Words>> list(std::string_view key) const;
+  Result<Words> words(std::string_view key) const;  // none, if it is absent
 
   // Visits each item of a list. An error names the item.
-  Result<void> each(std::string_view key,
-                    const std::function<Result<void>(const boost::json::value&)>& visit) const;
+  Result<void> each(std::string_view key, const std::function<Result<void>(const Json&)>& visit) const;
 
   // These may be written as text too, since in YAML everything is.
   Result<std::optional<bool>> flag(std::string_view key) const;
@@ -41,7 +40,7 @@ class Fields {
   Result<std::optional<uint64_t>> count(std::string_view key, uint64_t most = UINT32_MAX) const;
 
  private:
-  const boost::json::object* object_ = nullptr;
+  const json::object* object_ = nullptr;
 };
 
 }  // namespace stockade

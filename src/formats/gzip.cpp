@@ -42,10 +42,9 @@ Result<void> GzipReader::inflate_into(std::string& text) {
   const int code = inflate(stream_.get(), Z_NO_FLUSH);
   text.resize(text.size() - stream_->avail_out);
   input_.erase(0, input_.size() - stream_->avail_in);
-  if (code != Z_OK && code != Z_STREAM_END) {
+  if (code != Z_OK && code != Z_STREAM_END)
     return invalid("its gzip data is damaged near byte {}: {}", offset_ - input_.size(),
                    stream_->msg != nullptr ? stream_->msg : "unexpected end of file");
-  }
   in_member_ = code == Z_OK;
   if (!in_member_) inflateReset(stream_.get());
   return {};

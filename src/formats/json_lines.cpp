@@ -23,8 +23,7 @@ Result<Fd> rereadable(Fd file, const std::string& spool_folder) {
 
 Result<JsonLines> JsonLines::open(const std::string& path, const std::string& spool_folder) {
   if (is_folder(path)) return invalid("{} is a folder", path);
-  Fd file =
-      TRY(with_kind(ErrorKind::invalid_request, open_file(path == "-" ? "/dev/stdin" : path, O_RDONLY)));
+  Fd file = TRY(as_invalid(open_file(path == "-" ? "/dev/stdin" : path, O_RDONLY)));
   file = TRY(with_context(path, rereadable(std::move(file), spool_folder)));
   JsonLines lines;
   lines.path_ = path;
@@ -40,8 +39,7 @@ Result<std::optional<std::string>> JsonLines::next_line() {
     const size_t had = buffer_.size();
     if (had > longest_line)
       return invalid("{}: line {} is over {}", path_, number_ + 1, format_size(longest_line));
-    TRY(with_kind(ErrorKind::invalid_request,
-                  with_context("cannot read " + path_, reader_.read_into(buffer_))));
+    TRY(as_invalid(with_context("cannot read " + path_, reader_.read_into(buffer_))));
     if (buffer_.size() == had && (had == 0 || whole_lines_only_)) return std::nullopt;
     if (buffer_.size() == had) buffer_ += '\n';
     end = buffer_.find('\n', had);
@@ -55,7 +53,7 @@ Result<std::optional<std::string>> JsonLines::next_line() {
 Result<std::optional<std::string>> JsonLines::next_text() {
   while (auto line = TRY(next_line())) {
     if (number_ == 1 && has_utf16_mark(*line))
-      return Failure({ErrorKind::invalid_request, str("{} is in UTF-16", path_), "Save it as UTF-8."});
+      return invalid("{} is in UTF-16", path_).advise("Save it as UTF-8.");
     if (line->starts_with(byte_order_mark))
       line->erase(0, byte_order_mark.size());  // files are joined with cat
     if (!trim(*line).empty()) return line;
@@ -63,7 +61,7 @@ Result<std::optional<std::string>> JsonLines::next_text() {
   return std::nullopt;
 }
 
-Result<boost::json::object> JsonLines::parse(std::string_view text) const {
+Result<json::object> JsonLines::parse(std::string_view text) const {
   auto value = parse_exact(text);
   if (!value && forgives_python_) value = parse_exact(fix_python_json(text, NonNumbers::null));
   if (!value) {
@@ -74,7 +72,7 @@ Result<boost::json::object> JsonLines::parse(std::string_view text) const {
   return std::move(value->get_object());
 }
 
-Result<std::optional<boost::json::object>> JsonLines::next() {
+Result<std::optional<json::object>> JsonLines::next() {
   const auto text = TRY(next_text());
   if (!text) return std::nullopt;
   return std::optional(TRY(parse(*text)));

@@ -1,13 +1,13 @@
 // A file of JSON Lines as people have them: perhaps gzipped, with a byte order mark, CRLF or blank lines.
 #pragma once
 
-#include <boost/json/object.hpp>
 #include <memory>
 #include <optional>
 
 #include "base/fd.h"
 #include "base/units.h"
 #include "formats/gzip.h"
+#include "formats/json.h"
 
 namespace stockade {
 
@@ -18,7 +18,7 @@ class JsonLines {
 
   // The next line that is not blank, without its end.
   Result<std::optional<std::string>> next_text();
-  Result<std::optional<boost::json::object>> next();
+  Result<std::optional<json::object>> next();
 
   // For a file of our own, whose writer may have been killed in the middle of a line.
   void ignore_torn_end() { whole_lines_only_ = true; }
@@ -32,7 +32,7 @@ class JsonLines {
   std::string place() const { return str("{}: line {}", path_, number_); }
   Bytes end() const { return end_; }
 
-  Result<boost::json::object> parse(std::string_view text) const;
+  Result<json::object> parse(std::string_view text) const;
 
  private:
   Result<std::optional<std::string>> next_line();

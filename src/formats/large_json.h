@@ -8,14 +8,12 @@
 
 namespace stockade {
 
-class LargeJsonLock {
+class LargeJsonLock : Immovable {
  public:
   static constexpr Bytes largest_unlocked = 64_KiB;
 
   // Waits for its turn if a text of this size is large. It should outlive the documents.
   explicit LargeJsonLock(Bytes size);
-  LargeJsonLock(const LargeJsonLock&) = delete;
-  LargeJsonLock& operator=(const LargeJsonLock&) = delete;
   ~LargeJsonLock();
 
  private:

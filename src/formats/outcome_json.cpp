@@ -1,6 +1,5 @@
 #include "formats/outcome_json.h"
 
-#include <boost/json/serialize.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -9,8 +8,6 @@
 
 namespace stockade {
 namespace {
-
-namespace json = boost::json;
 
 json::array names_in(const std::vector<Limit>& limits) {
   json::array array;
@@ -28,7 +25,7 @@ void add_stream(json::object& object, const std::string& key, const std::optiona
 }
 
 // Boost.JSON would write 0.041 as 4.1E-2.
-void append(std::string& line, const json::value& value) {
+void append(std::string& line, const Json& value) {
   std::string_view before;
   if (const auto* object = value.if_object()) {
     line += '{';
@@ -39,7 +36,7 @@ void append(std::string& line, const json::value& value) {
     line += '}';
   } else if (const auto* array = value.if_array()) {
     line += '[';
-    for (const json::value& item : *array) append(line.append(std::exchange(before, ", ")), item);
+    for (const Json& item : *array) append(line.append(std::exchange(before, ", ")), item);
     line += ']';
   } else if (const auto whole = big_integer(value)) {
     line += *whole;
@@ -59,17 +56,17 @@ void append(std::string& line, const json::value& value) {
 
 }  // namespace
 
-json::value json_text(std::string_view bytes) { return json::string(valid_utf8(bytes)); }
+Json json_text(std::string_view bytes) { return json::string(valid_utf8(bytes)); }
 
-json::value text_or_null(std::string_view bytes) { return bytes.empty() ? nullptr : json_text(bytes); }
+Json text_or_null(std::string_view bytes) { return bytes.empty() ? nullptr : json_text(bytes); }
 
-json::array json_texts(const std::vector<std::string>& texts) {
+json::array json_texts(const Words& texts) {
   json::array array;
   for (const std::string& text : texts) array.push_back(json_text(text));
   return array;
 }
 
-json::value to_json(const std::optional<Error>& error) {
+Json to_json(const std::optional<Error>& error) {
   if (!error) return nullptr;
   return json::object{{"kind", name(error->kind)},
                       {"message", json_text(error->message)},
@@ -114,7 +111,7 @@ json::object to_json(const Limits& limits) {
           {"core", limits.core}};
 }
 
-std::string to_line(const json::value& value) {
+std::string to_line(const Json& value) {
   std::string line;
   append(line, value);
   return line + '\n';

@@ -1,4 +1,4 @@
-#include "formats/toml.h"
+#include "formats/document.h"
 
 #define TOML_HEADER_ONLY 1
 #define TOML_EXCEPTIONS 0
@@ -8,30 +8,28 @@
 namespace stockade {
 namespace {
 
-namespace json = boost::json;
-
 constexpr size_t deepest = 32;
 
 Failure too_deep(size_t line) {
   return invalid("line {}: tables and lists are nested more than {} deep", line, deepest);
 }
 
-Result<json::value> convert(const toml::node& node, size_t depth) {
+Result<Json> convert(const toml::node& node, size_t depth) {
   if (depth > deepest) return too_deep(node.source().begin.line);
   if (const auto* table = node.as_table()) {
     json::object object;
     for (const auto& [key, value] : *table) object[key.str()] = TRY(convert(value, depth + 1));
-    return json::value(std::move(object));
+    return Json(std::move(object));
   }
   if (const auto* list = node.as_array()) {
     json::array array;
     for (const toml::node& item : *list) array.push_back(TRY(convert(item, depth + 1)));
-    return json::value(std::move(array));
+    return Json(std::move(array));
   }
-  if (const auto* text = node.as_string()) return json::value(json::string(text->get()));
-  if (const auto* whole = node.as_integer()) return json::value(whole->get());
-  if (const auto* real = node.as_floating_point()) return json::value(real->get());
-  if (const auto* truth = node.as_boolean()) return json::value(truth->get());
+  if (const auto* text = node.as_string()) return Json(json::string(text->get()));
+  if (const auto* whole = node.as_integer()) return Json(whole->get());
+  if (const auto* real = node.as_floating_point()) return Json(real->get());
+  if (const auto* truth = node.as_boolean()) return Json(truth->get());
   return invalid("line {}: no setting takes a date or a time of day", node.source().begin.line);
 }
 

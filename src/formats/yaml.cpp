@@ -1,15 +1,13 @@
-#include "formats/yaml.h"
+// YAML, as JSON in which every scalar is text.
+#include "formats/document.h"
 
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include "base/units.h"
-#include "formats/encoding.h"
 
 namespace stockade {
 namespace {
-
-namespace json = boost::json;
 
 constexpr int deepest_yaml = 32;
 constexpr size_t most_nodes = 100'000;
@@ -23,20 +21,20 @@ struct Spent {
 
 Failure yaml_too_deep() { return invalid("maps and lists are nested more than {} deep", deepest_yaml); }
 
-Result<json::value> from_yaml(const YAML::Node& node, int depth_left, RepeatedKeys repeated, Spent& spent) {
+Result<Json> from_yaml(const YAML::Node& node, int depth_left, RepeatedKeys repeated, Spent& spent) {
   if (depth_left == 0) return yaml_too_deep();
   spent.text += node.Scalar().size();
   if (++spent.nodes > most_nodes || spent.text > most_text)
     return invalid("with its aliases it has more than {} values or {} of text", most_nodes,
                    format_size(most_text));
-  if (node.IsScalar()) return json::value(json::string(valid_utf8(node.Scalar())));
+  if (node.IsScalar()) return Json(json::string(valid_utf8(node.Scalar())));
   if (node.IsSequence()) {
     json::array items;
     for (const YAML::Node& item : node)
       items.push_back(TRY(from_yaml(item, depth_left - 1, repeated, spent)));
-    return json::value(std::move(items));
+    return Json(std::move(items));
   }
-  if (!node.IsMap()) return json::value();
+  if (!node.IsMap()) return Json();
   json::object fields;
   for (const auto& field : node) {
     spent.text += field.first.Scalar().size();
@@ -45,12 +43,12 @@ Result<json::value> from_yaml(const YAML::Node& node, int depth_left, RepeatedKe
                      field.first.Scalar());
     fields[field.first.Scalar()] = TRY(from_yaml(field.second, depth_left - 1, repeated, spent));
   }
-  return json::value(std::move(fields));
+  return Json(std::move(fields));
 }
 
 }  // namespace
 
-Result<json::value> parse_yaml(const std::string& text, RepeatedKeys repeated) {
+Result<Json> parse_yaml(const std::string& text, RepeatedKeys repeated) {
   try {
     Spent spent;
     return from_yaml(YAML::Load(text), deepest_yaml, repeated, spent);

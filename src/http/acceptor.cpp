@@ -22,11 +22,9 @@ size_t most_sessions() {
   return std::min<size_t>(files.rlim_max / 2, 4096);
 }
 
-class SocketAcceptor : public Acceptor {
+class SocketAcceptor : public Acceptor, Immovable {
  public:
   explicit SocketAcceptor(const MemoryLimits& limits) : shared_{.limits = limits} {}
-  SocketAcceptor(const SocketAcceptor&) = delete;
-  SocketAcceptor& operator=(const SocketAcceptor&) = delete;
   ~SocketAcceptor() override {
     if (!path_.empty()) unlink(path_.c_str());
   }

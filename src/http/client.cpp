@@ -42,7 +42,7 @@ bool take_lines(std::string& body, const Request& request) {
 }
 
 // Leaves what came after the answer in `buffer`.
-Result<Response> converse(Connection& connection, const Endpoint& server, const Request& request,
+Result<Response> exchange(Connection& connection, const Endpoint& server, const Request& request,
                           beast::flat_buffer& buffer) {
   TRY(check_headers(request));
   TRY(connection.open(server));
@@ -67,8 +67,8 @@ Result<Response> converse(Connection& connection, const Endpoint& server, const 
   return response_from(parser.release());
 }
 
-struct RawCarrier : Carrier {
-  RawCarrier(const Endpoint& server, const Request& request) : stream(server, request) {}
+struct RawTransport : Transport {
+  RawTransport(const Endpoint& server, const Request& request) : stream(server, request) {}
 
   Connection& connection() override { return stream; }
 
@@ -91,8 +91,8 @@ struct RawCarrier : Carrier {
   beast::flat_buffer buffer;
 };
 
-struct WebSocketCarrier : Carrier {
-  WebSocketCarrier(const Endpoint& server, const Request& request) : lower(server, request) {
+struct WebSocketTransport : Transport {
+  WebSocketTransport(const Endpoint& server, const Request& request) : lower(server, request) {
     stream.binary(true);
     stream.auto_fragment(false);  // Kubernetes takes each frame for a message
     stream.write_buffer_bytes(128_KiB);
@@ -136,16 +136,16 @@ Result<Response> send(const Endpoint& server, const Request& request) {
   return without_throwing([&] {
     Connection connection(server, request);
     beast::flat_buffer buffer;
-    return converse(connection, server, request, buffer);
+    return exchange(connection, server, request, buffer);
   });
 }
 
 Result<Response> open_raw_tunnel(const Endpoint& server, Request request, Tunnel::Framing framing) {
   request.headers.insert({{"Connection", "Upgrade"}, {"Upgrade", "tcp"}});
   return without_throwing([&]() -> Result<Response> {
-    auto carrier = std::make_unique<RawCarrier>(server, request);
-    Response response = TRY(converse(carrier->stream, server, request, carrier->buffer));
-    if (response.status == 101) response.tunnel = TRY(start_tunnel(std::move(carrier), std::move(framing)));
+    auto transport = std::make_unique<RawTransport>(server, request);
+    Response response = TRY(exchange(transport->stream, server, request, transport->buffer));
+    if (response.status == 101) response.tunnel = TRY(start_tunnel(std::move(transport), std::move(framing)));
     return response;
   });
 }
@@ -153,20 +153,20 @@ Result<Response> open_raw_tunnel(const Endpoint& server, Request request, Tunnel
 Result<Response> open_websocket(const Endpoint& server, const Request& request, Tunnel::Framing framing) {
   TRY(check_headers(request));
   return without_throwing([&]() -> Result<Response> {
-    auto carrier = std::make_unique<WebSocketCarrier>(server, request);
-    TRY(carrier->lower.open(server));
+    auto transport = std::make_unique<WebSocketTransport>(server, request);
+    TRY(transport->lower.open(server));
     Answer answer;
-    const auto shaken = carrier->lower.await([&](Handler done) {
-      carrier->stream.async_handshake(answer, host_header(server), server.prefix + request.target,
-                                      std::move(done));
+    const auto shaken = transport->lower.await([&](Handler done) {
+      transport->stream.async_handshake(answer, host_header(server), server.prefix + request.target,
+                                        std::move(done));
     });
     Response response = response_from(std::move(answer));
     if (!shaken)
       return response.status >= 400 ? Result<Response>(std::move(response)) : Failure(shaken.error());
 
     // Pings keep a load balancer from dropping the connection while a quiet program runs.
-    carrier->stream.set_option(beast::websocket::stream_base::timeout{60s, 100s, true});
-    response.tunnel = TRY(start_tunnel(std::move(carrier), std::move(framing)));
+    transport->stream.set_option(beast::websocket::stream_base::timeout{60s, 100s, true});
+    response.tunnel = TRY(start_tunnel(std::move(transport), std::move(framing)));
     return response;
   });
 }

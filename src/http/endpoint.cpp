@@ -13,7 +13,7 @@ Result<Endpoint> parse_endpoint(std::string_view url) {
   const size_t mark = url.find("://");
   const std::string_view scheme = url.substr(0, mark);
   const std::string_view rest = mark == std::string_view::npos ? "" : url.substr(mark + 3);
-  if (rest.empty() || std::ranges::count(names("unix", "http", "https", "tcp"), scheme) == 0)
+  if (rest.empty() || !contains(names("unix", "http", "https", "tcp"), scheme))
     return invalid("'{}' is not a unix://, tcp://, http:// or https:// address", url);
 
   Endpoint endpoint{.url = std::string(url)};

@@ -21,14 +21,12 @@ constexpr Duration longest_head = 10s;
 constexpr Duration longest_idle = 75s;  // above the minute that balancers keep a connection for
 constexpr Duration longest_linger = 5s;
 
-class Session : public Exchange, public std::enable_shared_from_this<Session> {
+class Session : public Exchange, public std::enable_shared_from_this<Session>, Immovable {
  public:
   Session(Socket socket, SharedState& shared)
       : socket_(std::move(socket)), timer_(socket_.get_executor()), shared_(&shared) {
     ++shared_->sessions;
   }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
   ~Session() override {
     end_arrival();
     hold(0);

@@ -6,10 +6,10 @@ namespace stockade::http {
 namespace {
 
 // The two directions never wait for each other.
-class RunningTunnel : public Tunnel {
+class RunningTunnel : public Tunnel, Immovable {
  public:
-  RunningTunnel(std::unique_ptr<Carrier> carrier, Framing framing, std::pair<Fd, Fd> ends)
-      : carrier_(std::move(carrier)),
+  RunningTunnel(std::unique_ptr<Transport> transport, Framing framing, std::pair<Fd, Fd> ends)
+      : transport_(std::move(transport)),
         framing_(std::move(framing)),
         users_end_(std::move(ends.first)),
         own_end_(events(), asio::local::stream_protocol(), ends.second.release()),
@@ -19,28 +19,26 @@ class RunningTunnel : public Tunnel {
     events().restart();
     thread_ = std::jthread([this] { events().run(); });
   }
-  RunningTunnel(const RunningTunnel&) = delete;
-  RunningTunnel& operator=(const RunningTunnel&) = delete;
   ~RunningTunnel() override { events().stop(); }
 
   Fd take_socket() override { return std::move(users_end_); }
 
  private:
-  asio::io_context& events() { return carrier_->connection().events(); }
+  asio::io_context& events() { return transport_->connection().events(); }
 
-  // If the connection has failed, that is learnt by receiving, after the server's last words.
+  // If the connection has failed, that is learnt by receiving, after the server's last bytes.
   void carry_out() {
     own_end_.async_read_some(
         asio::buffer(outgoing_) + framing_.prefix.size(), [this](ErrorCode ended, size_t size) {
-          if (ended) return carrier_->connection().close();
-          carrier_->send({outgoing_.data(), framing_.prefix.size() + size}, [this](ErrorCode failed) {
+          if (ended) return transport_->connection().close();
+          transport_->send({outgoing_.data(), framing_.prefix.size() + size}, [this](ErrorCode failed) {
             if (!failed) carry_out();
           });
         });
   }
 
   void carry_in() {
-    carrier_->receive([this](ErrorCode ended, std::string_view piece) {
+    transport_->receive([this](ErrorCode ended, std::string_view piece) {
       if (ended) {
         shutdown(own_end_.native_handle(), SHUT_RDWR);
         return;
@@ -52,7 +50,7 @@ class RunningTunnel : public Tunnel {
     });
   }
 
-  std::unique_ptr<Carrier> carrier_;
+  std::unique_ptr<Transport> transport_;
   Framing framing_;
   Fd users_end_;
   asio::local::stream_protocol::socket own_end_;
@@ -63,9 +61,9 @@ class RunningTunnel : public Tunnel {
 
 }  // namespace
 
-Result<std::unique_ptr<Tunnel>> start_tunnel(std::unique_ptr<Carrier> carrier, Tunnel::Framing framing) {
+Result<std::unique_ptr<Tunnel>> start_tunnel(std::unique_ptr<Transport> transport, Tunnel::Framing framing) {
   return std::unique_ptr<Tunnel>(
-      std::make_unique<RunningTunnel>(std::move(carrier), std::move(framing), TRY(make_socket_pair())));
+      std::make_unique<RunningTunnel>(std::move(transport), std::move(framing), TRY(make_socket_pair())));
 }
 
 }  // namespace stockade::http

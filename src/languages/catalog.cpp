@@ -9,8 +9,6 @@
 namespace stockade {
 namespace {
 
-namespace json = boost::json;
-
 constexpr auto keys =
     names("like", "title", "aliases", "package_code", "extensions", "detect", "dialect", "source", "entries",
           "compile", "run", "version", "sample", "header", "precompile", "toolchain", "ro", "env",
@@ -52,7 +50,7 @@ Result<void> set_single(Language& language, std::string_view key, const std::str
   return {};
 }
 
-Result<void> set_run_code(Language& language, const json::value& table) {
+Result<void> set_run_code(Language& language, const Json& table) {
   const Fields fields = TRY(Fields::of(&table, names("compile", "precompile", "run")));
   auto& [compile, precompile, run] = language.run_code;
   compile = TRY(fields.list("compile")).value_or(compile);
@@ -61,7 +59,7 @@ Result<void> set_run_code(Language& language, const json::value& table) {
   return {};
 }
 
-Result<void> set_key(Language& language, std::string_view key, const json::value& value) {
+Result<void> set_key(Language& language, std::string_view key, const Json& value) {
   if (list_keys().contains(key)) {
     if (!value.is_array()) return invalid(R"(expected a list, such as ["one", "two"])");
     language.*list_keys().at(key) = TRY(texts_of(value, true));
@@ -76,8 +74,7 @@ Result<void> set_key(Language& language, std::string_view key, const json::value
     }
   } else if (key == "preload") {
     for (const std::string& module : TRY(texts_of(value, true))) {
-      if (module.empty() || module.find('/') != std::string::npos)
-        return invalid("'{}' is not the name of a module", module);
+      if (module.empty() || mentions(module, '/')) return invalid("'{}' is not the name of a module", module);
       language.preload.push_back(module);
     }
   } else if (key == "ro") {
@@ -104,13 +101,13 @@ Result<void> check_whole(Language& language) {
   return {};
 }
 
-Result<void> define(std::vector<Language>& languages, const std::string& name, const json::value& value) {
+Result<void> define(std::vector<Language>& languages, const std::string& name, const Json& value) {
   const json::object* table = value.if_object();
   if (table == nullptr) return invalid("expected a table");
   const auto known = std::ranges::find(languages, name, &Language::name);
   Language language =
       known != languages.end() ? *known : Language{.name = name, .title = name, .package_code = name};
-  if (const json::value* like = table->if_contains("like")) {
+  if (const Json* like = table->if_contains("like")) {
     const std::string model = TRY(with_context("like", texts_of(*like, false))).front();
     const auto found = std::ranges::find(languages, model, &Language::name);
     if (found == languages.end()) return invalid("like: there is no language '{}'", model);
@@ -122,8 +119,7 @@ Result<void> define(std::vector<Language>& languages, const std::string& name, c
   // Whoever replaces a command means it for every route.
   if (table->contains("compile") || table->contains("run")) language.run_code = {};
   for (const auto& entry : *table) {
-    if (std::ranges::count(keys, std::string_view(entry.key())) == 0)
-      return unknown("key", entry.key(), keys);
+    if (!contains(keys, std::string_view(entry.key()))) return unknown("key", entry.key(), keys);
     TRY(with_context(entry.key(), set_key(language, entry.key(), entry.value())));
   }
   TRY(check_whole(language));
@@ -163,7 +159,7 @@ Result<const Language*> Catalog::named(std::string_view word) const {
   const std::string wanted = lowercase(word);
   std::vector<std::string_view> choices;
   for (const Language& language : languages_) {
-    if (language.name == wanted || std::ranges::count(language.aliases, wanted) > 0) return &language;
+    if (language.name == wanted || contains(language.aliases, wanted)) return &language;
     choices.push_back(language.name);
   }
   return unknown("language", word, choices);
@@ -173,7 +169,7 @@ const Language* Catalog::of_file(std::string_view name) const {
   // As it is written first, since .C is C++.
   for (const std::string& extension : {std::string(extension_of(name)), lowercase(extension_of(name))}) {
     for (const Language& language : languages_) {
-      if (language.detect && std::ranges::count(language.extensions, extension) > 0) return &language;
+      if (language.detect && contains(language.extensions, extension)) return &language;
     }
   }
   return nullptr;

@@ -10,7 +10,7 @@ std::string_view number_at(std::string_view text, size_t at) {
 }
 
 bool is_harness_trail(std::string_view line) {
-  return line.find(harness_mark) != std::string_view::npos &&
+  return mentions(line, harness_mark) &&
          (line.starts_with("In file included from ") || trim(line).starts_with("from "));
 }
 
@@ -27,7 +27,7 @@ class Renumberer {
         line.replace(indent, margin.size(), str("{:>{}}", shifted(margin), margin.size()));
       return line;
     }
-    if (indent == 0 && line.find(':') != std::string::npos) in_file_ = false;
+    if (indent == 0 && mentions(line, ':')) in_file_ = false;
     for (const std::string_view separator : {":", "\", line ", ": line "}) {
       const size_t at = line.find(file_ + std::string(separator));
       const size_t number = at + file_.size() + separator.size();
@@ -59,7 +59,7 @@ std::string with_source_line_numbers(std::string_view text, const Sources& sourc
   while (!text.empty()) {
     const std::string line(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
     text.remove_prefix(line.size());
-    if (line.starts_with(str("./{}", harness_mark)) && rewritten.find(" error: ") != std::string::npos) break;
+    if (line.starts_with(str("./{}", harness_mark)) && mentions(rewritten, " error: ")) break;
     if (!is_harness_trail(line)) rewritten += sources.shift > 0 ? renumberer.rewrite(line) : line;
   }
   return rewritten;

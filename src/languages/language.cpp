@@ -97,11 +97,12 @@ Limits with_language_extras(Limits limits, const Language& language) {
 }
 
 Failure missing_toolchain(const Language& language, std::string_view cause) {
-  return Failure({ErrorKind::toolchain_missing,
-                  str("the toolchain for {} is missing or broken: {}", language.title, cause),
-                  str("Install it under /usr (in the image, if there is one), or name its folder as "
-                      "languages.{}.toolchain in the configuration.",
-                      language.name)});
+  return fail(ErrorKind::toolchain_missing, "the toolchain for {} is missing or broken: {}", language.title,
+              cause)
+      .advise(
+          "Install it under /usr (in the image, if there is one), or name its folder as "
+          "languages.{}.toolchain in the configuration.",
+          language.name);
 }
 
 }  // namespace stockade

@@ -69,7 +69,7 @@ Words fill_in(const Words& words, const Placeholders& placeholders);
 // The profile with the commands of /run_code.
 Language for_run_code(Language language);
 
-// `spec` with the toolchain in sight. Its own variables beat the profile's.
+// `spec` with the toolchain in sight. Its own variables override the profile's.
 Result<BoxSpec> with_toolchain(BoxSpec spec, const Language& language, const Limits& limits);
 
 // Nothing for a language that is not kept warm.

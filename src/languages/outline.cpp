@@ -16,7 +16,7 @@ bool is_word_byte(char byte) {
 
 bool is_word(std::string_view token) { return !token.empty() && is_word_byte(token.front()); }
 
-bool is_among(std::string_view token, const auto& words) { return std::ranges::count(words, token) > 0; }
+bool is_among(std::string_view token, const auto& words) { return contains(words, token); }
 
 size_t past(std::string_view text, std::string_view end, size_t from) {
   const size_t found = text.find(end, from);
@@ -131,8 +131,8 @@ bool Outline::defines(std::string_view type) const {
   return std::ranges::count(types, type, &Type::name) > 0;
 }
 
-std::vector<std::string> Outline::owners_of(std::string_view function, bool only_public) const {
-  std::vector<std::string> owners;
+Words Outline::owners_of(std::string_view function, bool only_public) const {
+  Words owners;
   for (const Function& each : functions) {
     if (each.name == function && (each.is_public || !only_public)) owners.push_back(each.owner);
   }

@@ -27,7 +27,7 @@ struct Outline {
   bool defines(std::string_view type) const;
 
   // The types that have such a function, with "" for one outside any.
-  std::vector<std::string> owners_of(std::string_view function, bool only_public = false) const;
+  Words owners_of(std::string_view function, bool only_public = false) const;
 
   std::string qualified(const std::string& type) const {
     return package.empty() ? type : package + '.' + type;

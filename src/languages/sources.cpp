@@ -20,7 +20,7 @@ class FileReader {
 
   Result<void> add(const std::string& path, const std::string& name) {
     const std::string real = TRY(real_path(path));
-    if (!name.empty() && std::ranges::count(*hidden_, real) > 0) return {};
+    if (!name.empty() && contains(*hidden_, real)) return {};
     if (++entries_ > most_files) return invalid("it has more than {} files", most_files);
     const auto status = lstat_at(real);
     if (status && S_ISDIR(status->st_mode)) return add_folder(real, name);
@@ -55,7 +55,7 @@ class FileReader {
 };
 
 bool is_source(const Language& language, std::string_view name) {
-  return std::ranges::count(language.extensions, extension_of(name)) > 0;
+  return contains(language.extensions, extension_of(name));
 }
 
 std::string with_extension(std::string_view name, std::string_view extension) {
@@ -65,7 +65,7 @@ std::string with_extension(std::string_view name, std::string_view extension) {
 // javac wants a public class in a file of its name.
 std::string java_name(const File& file) {
   for (const Outline::Type& type : outline_of(file.content).types) {
-    if (type.is_public && type.name.find('$') == std::string::npos)
+    if (type.is_public && !mentions(type.name, '$'))
       return path_from(parent_of(file.name), type.name + ".java");
   }
   return file.name;
@@ -115,28 +115,24 @@ Result<std::string> java_entry(const Sources& sources, std::string_view asked, s
   if (mains.empty()) return "Main";  // the JVM will say so if there is none
   const auto [first, last] = mains.equal_range(mains.begin()->first);
   if (!own.empty() || first->second == std::prev(last)->second) return first->second;
-  return Failure({ErrorKind::invalid_request,
-                  str("both {} and {} have a main method", first->second, std::prev(last)->second),
-                  "Name one with --entry."});
+  return invalid("both {} and {} have a main method", first->second, std::prev(last)->second)
+      .advise("Name one with --entry.");
 }
 
 Result<std::string> file_entry(const Sources& sources, std::string_view asked, std::string_view likely) {
   const Language& language = *sources.language;
-  const auto has = [&](std::string_view name) { return std::ranges::count(sources.units, name) > 0; };
+  const auto has = [&](std::string_view name) { return contains(sources.units, name); };
   if (has(normal_path(asked))) return normal_path(asked);
   if (!asked.empty()) return invalid("entry: there is no source named {}", asked);
   if (const auto usual = std::ranges::find_if(language.entries, has); usual != language.entries.end())
     return *usual;
   if (has(likely)) return std::string(likely);
-  const auto mentions_entry = [](const std::string& word) {
-    return word.find("{entry}") != std::string::npos;
-  };
+  const auto mentions_entry = [](const std::string& word) { return mentions(word, "{entry}"); };
   const bool needed = std::ranges::any_of(language.run, mentions_entry) ||
                       std::ranges::any_of(language.compile, mentions_entry);
   if (sources.units.size() == 1 || !needed) return sources.units.front();
-  return Failure({ErrorKind::invalid_request,
-                  str("it is not clear which file to start: {}", join(sources.units, ", ")),
-                  str("Call it {}, or name it with --entry.", language.source)});
+  return invalid("it is not clear which file to start: {}", join(sources.units, ", "))
+      .advise("Call it {}, or name it with --entry.", language.source);
 }
 
 }  // namespace
@@ -148,7 +144,7 @@ void Sources::put(File file) {
 
 Result<std::vector<File>> read_files(const std::string& path, Links links, const Words& hidden) {
   FileReader reader(links, hidden);
-  TRY(with_context(path, with_kind(ErrorKind::invalid_request, reader.add(normal_path(path), ""))));
+  TRY(with_context(path, as_invalid(reader.add(normal_path(path), ""))));
   std::vector<File> files = reader.take();
   if (files.empty()) return invalid("{} has no files", path);
   return files;
@@ -160,21 +156,18 @@ Result<const Language*> detect_language(const std::vector<File>& files, const Ca
     const Language* language = catalog.of_file(file.name);
     if (language == nullptr) continue;
     const std::string_view first_line = std::string_view(file.content).substr(0, file.content.find('\n'));
-    if (first_line.starts_with("#!") && first_line.find("python2") != std::string_view::npos) {
+    if (first_line.starts_with("#!") && mentions(first_line, "python2")) {
       if (const auto old = catalog.named("python2")) return *old;
       return fail(ErrorKind::unsupported, "language: {} is Python 2, which has no profile", file.name);
     }
-    if (found != nullptr && found != language) {
-      return Failure({ErrorKind::invalid_request,
-                      str("language: there are files in both {} and {}", found->title, language->title),
-                      "Name one with --language."});
-    }
+    if (found != nullptr && found != language)
+      return invalid("language: there are files in both {} and {}", found->title, language->title)
+          .advise("Name one with --language.");
     found = language;
   }
   if (found != nullptr) return found;
-  return Failure({ErrorKind::unsupported,
-                  str("language: no profile has the extension of {}", files.front().name),
-                  "Name one with --language; `stockade languages` lists them."});
+  return fail(ErrorKind::unsupported, "language: no profile has the extension of {}", files.front().name)
+      .advise("Name one with --language; `stockade languages` lists them.");
 }
 
 void name_as_source(std::vector<File>& files, const Language& language) {
@@ -227,7 +220,7 @@ Result<void> choose_entry(Sources& sources, std::string_view asked, std::string_
 
 std::string normalize_text(std::string_view saved) {
   std::string tidy = without_returns(decode_text(saved));
-  if (tidy.find('\n') == std::string::npos) std::ranges::replace(tidy, '\r', '\n');
+  if (!mentions(tidy, '\n')) std::ranges::replace(tidy, '\r', '\n');
   return tidy.empty() || tidy.ends_with('\n') ? tidy : tidy + '\n';
 }
 

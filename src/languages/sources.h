@@ -34,7 +34,7 @@ Result<const Language*> detect_language(const std::vector<File>& files, const Ca
 // A program of one file is a source, whatever it is called.
 void name_as_source(std::vector<File>& files, const Language& language);
 
-// Mends how the sources were saved: their encoding, line ends and names.
+// Fixes how the sources were saved: their encoding, line ends and names.
 Sources normalize_sources(const Language& language, std::vector<File> files);
 
 // For a program of one source.

@@ -9,15 +9,15 @@ std::optional<Quota> Root::quota() const {
   return empty != nullptr ? empty->quota : std::nullopt;
 }
 
-std::vector<std::string> Root::scratch_folders() const {
-  std::vector<std::string> folders = other_scratch;
+Words Root::scratch_folders() const {
+  Words folders = other_scratch;
   folders.insert(folders.begin(), workspace);
   return folders;
 }
 
-std::vector<std::string> variables_for(const BoxSpec& spec, uint64_t threads) {
+Words variables_for(const BoxSpec& spec, uint64_t threads) {
   if (!spec.environment.has_defaults) return spec.environment.variables;
-  std::vector<std::string> variables{
+  Words variables{
       str("PATH={}", default_path),
       "HOME=" + spec.home(),
       "LANG=C.UTF-8",

@@ -45,7 +45,7 @@ struct RootFolder {
 
 struct Image {
   std::string name;
-  std::vector<std::string> required_labels;  // NAME or NAME=VALUE
+  Words required_labels;  // NAME or NAME=VALUE
 };
 
 // For a caller that lays out the whole root itself. The box has no system folders, /etc or scratch.
@@ -61,21 +61,24 @@ using System = std::variant<HostSystem, RootFolder, Image, EmptyRoot>;
 enum class Scratch : uint8_t { memory, disk };
 constexpr auto names_of(Scratch) { return names("memory", "disk"); }
 
+// A function, because GCC 12 crashes on this list as the default of a nested member.
+inline Words usual_scratch() { return {"/tmp", "/dev/shm", "/var/tmp"}; }
+
 struct Root {
   System system;
   std::vector<Mount> mounts;
-  std::vector<std::string> hidden;  // real host paths to leave out, even from a folder that the box sees
+  Words hidden;  // real host paths to leave out, even from a folder that the box sees
   Scratch scratch = Scratch::memory;
   std::string workspace = "/box";  // a scratch folder; files are copied into and out of it
-  std::vector<std::string> other_scratch = {"/tmp", "/dev/shm", "/var/tmp"};
-  std::string inputs = "/input";         // where the box's read-only inputs appear, if it has any
-  std::vector<std::string> more_inputs;  // where the inputs' folders "0", "1" and so on appear too
-  bool shows_warden = false;             // as a program, at the path that it has in a container
+  Words other_scratch = usual_scratch();
+  std::string inputs = "/input";  // where the box's read-only inputs appear, if it has any
+  Words more_inputs;              // where the inputs' folders "0", "1" and so on appear too
+  bool shows_warden = false;      // as a program, at the path that it has in a container
 
   const Image* image() const { return std::get_if<Image>(&system); }
   std::optional<Quota> quota() const;
   bool has_writable_mount() const { return std::ranges::any_of(mounts, &Mount::writable); }
-  std::vector<std::string> scratch_folders() const;  // the workspace first
+  Words scratch_folders() const;  // the workspace first
 };
 
 // A box with a role has a user and a group of its own, or is refused. Boxes of different roles never have the
@@ -131,17 +134,17 @@ struct Syscalls {
 // cannot do that, and for any other command, the program starts as usual.
 struct WarmPython {
   std::string command;
-  std::vector<std::string> modules;  // to import first. A path is one of the inputs, which must be our own
-  uint64_t threads = 1;              // as `threads_for` gives for the commands
+  Words modules;         // to import first. A path is one of the inputs, which must be our own
+  uint64_t threads = 1;  // as `threads_for` gives for the commands
   Bytes largest_stack = 4_GiB;
 };
 
 // What each command starts with.
 struct Environment {
-  std::vector<std::string> variables;  // NAME=VALUE; the last of a name wins
-  bool has_defaults = true;            // those variables are over Stockade's own, and PATH is searched
-  std::string workdir;                 // the workspace, if empty
-  std::string home;                    // the workspace, if empty
+  Words variables;           // NAME=VALUE; the last of a name wins
+  bool has_defaults = true;  // those variables are over Stockade's own, and PATH is searched
+  std::string workdir;       // the workspace, if empty
+  std::string home;          // the workspace, if empty
   std::string first_in_path;
   std::optional<WarmPython> warm;
 };
@@ -184,6 +187,6 @@ inline uint64_t threads_for(const Limits& limits) {
 }
 
 // The program's whole environment.
-std::vector<std::string> variables_for(const BoxSpec& spec, uint64_t threads);
+Words variables_for(const BoxSpec& spec, uint64_t threads);
 
 }  // namespace stockade

@@ -8,8 +8,7 @@ namespace {
 std::optional<std::string> usual_form(int family, const std::string& address) {
   in6_addr bytes{};
   std::array<char, INET6_ADDRSTRLEN> text{};
-  if (address.find('\0') != std::string::npos || inet_pton(family, address.c_str(), &bytes) != 1)
-    return std::nullopt;
+  if (mentions(address, '\0') || inet_pton(family, address.c_str(), &bytes) != 1) return std::nullopt;
   return inet_ntop(family, &bytes, text.data(), text.size());
 }
 
@@ -19,7 +18,7 @@ Result<std::string> parse_host(std::string_view text) {
   }
   if (text.ends_with('.')) text.remove_suffix(1);
   std::string host = lowercase(text);
-  if (host.find('*') != std::string::npos) return invalid("'{}' is a pattern: name each host", text);
+  if (mentions(host, '*')) return invalid("'{}' is a pattern: name each host", text);
   constexpr size_t longest_name = 253;
   const bool plain = host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") == std::string::npos;
   if (!plain || host.empty() || host.size() > longest_name || join(split(host, '.'), ".") != host)
@@ -34,7 +33,7 @@ bool HostPort::is_address() const { return usual_form(AF_INET, host) || usual_fo
 std::string HostPort::text() const { return host_and_port(host, std::to_string(port)); }
 
 Result<HostPort> parse_host_port(std::string_view text, std::optional<uint16_t> usual) {
-  if (text.find('/') != std::string_view::npos)
+  if (mentions(text, '/'))
     return invalid("'{}' is a URL: write HOST:PORT, such as api.example.com:443", text);
   const size_t colon = text.ends_with(']') ? std::string_view::npos : text.rfind(':');
   std::string host = TRY(parse_host(text.substr(0, colon)));

@@ -102,10 +102,9 @@ Result<void> StatedLimits::within(const StatedLimits& ceilings) const {
   for (const Limit limit : every<Limit>()) {
     const uint64_t value = (*this)[limit].value_or(0);
     const uint64_t ceiling = ceilings[limit].value_or(UINT64_MAX);
-    if (value > ceiling) {
+    if (value > ceiling)
       return invalid("{}: {} is above the ceiling of {}", name(limit), show(limit, value),
                      show(limit, ceiling));
-    }
   }
   return {};
 }

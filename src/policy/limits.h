@@ -26,9 +26,7 @@ constexpr auto names_of(Limit) {
                "open_files", "core");
 }
 
-inline bool includes(const std::vector<Limit>& limits, Limit limit) {
-  return std::ranges::count(limits, limit) > 0;
-}
+inline bool includes(const std::vector<Limit>& limits, Limit limit) { return contains(limits, limit); }
 
 struct Limits {
   Duration cpu_time = 10s;

@@ -49,7 +49,7 @@ struct Outcome {
   std::optional<std::string> standard_output;  // raw bytes, where the stream was captured
   std::optional<std::string> standard_error;
   bool truncated = false;
-  std::vector<std::string> not_copied;  // asked for from the workspace, but missing or not a plain file
+  Words not_copied;  // asked for from the workspace, but missing or not a plain file
 
   Blame blame() const;
   bool retryable() const { return error && error->retryable(); }

@@ -39,8 +39,8 @@ struct ContainerPlan {
   bool own_uid = true;  // no process outside the box has it, so RLIMIT_NPROC counts the box alone
 
   std::string workspace;
-  std::vector<std::string> scratch_folders;  // but for those that a mount covers
-  std::vector<std::string> shared_folders;
+  Words scratch_folders;  // but for those that a mount covers
+  Words shared_folders;
   Scratch scratch = Scratch::memory;
   bool has_loopback = false;
   bool has_inputs = false;

@@ -12,36 +12,32 @@
 namespace stockade {
 namespace {
 
-class TextSource : public Source {
+class FunctionSource : public Source {
  public:
-  explicit TextSource(std::string text) : text_(std::move(text)) {}
+  explicit FunctionSource(ReadAt read) : read_(std::move(read)) {}
 
   Result<Moved> read(std::span<char> into) override {
-    const size_t size = text_.copy(into.data(), into.size(), offset_);
-    offset_ += size;
-    return Moved{size, offset_ == text_.size()};
+    const Moved moved = TRY(read_(offset_, into));
+    offset_ += moved.size;
+    return moved;
   }
 
  private:
-  std::string text_;
-  size_t offset_ = 0;
+  ReadAt read_;
+  uint64_t offset_ = 0;
 };
 
-class TextSink : public Sink {
+class FunctionSink : public Sink {
  public:
-  TextSink(std::string& text, size_t limit) : text_(&text), limit_(limit) {}
+  explicit FunctionSink(std::function<Result<void>(std::string_view)> write) : write_(std::move(write)) {}
 
   Result<Moved> write(std::string_view bytes) override {
-    if (text_->size() + bytes.size() > limit_) {
-      return fail(ErrorKind::protocol_violation, "the box sent more than {}", format_size(limit_));
-    }
-    text_->append(bytes);
+    TRY(write_(bytes));
     return Moved{bytes.size()};
   }
 
  private:
-  std::string* text_;
-  size_t limit_;
+  std::function<Result<void>(std::string_view)> write_;
 };
 
 bool can_block(int fd) {
@@ -122,12 +118,29 @@ class SocketSink : public FdSink {
 
 }  // namespace
 
+std::unique_ptr<Source> function_source(ReadAt read) {
+  return std::make_unique<FunctionSource>(std::move(read));
+}
+std::unique_ptr<Sink> function_sink(std::function<Result<void>(std::string_view)> write) {
+  return std::make_unique<FunctionSink>(std::move(write));
+}
+
 std::unique_ptr<Source> text_source(std::string text) {
-  return std::make_unique<TextSource>(std::move(text));
+  return function_source([text = std::move(text)](uint64_t offset, std::span<char> into) {
+    const size_t size = text.copy(into.data(), into.size(), offset);
+    return Moved{size, offset + size == text.size()};
+  });
 }
+
 std::unique_ptr<Sink> text_sink(std::string& text, size_t limit) {
-  return std::make_unique<TextSink>(text, limit);
+  return function_sink([&text, limit](std::string_view bytes) -> Result<void> {
+    if (text.size() + bytes.size() > limit)
+      return fail(ErrorKind::protocol_violation, "the box sent more than {}", format_size(limit));
+    text += bytes;
+    return {};
+  });
 }
+
 std::unique_ptr<Source> fd_source(Fd fd) { return std::make_unique<FdSource>(std::move(fd)); }
 std::unique_ptr<Sink> fd_sink(Fd fd) { return std::make_unique<FdSink>(std::move(fd)); }
 

@@ -1,6 +1,7 @@
 // The two ends of a flow of bytes. Neither ever waits for another process.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "base/fd.h"
@@ -36,6 +37,11 @@ class Sink {
   virtual int fd() const { return -1; }
   virtual bool passable() const { return false; }
 };
+
+// Ends that are always ready. A source's function is given the number of bytes that it has already read.
+using ReadAt = std::function<Result<Moved>(uint64_t offset, std::span<char> into)>;
+std::unique_ptr<Source> function_source(ReadAt read);
+std::unique_ptr<Sink> function_sink(std::function<Result<void>(std::string_view)> write);
 
 std::unique_ptr<Source> text_source(std::string text);
 

@@ -94,10 +94,9 @@ void append_frame(std::string& bytes, const Message& message) {
 Result<std::optional<Message>> take_frame(std::string_view& bytes) {
   if (bytes.size() < sizeof(Header)) return std::nullopt;
   const auto header = Reader(bytes).get<Header>();
-  if (header.version != protocol_version) {
+  if (header.version != protocol_version)
     return fail(ErrorKind::protocol_violation, "the other side speaks protocol {}, not {}", header.version,
                 protocol_version);
-  }
   if (header.size > largest_frame)
     return fail(ErrorKind::protocol_violation, "a frame of {} bytes is too large", header.size);
   if (bytes.size() < sizeof(Header) + header.size) return std::nullopt;

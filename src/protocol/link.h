@@ -20,7 +20,7 @@ class Link {
   bool has_unread() const { return consumed_ < incoming_.size(); }
   size_t backlog() const { return outgoing_.size(); }
 
-  // Queues a message. If the peer is gone, that is learnt by reading, after its last words.
+  // Queues a message. If the peer is gone, that is learnt by reading, after its last message.
   void send(const Message& message);
 
   // Sends at once. With descriptors, nothing may be queued.

@@ -106,8 +106,8 @@ struct Pairing {
 };
 
 struct Start {
-  std::vector<std::string> command;
-  std::vector<std::string> environment;
+  Words command;
+  Words environment;
   std::string workspace;
   std::string workdir;
   Limits limits;
@@ -117,10 +117,10 @@ struct Start {
   std::vector<Address> listeners;
   bool copies_in = false;
   std::vector<Fetch> fetches;
-  Bytes fetch_limit = 0;                    // a file that would take them past this is left out
-  std::vector<std::string> shared_folders;  // writable, and not scratch
-  std::string files_root;                   // where the names of the files in and out start
-  Fidelity fidelity = Fidelity::contents;   // of the files out
+  Bytes fetch_limit = 0;                   // a file that would take them past this is left out
+  Words shared_folders;                    // writable, and not scratch
+  std::string files_root;                  // where the names of the files in and out start
+  Fidelity fidelity = Fidelity::contents;  // of the files out
   std::string first_in_path;
   bool searches_path = true;
   std::optional<Quota> quota;  // on the shared folders
@@ -159,7 +159,7 @@ struct Ended {};
 
 struct Report {
   Evidence evidence;
-  std::vector<std::string> not_copied;
+  Words not_copied;
 };
 
 struct Data {

@@ -13,17 +13,17 @@ struct ReplyHeader {
 
 }  // namespace
 
-std::string encode_call(const std::vector<std::string>& words) {
+std::string encode_call(const Words& words) {
   std::string bytes;
   for (const std::string& word : words) bytes.append(word).push_back('\0');
   return bytes;
 }
 
-Result<std::vector<std::string>> decode_call(std::string_view bytes) {
+Result<Words> decode_call(std::string_view bytes) {
   if (bytes.size() > largest_call)
     return invalid("the arguments take more than {}", format_size(largest_call));
   if (!bytes.ends_with('\0')) return invalid("this is not a call");
-  std::vector<std::string> words;
+  Words words;
   for (; !bytes.empty(); bytes.remove_prefix(words.back().size() + 1))
     words.emplace_back(bytes.substr(0, bytes.find('\0')));
   return words;

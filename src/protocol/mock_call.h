@@ -24,8 +24,8 @@ struct Reply {
   std::string error;
 };
 
-std::string encode_call(const std::vector<std::string>& words);
-Result<std::vector<std::string>> decode_call(std::string_view bytes);  // at least the tool's name
+std::string encode_call(const Words& words);
+Result<Words> decode_call(std::string_view bytes);  // at least the tool's name
 
 std::string encode_reply(const Reply& reply);
 Result<Reply> decode_reply(std::string_view bytes);

@@ -69,7 +69,7 @@ struct NativePlan {
   NetworkMode network = NetworkMode::none;
 
   std::vector<Node> root;  // parents first
-  std::vector<std::string> scratch_folders;
+  Words scratch_folders;
   std::vector<Node> over_scratch;  // mounted anew for each run, because scratch and file systems are
   std::string inputs;              // a folder of `root` for the owner to fill, or empty
 

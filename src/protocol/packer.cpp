@@ -6,7 +6,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "protocol/archive.h"
 
 namespace stockade {
 
@@ -95,8 +94,7 @@ Result<void> Packer::begin_item() {
 Result<void> Packer::pass_over(const std::string& path, Result<void> attempt) {
   if (attempt) return {};
   if (skipped_ == nullptr || attempt.error().retryable()) {
-    return with_kind(ErrorKind::invalid_request,
-                     with_context(str("cannot copy {}", path), std::move(attempt)));
+    return as_invalid(with_context(str("cannot copy {}", path), std::move(attempt)));
   }
   if (walk_) walk_->skip();
   if (fidelity_ == Fidelity::whole && attempt.error().code == ENOENT) return {};  // nothing was lost

@@ -18,8 +18,7 @@ class Packer : public Source {
 
   // For what a program left in `workspace`. No link is followed, and whatever is not a readable
   // file or folder, or would take the total past `budget`, is left out and named in `skipped`.
-  Packer(Fd workspace, Bytes budget, std::vector<std::string>& skipped,
-         Fidelity fidelity = Fidelity::contents)
+  Packer(Fd workspace, Bytes budget, Words& skipped, Fidelity fidelity = Fidelity::contents)
       : workspace_(std::move(workspace)), budget_(budget), skipped_(&skipped), fidelity_(fidelity) {}
 
   // A folder named "." gives its contents alone.
@@ -50,7 +49,7 @@ class Packer : public Source {
 
   Fd workspace_;
   Bytes budget_ = UINT64_MAX;
-  std::vector<std::string>* skipped_ = nullptr;
+  Words* skipped_ = nullptr;
   Fidelity fidelity_;
 
   std::deque<Item> items_;

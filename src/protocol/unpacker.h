@@ -26,7 +26,7 @@ class Unpacker : public Sink {
 
     // If given, an entry that cannot be put in its place is named here and passed over. Its maker chose its
     // name and kind, and must not be able to cause an error by them.
-    std::vector<std::string>* refused = nullptr;
+    Words* refused = nullptr;
   };
 
   Unpacker(std::vector<Destination> destinations, Rules rules)

@@ -72,7 +72,7 @@ Result<Fd> begin_connect(int family, const SocketAddress& address) {
 
 std::optional<IpAddress> IpAddress::parse(const std::string& text) {
   IpAddress address;
-  const std::string as_v6 = text.find(':') == std::string::npos ? "::ffff:" + text : text;
+  const std::string as_v6 = !mentions(text, ':') ? "::ffff:" + text : text;
   if (inet_pton(AF_INET6, as_v6.c_str(), address.bytes_.data()) != 1) return std::nullopt;
   return address;
 }

@@ -16,15 +16,15 @@ std::vector<ConnectionRecord> NetworkLog::records() const {
   return records_;
 }
 
-void NetworkLog::add_to(boost::json::object& object) const {
+void NetworkLog::add_to(json::object& object) const {
   const std::scoped_lock lock(mutex_);
-  boost::json::array& entries = object["network"].emplace_array();
+  json::array& entries = object["network"].emplace_array();
   for (const ConnectionRecord& record : records_) {
-    boost::json::object entry{{"host", record.server.host},
-                              {"port", record.server.port},
-                              {"allowed", record.allowed()},
-                              {"reason", name(record.decision)},
-                              {"error", text_or_null(record.error)}};
+    json::object entry{{"host", record.server.host},
+                       {"port", record.server.port},
+                       {"allowed", record.allowed()},
+                       {"reason", name(record.decision)},
+                       {"error", text_or_null(record.error)}};
     if (!record.step.empty()) entry["step"] = json_text(record.step);
     entries.push_back(std::move(entry));
   }

@@ -1,9 +1,9 @@
 // Every connection that a proxy let through or denied.
 #pragma once
 
-#include <boost/json/object.hpp>
 #include <mutex>
 
+#include "formats/json.h"
 #include "policy/host_port.h"
 
 namespace stockade {
@@ -29,7 +29,7 @@ class NetworkLog {
   std::vector<ConnectionRecord> records() const;
 
   // As `network` and `network_omitted`.
-  void add_to(boost::json::object& object) const;
+  void add_to(json::object& object) const;
 
  private:
   mutable std::mutex mutex_;

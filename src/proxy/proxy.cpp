@@ -115,7 +115,7 @@ void Proxy::prepare(BoxSpec& spec) const {
       spec.network.aliases.push_back({forward.server.host, dotted(forward.address)});
     }
   }
-  std::vector<std::string> variables;
+  Words variables;
   for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"})
     variables.push_back(str("{}=http://{}:{}", name, dotted(proxy_address), proxy_port));
   // Where the list speaks of the host's loopback, so may the program, and a denial there must be seen.

@@ -32,7 +32,7 @@ class Proxy {
     uint32_t address = 0;
   };
 
-  bool is_listed(const HostPort& server) const { return std::ranges::count(listed_, server) > 0; }
+  bool is_listed(const HostPort& server) const { return contains(listed_, server); }
   void note(const ConnectionRecord& record);
   Result<Peer> dial(ConnectionRecord& record, int stop_fd) const;
   Result<Peer> open(const HostPort& server, int stop_fd);

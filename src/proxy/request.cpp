@@ -16,8 +16,8 @@ std::string head_for_server(const Head& head, std::string_view authority, std::s
           resource.starts_with('/') ? "" : "/", resource, head.version() % 10, authority,
           head.count(upgrade) > 0 ? "upgrade" : "close");
   for (const auto& line : head) {
-    if (std::ranges::count(std::array{host, connection, keep_alive, proxy_connection, proxy_authorization},
-                           line.name()) == 0)
+    if (!contains(std::array{host, connection, keep_alive, proxy_connection, proxy_authorization},
+                  line.name()))
       text += str("{}: {}\r\n", std::string_view(line.name_string()), std::string_view(line.value()));
   }
   return text + "\r\n";

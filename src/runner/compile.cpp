@@ -3,7 +3,6 @@
 #include "formats/sha256.h"
 #include "languages/diagnostics.h"
 #include "protocol/encode.h"
-#include "runner/precompiled_header.h"
 #include "runner/toolchain.h"
 
 namespace stockade {

@@ -3,6 +3,7 @@
 
 #include "box/spool.h"
 #include "languages/sources.h"
+#include "runner/context.h"
 #include "runner/run.h"
 
 namespace stockade {
@@ -56,5 +57,9 @@ struct CompiledRun {
 Result<CompiledRun> compile_and_run(const Context& context, Sources sources, std::vector<File> files,
                                     const StatedLimits& for_compiler, const Limits& limits,
                                     Channels channels);
+
+// From the cache, where it is put the first time. Nothing if the sources have no use for one, or if there can
+// be none just now: they will only compile more slowly.
+std::optional<DiskCache::Folder> precompiled_header(const Context& context, const Sources& sources);
 
 }  // namespace stockade

@@ -72,14 +72,13 @@ Result<void> add_folder(int entries, const CacheKind& kind, const std::string& n
   TRY(fill(folder.get()));
   TRY(open_to_all(folder.get()));
   TRY(sys(fchmod(folder.get(), 0755), "let boxes read it"));
-  TRY(sys(renameat(entries, draft, entries, name.c_str()), "keep it"));
-  return {};
+  return sys(renameat(entries, draft, entries, name.c_str()), "keep it");
 }
 
 }  // namespace
 
 std::string DiskCache::path_of(const CacheKind& kind) const {
-  return folder_.empty() ? "" : path_from(real_path(folder_).value_or(folder_), kind.folder);
+  return path_from(real_path(folder_).value_or(folder_), kind.folder);
 }
 
 Result<Fd> DiskCache::open_kind(const CacheKind& kind) const {

@@ -11,7 +11,7 @@
 namespace stockade {
 
 template <class Value>
-class ParallelMap {
+class ParallelMap : Immovable {
  public:
   using Task = std::function<Value(size_t thread)>;
 
@@ -33,8 +33,6 @@ class ParallelMap {
       threads_.push_back(std::move(*thread));
     }
   }
-  ParallelMap(const ParallelMap&) = delete;
-  ParallelMap& operator=(const ParallelMap&) = delete;
 
   // Waits for the tasks that have started.
   ~ParallelMap() {

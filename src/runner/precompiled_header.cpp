@@ -1,4 +1,5 @@
-#include "runner/precompiled_header.h"
+// Precompiled headers. Each is made from the profile's own text, in a box that no submission has been in.
+#include "runner/compile.h"
 
 #include "protocol/encode.h"
 #include "protocol/unpacker.h"

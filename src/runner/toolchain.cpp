@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "box/excerpt.h"
+#include "formats/outcome_json.h"
 #include "protocol/encode.h"
 
 namespace stockade {
@@ -101,6 +102,19 @@ Result<void> check_toolchain(const Context& context, const Language& language) {
   if (outcome.status != Status::ok) return missing_toolchain(language, first_words(outcome));
   context.cache.write(cached_toolchains, key, "");
   return {};
+}
+
+Result<json::object> inventory_entry(const Context& context, const Language& language) {
+  const auto version = ask_version(context, language);
+  if (!version && version.error().kind != ErrorKind::toolchain_missing) return Failure(version.error());
+  return json::object{{"name", json_text(language.name)},
+                      {"title", json_text(language.title)},
+                      {"installed", version.has_value()},
+                      {"version", version ? json_text(*version) : nullptr},
+                      {"reason", version ? nullptr : json_text(version.error().describe())},
+                      {"aliases", json_texts(language.aliases)},
+                      {"extensions", json_texts(language.extensions)},
+                      {"function_calls", language.dialect != Dialect::none}};
 }
 
 }  // namespace stockade

@@ -1,7 +1,10 @@
 // Runs a language's own commands, each in a box that sees nothing but the files that it is given.
 #pragma once
 
+#include "formats/json.h"
+#include "languages/language.h"
 #include "languages/sources.h"
+#include "runner/context.h"
 #include "runner/run.h"
 
 namespace stockade {
@@ -25,5 +28,8 @@ Result<std::string> toolchain_key(const Context& context, const Language& langua
 // Fails unless the language's own sample compiles, or did so a moment ago. A compiler that is there may still
 // lack its assembler, its linker or its headers.
 Result<void> check_toolchain(const Context& context, const Language& language);
+
+// Asks the toolchain for its version, in a box. That it is missing is no failure.
+Result<json::object> inventory_entry(const Context& context, const Language& language);
 
 }  // namespace stockade

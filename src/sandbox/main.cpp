@@ -11,7 +11,7 @@
 #include "sandbox/launcher/launcher.h"
 #include "sandbox/mock_client.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 void set_up() {
@@ -21,15 +21,14 @@ void set_up() {
 }
 
 // For a warm launcher. The room below a main stack is fixed at the exec, so a fork can only ever have less.
-Result<void> start_interpreter(Bytes stack, const std::vector<std::string>& command) {
+Result<void> start_interpreter(Bytes stack, const Words& command) {
   rlimit limit{};
   getrlimit(RLIMIT_STACK, &limit);
   limit.rlim_cur = std::min(stack, limit.rlim_max);
   TRY(sys(setrlimit(RLIMIT_STACK, &limit), "limit the stack"));
   TRY(sys(chdir("/"), "leave the working directory"));
   TRY(reset_signals());
-  TRY(sys(execvp(command.front().c_str(), c_strings(command).data()), "run {}", command.front()));
-  return {};
+  return sys(execvp(command.front().c_str(), c_strings(command).data()), "run {}", command.front());
 }
 
 // The owner hears of a failure on the link, so nothing is left to print.
@@ -72,14 +71,14 @@ Result<void> run_role(std::string_view role, std::span<const std::string> argume
                              {arguments.begin() + 1, arguments.end()});
   if (role == "container") return run_container();
   if (role == "pod") return run_pod();
-  if (role == "furnish") return prepare_pod(arguments);
+  if (role == "prepare") return prepare_pod(arguments);
   if (role == "wait") return wait_for_warden();
   if (role == "relay" && !arguments.empty()) return run_relay(to_number(arguments.front()).value_or(0));
   if (role == "idle") return {};  // for a run that only copies files, in an image that may have no program
   return invalid("stockade-warden is a part of stockade. Run `stockade --help`.");
 }
 
-Result<int> dispatch(std::string_view role, std::vector<std::string> arguments) {
+Result<int> dispatch(std::string_view role, Words arguments) {
   if (role.starts_with(mock_role) && !arguments.empty()) {
     arguments.front() = role.substr(mock_role.size());  // in place of the script's path
     return with_context(arguments.front(), call_mock(arguments));
@@ -89,10 +88,11 @@ Result<int> dispatch(std::string_view role, std::vector<std::string> arguments) 
 }
 
 }  // namespace
-}  // namespace stockade
+}  // namespace stockade::sandbox
 
 int main(int argc, char** argv) {
-  const auto code = stockade::dispatch(argc > 1 ? argv[1] : "", {argv + std::min(argc, 2), argv + argc});
+  const auto code =
+      stockade::sandbox::dispatch(argc > 1 ? argv[1] : "", {argv + std::min(argc, 2), argv + argc});
   if (!code) best_effort(stockade::write_all(STDERR_FILENO, code.error().message + "\n"));
   return code.value_or(2);
 }

@@ -7,9 +7,9 @@
 #include "base/file.h"
 #include "protocol/mock_call.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
-Result<int> call_mock(const std::vector<std::string>& words) {
+Result<int> call_mock(const Words& words) {
   const std::string call = encode_call(words);
   TRY(decode_call(call));
   const Fd service = TRY(own(socket(AF_UNIX, SOCK_STREAM, 0), "make a socket"));
@@ -25,4 +25,4 @@ Result<int> call_mock(const std::vector<std::string>& words) {
   return reply.exit_code;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -5,9 +5,9 @@
 
 #include "base/result.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // `words` are the tool's name and its arguments. Prints the answer, and returns its exit code.
-Result<int> call_mock(const std::vector<std::string>& words);
+Result<int> call_mock(const Words& words);
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

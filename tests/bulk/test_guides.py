@@ -3,9 +3,10 @@
 import json
 import os
 import re
+import socket
 import subprocess
 
-from support import BUILD, PROJECT, Test, needs
+from support import BUILD, PROJECT, STOCKADE, Test, needs
 
 
 class Guides(Test):
@@ -21,6 +22,32 @@ class Guides(Test):
                               capture_output=True)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         return done.stdout
+
+    def walk_through(self, page, *changes):
+        """Its `bash` blocks, some of which fail on purpose, must print the last line of each `text` block."""
+        text = (PROJECT / "docs" / page).read_text()
+        script = "".join(re.findall(r"```bash\n(.*?)```", text, re.DOTALL))
+        for old, new in (("/tmp/", f"{self.folder}/"), ("build/stockade", STOCKADE), *changes):
+            script = script.replace(old, new)
+        done = subprocess.run(["bash", "-c", script], cwd=PROJECT, text=True, timeout=500,
+                              env={"PATH": "/usr/bin:/bin", "HOME": str(self.folder)},
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        endings = re.findall(r"```text\n.*?([^\n]*)\n```", text, re.DOTALL)
+        self.assertGreater(len(endings), 2)
+        for line in endings:
+            self.assertIn(line, done.stdout)
+
+    def test_first_judge(self):
+        self.walk_through("first-judge.md")
+
+    def test_first_score(self):
+        with socket.create_server(("127.0.0.1", 0)) as unused:
+            address = f"127.0.0.1:{unused.getsockname()[1]}"
+        self.walk_through("first-score.md", ("127.0.0.1:8080", address), (" serve ", f" serve --listen {address} "))
+
+    def test_first_trial(self):
+        needs(os.geteuid() == 0, "root")
+        self.walk_through("first-trial.md")
 
     def test_no_page_is_left_out(self):
         pages = {path.stem for path in (PROJECT / "docs").glob("*.md") if "```sh\n" in path.read_text()}

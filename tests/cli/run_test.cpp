@@ -13,6 +13,13 @@ TEST_F(RunCommand, PassesTheThreeStreamsThrough) {
   EXPECT_THAT(sh("stockade run -- $PROBE print-every-byte | cmp - <($PROBE print-every-byte)"), Prints(""));
 }
 
+TEST_F(RunCommand, VerboseLogsTheStepsOfEveryProcessWithTheirTimes) {
+  const Printed printed = sh("stockade run --verbose -- echo out");
+  EXPECT_THAT(printed, Prints("out\n"));
+  for (const char* process : {"owner", "launcher", "warden", "program"})
+    EXPECT_THAT(printed.err, testing::ContainsRegex(str("[0-9]\\.[0-9]+ ms  {}: ", process)));
+}
+
 TEST_F(RunCommand, ExitsAsTimeoutAndEnvDo) {
   EXPECT_EQ(sh("stockade run -- $PROBE exit 7").code, 7);
   EXPECT_EQ(sh("stockade run -- $PROBE raise 11").code, 139);

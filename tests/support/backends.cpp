@@ -31,7 +31,7 @@ std::string flags_for(const std::string& name) {
 }
 
 std::unique_ptr<Backend> backend_named(const std::string& name) {
-  if (is_native(name)) return must(make_native_backend({.pass_descriptors = name != "streamed"}));
+  if (is_native(name)) return must(native::make_backend({.pass_descriptors = name != "streamed"}));
   Options options;
   must(set_option(options, "backend", name == "gvisor" ? "docker" : name));
   if (name == "gvisor") options.runtime = "runsc";

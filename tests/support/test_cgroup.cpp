@@ -45,7 +45,7 @@ void impose(const TestCgroup::Caps& caps, const std::string& folder) {
 TestCgroup::TestCgroup(Caps caps) {
   backend();  // on cgroup v2, this gets the process a group in which it may make others
   const std::string name = "test-" + random_name();
-  for (const CgroupMount& mount : own_cgroup_mounts()) {
+  for (const native::CgroupMount& mount : native::own_cgroup_mounts()) {
     if (!mount.unified && !mount.has("memory") && !mount.has("pids") && !mount.has("cpu")) continue;
     const std::string own = mount.folder_of(mount.own_group);
     std::string folder = path_from(base_name(own) == leaf ? parent_of(own) : own, name);

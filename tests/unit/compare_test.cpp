@@ -19,10 +19,11 @@ class Trickle : public Source {
   std::unique_ptr<Source> whole_;
 };
 
-std::string difference(const std::string& expected, const std::string& got, const Comparison& rules = {}) {
+std::string difference(const std::string& expected, const std::string& got,
+                       const judge::Comparison& rules = {}) {
   using Opened = Result<std::unique_ptr<Source>>;
-  return must(compare_texts([&]() -> Opened { return text_source(expected); },
-                            [&]() -> Opened { return std::make_unique<Trickle>(got); }, rules))
+  return must(judge::compare_texts([&]() -> Opened { return text_source(expected); },
+                                   [&]() -> Opened { return std::make_unique<Trickle>(got); }, rules))
       .value_or("");
 }
 
@@ -55,7 +56,7 @@ TEST(CompareTexts, LongTokensAndLongBlanks) {
 }
 
 TEST(CompareTexts, EitherToleranceIsEnoughAndOnlyForDecimals) {
-  const Comparison rules{.absolute_tolerance = 0.01, .relative_tolerance = 0.001};
+  const judge::Comparison rules{.absolute_tolerance = 0.01, .relative_tolerance = 0.001};
   EXPECT_EQ(difference("0 1000 5 word", "-.009 1.0009E3 +5. word", rules), "");
   for (const char* got : {"16.02", "nan", "inf", "0x10", "16,0", "16e", "1e999"})
     EXPECT_NE(difference("16", got, rules), "") << got;
@@ -63,8 +64,8 @@ TEST(CompareTexts, EitherToleranceIsEnoughAndOnlyForDecimals) {
 }
 
 TEST(CompareValues, NumbersAreEqualByValueAndNothingElseIs) {
-  const auto differ = [](const char* expected, const char* got, const Comparison& rules = {}) {
-    return compare_values(must(parse_exact(expected)), must(parse_exact(got)), rules).value_or("");
+  const auto differ = [](const char* expected, const char* got, const judge::Comparison& rules = {}) {
+    return judge::compare_values(must(parse_exact(expected)), must(parse_exact(got)), rules).value_or("");
   };
   EXPECT_EQ(differ("[2, 0.5]", "[2.0, 5e-1]"), "");
   EXPECT_EQ(differ(R"({"a": [1, 2]})", R"({"a": [1]})"), R"(at ["a"]: expected 2 items, got 1)");
@@ -93,7 +94,7 @@ TEST(CaseData, LineEndsAreMendedAcrossReadsButBinaryIsNot) {
   const Folder folder;
   const auto read = [&](const std::string& saved) {
     std::string text;
-    must(transfer(*must(CaseData::of_file(folder.write("case", saved), saved.size()).open()),
+    must(transfer(*must(judge::CaseData::of_file(folder.write("case", saved), saved.size()).open()),
                   *text_sink(text, 1_MiB)));
     return text;
   };

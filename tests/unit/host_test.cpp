@@ -7,7 +7,7 @@ namespace stockade::test {
 namespace {
 
 TEST(CgroupMounts, ContainerSeesOnlyItsOwnPartOfAJointHierarchy) {
-  const auto mounts = parse_cgroup_mounts(
+  const auto mounts = native::parse_cgroup_mounts(
       "3:cpu,cpuacct:/docker/abc/job\n",
       "35 30 0:31 /docker/abc /sys/fs/cgroup/cpu\\040acct rw shared:9 - cgroup cgroup rw,cpu,cpuacct\n");
   ASSERT_THAT(mounts, testing::SizeIs(1));
@@ -18,8 +18,8 @@ TEST(CgroupMounts, ContainerSeesOnlyItsOwnPartOfAJointHierarchy) {
 
 std::vector<std::string> warnings_about(const Folder& root) {
   std::vector<std::string> names;
-  for (const Finding& finding : check_steadiness(root.path())) {
-    if (finding.health == Health::warning && !finding.remedy.empty()) names.push_back(finding.name);
+  for (const doctor::Finding& finding : doctor::check_steadiness(root.path())) {
+    if (finding.health == doctor::Health::warning && !finding.remedy.empty()) names.push_back(finding.name);
   }
   return names;
 }

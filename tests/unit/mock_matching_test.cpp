@@ -14,26 +14,26 @@ std::vector<std::string> argv_of(std::string_view line) {
   return {words.begin(), words.end()};
 }
 
-Result<Fixture> fixture_of(std::initializer_list<std::string_view> lines,
-                           std::string_view mode = "normalized", boost::json::object more = {}) {
+Result<trial::Fixture> fixture_of(std::initializer_list<std::string_view> lines,
+                                  std::string_view mode = "normalized", boost::json::object more = {}) {
   boost::json::array& responses = more["responses"].emplace_array();
   for (const std::string_view line : lines) {
     const auto argv = argv_of(line);
     responses.push_back(
         boost::json::object{{"argv", boost::json::array(argv.begin(), argv.end())}, {"match_mode", mode}});
   }
-  return Fixture::read(more);
+  return trial::Fixture::read(more);
 }
 
 TEST(MockMatching, ExactTakesOnlyTheSameWords) {
-  const Fixture fixture = must(fixture_of({"deploy --env prod"}, "exact"));
+  const trial::Fixture fixture = must(fixture_of({"deploy --env prod"}, "exact"));
   EXPECT_EQ(fixture.match(argv_of("deploy --env prod")), 0);
   for (const char* line : {"deploy --env=prod", "--env prod deploy", "deploy", "deploy --env prod --json"})
     EXPECT_EQ(fixture.match(argv_of(line)), std::nullopt) << line;
 }
 
 TEST(MockMatching, NormalizedForgivesSpellingAndNothingElse) {
-  const Fixture fixture = must(fixture_of({"copy a b --from dev --to prod --force --offset -5"}));
+  const trial::Fixture fixture = must(fixture_of({"copy a b --from dev --to prod --force --offset -5"}));
   for (const char* line : {"--force copy --to=prod a --from dev --offset=-5 b",
                            "--json copy a b --output table --from dev --to prod --offset -5 --force -o=yaml",
                            "--from dev --to prod --offset -5 --force -- copy a b"})
@@ -51,7 +51,7 @@ TEST(MockMatching, NormalizedForgivesSpellingAndNothingElse) {
 }
 
 TEST(MockMatching, FixtureCanNameSwitchesAndFlagsToIgnore) {
-  const Fixture fixture = must(fixture_of(
+  const trial::Fixture fixture = must(fixture_of(
       {"rm --force web"}, "normalized",
       boost::json::parse(R"({"switches": ["--force"], "ignore_flags": ["--profile"]})").as_object()));
   EXPECT_EQ(fixture.match(argv_of("--profile me rm web --force")), 0);
@@ -84,12 +84,12 @@ RC_GTEST_PROP(MockMatching, FlagsMayMoveButNoWordMayChange, (uint32_t seed)) {
     for (const auto& group : groups) argv.insert(argv.end(), group.begin(), group.end());
     return argv;
   };
-  const NormalForm form = normalize(spell(), {});
+  const trial::NormalForm form = trial::normalize(spell(), {});
   std::vector<std::string> other = spell();
-  RC_ASSERT(normalize(other, {}) == form);
+  RC_ASSERT(trial::normalize(other, {}) == form);
   RC_PRE(!other.empty());
   other.at(random() % other.size()) += 'x';
-  RC_ASSERT(normalize(other, {}) != form);
+  RC_ASSERT(trial::normalize(other, {}) != form);
 }
 
 TEST(MockCalls, SurviveTheirEncodingAndRefuseWhatIsNotOne) {

@@ -1,6 +1,6 @@
 // What the container backends read before they reach any platform.
 #include "backends/container/ownership.h"
-#include "backends/kubernetes/kubeconfig.h"
+#include "backends/kubernetes/access.h"
 #include "formats/encoding.h"
 #include "support/host.h"
 
@@ -45,7 +45,8 @@ TEST(Kubeconfig, MistakesAreNamed) {
             "clusters: [{{name: c, cluster: {{server: 'https://x', {}}}}}]\n"
             "users: [{{name: u, user: {{{}}}}}]",
             cluster, user);
-    return find_cluster({.kubeconfig = folder.write("config", text), .context = std::move(context)});
+    return kubernetes::find_cluster(
+        {.kubeconfig = folder.write("config", text), .context = std::move(context)});
   };
   EXPECT_EQ(must(read("", "tokenFile: t")).token_file, folder / "t");
   EXPECT_THAT(refusal(read("", "", "b")), HasSubstr("no context 'b'"));
@@ -54,7 +55,8 @@ TEST(Kubeconfig, MistakesAreNamed) {
   EXPECT_THAT(refusal(read("proxy-url: 'http://p'", "")), HasSubstr("proxy-url"));
   EXPECT_THAT(refusal(read("", "as: root")), HasSubstr("as is not supported"));
   EXPECT_THAT(refusal(read("]", "")), HasSubstr("line 3"));
-  EXPECT_THAT(refusal(find_cluster({.kubeconfig = folder / "absent"})), HasSubstr("No such file"));
+  EXPECT_THAT(refusal(kubernetes::find_cluster({.kubeconfig = folder / "absent"})),
+              HasSubstr("No such file"));
 }
 
 }  // namespace

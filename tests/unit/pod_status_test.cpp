@@ -7,7 +7,7 @@ namespace stockade::test {
 namespace {
 
 std::string_view kind_for(const std::string& status) {
-  const auto error = why_it_cannot_start(json_in(str(R"({{"status": {}}})", status)));
+  const auto error = kubernetes::why_it_cannot_start(json_in(str(R"({{"status": {}}})", status)));
   return error ? name(error->kind) : "wait";
 }
 

@@ -6,7 +6,8 @@ namespace stockade::test {
 namespace {
 
 TEST(ProtectedPaths, PatternsMatchWholeNamesAndAllBeneath) {
-  const Protection protection({"data", "src/**/*_test.go", "*.lock", "!data/mine", "!pkg/conftest.py"});
+  const trial::Protection protection(
+      {"data", "src/**/*_test.go", "*.lock", "!data/mine", "!pkg/conftest.py"});
   for (const char* path : {"data", "data/a/b", "src/a_test.go", "src/x/y/a_test.go", "a.lock", ".lock",
                            "conftest.py", "a/b/conftest.py"})
     EXPECT_TRUE(protection.covers(path)) << path;

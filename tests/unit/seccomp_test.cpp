@@ -4,8 +4,7 @@
 
 #include <cstring>
 
-#include "box/seccomp/compile.h"
-#include "box/seccomp/ranges.h"
+#include "box/seccomp/profile.h"
 #include "support/checks.h"
 
 namespace stockade::test {

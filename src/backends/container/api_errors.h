@@ -2,16 +2,12 @@
 #pragma once
 
 #include "base/result.h"
-#include "formats/json_pointer.h"
+#include "formats/json.h"
 
 namespace stockade {
 
 // The `message` of an answer that is JSON, or else the start of the answer.
 std::string message_in(std::string_view answer);
-
-inline bool mentions(std::string_view text, std::string_view words) {
-  return text.find(words) != std::string_view::npos;
-}
 
 // Why a runtime could not start a container. It tells the cause only in words, but no program has run yet
 // that could have chosen them.

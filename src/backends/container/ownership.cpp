@@ -28,7 +28,7 @@ std::string birth_of(std::string_view pid) {
 
 }  // namespace
 
-boost::json::object box_labels() {
+json::object box_labels() {
   return {{"app.kubernetes.io/managed-by", "stockade"},
           {owner_label, str("{}_{}_{}", this_machine(), getpid(), birth_of("self"))}};
 }

@@ -1,16 +1,15 @@
 // The labels on all that Stockade makes on a platform, and how they show that an owner has died.
 #pragma once
 
-#include <boost/json/object.hpp>
-
 #include "base/units.h"
+#include "formats/json.h"
 
 namespace stockade {
 
 // Its value names a machine and a process there.
 constexpr std::string_view owner_label = "stockade.owner";
 
-boost::json::object box_labels();
+json::object box_labels();
 
 // A name for a new container.
 std::string new_box_name();

@@ -24,7 +24,7 @@ constexpr std::string_view first_open_port = "net.ipv4.ip_unprivileged_port_star
 
 // The folders on the way from a scratch folder to the inputs that are mounted in it, parents first. A runtime
 // would make them as root, and the program could not write there.
-std::vector<std::string> ways_to_inputs(const BoxSpec& spec, const std::string& scratch_folder);
+Words ways_to_inputs(const BoxSpec& spec, const std::string& scratch_folder);
 
 // Destroying it removes it.
 class Container {
@@ -55,11 +55,14 @@ class Platform {
   // Refuses, by name, what it cannot do.
   virtual Result<void> admit(const BoxSpec& spec) const = 0;
 
-  // It may change what the charter says of the container, before the warden is told.
+  // It may change what the plan says of the container, before the warden is told.
   virtual Result<std::unique_ptr<Container>> start(const BoxSpec& spec, ContainerPlan& plan) const = 0;
 
   // Removes what dead owners have left.
   virtual void sweep() const = 0;
 };
+
+std::unique_ptr<Backend> make_container_backend(std::unique_ptr<Platform> platform,
+                                                ContainerSettings settings);
 
 }  // namespace stockade

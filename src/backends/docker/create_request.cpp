@@ -8,11 +8,11 @@
 #include "policy/evidence.h"
 #include "protocol/native_plan.h"
 
-namespace stockade {
+namespace stockade::docker {
 namespace {
 
-using boost::json::array;
-using boost::json::object;
+using json::array;
+using json::object;
 
 // The warden sets the program's own by system call, and can only lower them. These bind the warden too, so
 // they leave room for what it holds, copies in and relays.
@@ -81,7 +81,7 @@ class Volumes {
 
   array mounts;
   object tmpfs;
-  std::vector<std::string> made;
+  Words made;
   array to_fill;
   std::vector<TarEntry> filling;
 
@@ -117,7 +117,7 @@ class Volumes {
     const std::string volume = new_owned_volume(stored_inputs);
     mount(volume, path_from(store_path(), stored_inputs), false);
     mount(volume, config_->box->root.inputs, true);
-    const std::vector<std::string>& places = config_->box->root.more_inputs;
+    const Words& places = config_->box->root.more_inputs;
     for (size_t i = 0; i < places.size(); ++i) {  // an engine mounts only whole volumes
       const std::string part = new_owned_volume(str("input-{}", i));
       mount(part, str("{}/{}/{}", store_path(), stored_inputs, i), false);
@@ -141,7 +141,7 @@ class Volumes {
 
   const ContainerConfig* config_;
   const ContainerPlan* plan_;
-  std::vector<std::string> covered_;
+  Words covered_;
 };
 
 }  // namespace
@@ -190,4 +190,4 @@ CreateRequest create_request_for(const ContainerConfig& config) {
           std::move(volumes.filling)};
 }
 
-}  // namespace stockade
+}  // namespace stockade::docker

@@ -5,7 +5,7 @@
 #include "formats/tar.h"
 #include "protocol/container_plan.h"
 
-namespace stockade {
+namespace stockade::docker {
 
 struct ContainerConfig {
   const BoxSpec* box = nullptr;
@@ -14,15 +14,15 @@ struct ContainerConfig {
   std::string name;
   std::string runtime;
   std::string tools_volume;
-  std::vector<std::string> images_volumes;  // the paths that the image declares
+  Words images_volumes;  // the paths that the image declares
 };
 
 struct CreateRequest {
   Json request;
-  std::vector<std::string> volumes;  // that come and go with the container
+  Words volumes;  // that come and go with the container
 
   // A new volume is root's. These get their folders and their owner from a tar, before the container is made.
-  boost::json::array to_fill;
+  json::array to_fill;
   std::vector<TarEntry> filling;
 };
 
@@ -32,4 +32,4 @@ CreateRequest create_request_for(const ContainerConfig& config);
 bool has_own_kernel(std::string_view runtime);
 constexpr Bytes own_kernels_memory = 64_MiB;
 
-}  // namespace stockade
+}  // namespace stockade::docker

@@ -1,19 +1,17 @@
 #include "backends/docker/docker.h"
 
-#include "backends/container/container_backend.h"
 #include "backends/container/ownership.h"
 #include "backends/docker/docker_container.h"
 #include "backends/docker/host_mounts.h"
-#include "backends/docker/tools_volume.h"
 #include "backends/docker/volumes.h"
 #include "base/path.h"
 #include "base/process.h"
 
-namespace stockade {
+namespace stockade::docker {
 namespace {
 
-std::vector<std::string> volumes_of(const Json& image) {
-  std::vector<std::string> paths;
+Words volumes_of(const Json& image) {
+  Words paths;
   if (const auto* volumes = part_of(image, "/Config/Volumes").if_object()) {
     for (const auto& volume : *volumes) paths.emplace_back(volume.key());
   }
@@ -33,7 +31,7 @@ Result<void> check_labels(const Json& described, const Image& image) {
 
 class Docker : public Platform {
  public:
-  Docker(const DockerSettings& settings, ToolsVolume tools)
+  Docker(const Settings& settings, ToolsVolume tools)
       : engine_(settings.engine, settings.common.cancel_fd),
         runtime_(settings.common.runtime),
         tools_(std::move(tools)) {}
@@ -47,17 +45,17 @@ class Docker : public Platform {
   Result<std::string> any_image() const override {
     std::string first = text_of(TRY(engine_.call("GET", "/images/json")), "/0/Id");
     if (first.empty())
-      return Failure({ErrorKind::image_missing, "the engine has no image", "Fetch one with `docker pull`."});
+      return fail(ErrorKind::image_missing, "the engine has no image")
+          .advise("Fetch one with `docker pull`.");
     return first;
   }
 
   Result<void> admit(const BoxSpec& spec) const override {
-    if (!spec.root.mounts.empty() && !engine_.is_on_this_host()) {
-      return Failure({ErrorKind::unsupported,
-                      str("{}: an engine that is reached by TCP cannot mount {} from this host",
-                          spec.root.mounts.front().writable ? "rw" : "ro", spec.root.mounts.front().source),
-                      "Use --copy-in and --copy-out, or put the files in the image."});
-    }
+    if (!spec.root.mounts.empty() && !engine_.is_on_this_host())
+      return fail(ErrorKind::unsupported,
+                  "{}: an engine that is reached by TCP cannot mount {} from this host",
+                  spec.root.mounts.front().writable ? "rw" : "ro", spec.root.mounts.front().source)
+          .advise("Use --copy-in and --copy-out, or put the files in the image.");
     TRY(user_for_mounts(spec));
     return {};
   }
@@ -89,8 +87,8 @@ class Docker : public Platform {
   }
 
   void sweep() const override {
-    using boost::json::array;
-    using boost::json::object;
+    using json::array;
+    using json::object;
     const std::string owner = str("/Labels/{}", owner_label);
 
     const object ended{{"label", array{owner_label}},
@@ -117,10 +115,9 @@ class Docker : public Platform {
   // Nothing is pulled: that needs credentials, and takes a time that no limit covers.
   Result<Json> describe(const std::string& image) const {
     auto found = engine_.call("GET", str("/images/{}/json", http::percent_encoded(image)));
-    if (!found && found.error().kind == ErrorKind::runtime_failed && found.error().code < 500) {
-      return Failure({ErrorKind::image_missing, str("the engine has no image {}", image),
-                      "Check the name, or fetch it with `docker pull`."});
-    }
+    if (!found && found.error().kind == ErrorKind::runtime_failed && found.error().code < 500)
+      return fail(ErrorKind::image_missing, "the engine has no image {}", image)
+          .advise("Check the name, or fetch it with `docker pull`.");
     return found;
   }
 
@@ -131,10 +128,10 @@ class Docker : public Platform {
 
 }  // namespace
 
-Result<std::unique_ptr<Backend>> make_docker_backend(DockerSettings settings) {
+Result<std::unique_ptr<Backend>> make_backend(Settings settings) {
   const std::string warden = path_from(TRY(own_folder()), warden_file);
   auto docker = std::make_unique<Docker>(settings, TRY(ToolsVolume::of(warden)));
   return make_container_backend(std::move(docker), std::move(settings.common));
 }
 
-}  // namespace stockade
+}  // namespace stockade::docker

@@ -5,13 +5,13 @@
 #include "box/backend.h"
 #include "http/endpoint.h"
 
-namespace stockade {
+namespace stockade::docker {
 
-struct DockerSettings {
+struct Settings {
   http::Endpoint engine;
   ContainerSettings common;
 };
 
-Result<std::unique_ptr<Backend>> make_docker_backend(DockerSettings settings);
+Result<std::unique_ptr<Backend>> make_backend(Settings settings);
 
-}  // namespace stockade
+}  // namespace stockade::docker

@@ -4,7 +4,7 @@
 
 #include "backends/docker/volumes.h"
 
-namespace stockade {
+namespace stockade::docker {
 namespace {
 
 // An engine whose kernel lacks a controller drops the limit, and only warns.
@@ -15,9 +15,8 @@ Result<void> check_warnings(const Json& created, const std::vector<Limit>& waive
                                       {"cpu cfs", Limit::cpus},
                                       {"pids limit", Limit::processes}}) {
       if (!mentions(lowercase(words), word) || includes(waived, limit)) continue;
-      return Failure(
-          {ErrorKind::limit_unenforceable, str("cannot limit {}: {}", name(limit), words),
-           str("Enable the controller on the engine's host, or accept it with --waive {}.", name(limit))});
+      return fail(ErrorKind::limit_unenforceable, "cannot limit {}: {}", name(limit), words)
+          .advise("Enable the controller on the engine's host, or accept it with --waive {}.", name(limit));
     }
   }
   return {};
@@ -29,11 +28,10 @@ Result<T> while_starting(Result<T> result) {
   const Error& error = result.error();
   if (error.code == 404 || error.code == 409)
     return fail(ErrorKind::box_removed, "the container was removed as it started: {}", error.message);
-  if (mentions(error.message, "rlimit")) {
-    return Failure({ErrorKind::limit_unenforceable,
-                    str("cannot grant open_files or core above the engine's own limit: {}", error.message),
-                    "Ask for less, raise the engine's limit, or accept it with --waive."});
-  }
+  if (mentions(error.message, "rlimit"))
+    return fail(ErrorKind::limit_unenforceable,
+                "cannot grant open_files or core above the engine's own limit: {}", error.message)
+        .advise("Ask for less, raise the engine's limit, or accept it with --waive.");
   return Failure(start_failure(error.message));
 }
 
@@ -83,4 +81,4 @@ Result<void> DockerContainer::remove() {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::docker

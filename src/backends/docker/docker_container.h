@@ -5,13 +5,11 @@
 #include "backends/docker/create_request.h"
 #include "backends/docker/engine.h"
 
-namespace stockade {
+namespace stockade::docker {
 
-class DockerContainer : public Container {
+class DockerContainer : public Container, Immovable {
  public:
   DockerContainer(const Engine& engine, std::string name) : engine_(&engine), name_(std::move(name)) {}
-  DockerContainer(const DockerContainer&) = delete;
-  DockerContainer& operator=(const DockerContainer&) = delete;
   ~DockerContainer() override { best_effort(DockerContainer::remove()); }
 
   Result<void> start(CreateRequest create, const std::vector<Limit>& waived);
@@ -23,10 +21,10 @@ class DockerContainer : public Container {
  private:
   const Engine* engine_;
   std::string name_;
-  std::vector<std::string> volumes_;
+  Words volumes_;
   bool may_exist_ = false;
   std::string errors_;  // the tunnel's thread's, while there is one
   std::unique_ptr<http::Tunnel> tunnel_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::docker

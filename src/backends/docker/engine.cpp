@@ -1,8 +1,7 @@
 #include "backends/docker/engine.h"
+#include "formats/json.h"
 
-#include <boost/json/serialize.hpp>
-
-namespace stockade {
+namespace stockade::docker {
 namespace {
 
 // Minor versions of API 1: Docker 19.03's, and the newest whose changes have been read.
@@ -71,11 +70,10 @@ Result<std::string> Engine::versioned(const std::string& target) const {
         http::send(server_, {.method = "GET", .target = "/_ping", .timeout = 15s, .cancel_fd = cancel_fd_})));
     const std::string& theirs = pong.headers["api-version"];
     const uint64_t minor = theirs.starts_with("1.") ? to_number(theirs.substr(2)).value_or(0) : 0;
-    if (minor < oldest_api) {
-      return Failure({ErrorKind::isolation_unavailable,
-                      str("{} is not a Docker engine with API 1.{} or later", server_.url, oldest_api),
-                      "Check DOCKER_HOST, or upgrade the engine."});
-    }
+    if (minor < oldest_api)
+      return fail(ErrorKind::isolation_unavailable, "{} is not a Docker engine with API 1.{} or later",
+                  server_.url, oldest_api)
+          .advise("Check DOCKER_HOST, or upgrade the engine.");
     version_ = str("/v1.{}", std::min(minor, newest_api));
   }
   return version_ + target;
@@ -90,7 +88,7 @@ Result<Json> Engine::call(http::Request request) const {
 Result<Json> Engine::call(std::string_view method, std::string target, const Json& body) const {
   return call({.method = method,
                .target = std::move(target),
-               .body = body.is_null() ? "" : boost::json::serialize(body),
+               .body = body.is_null() ? "" : json::serialize(body),
                .headers = {{"Content-Type", "application/json"}}});
 }
 
@@ -106,7 +104,7 @@ Result<std::unique_ptr<http::Tunnel>> Engine::attach(const std::string& containe
 }
 
 std::string filter_query(const Json& filters) {
-  return "filters=" + http::percent_encoded(boost::json::serialize(filters));
+  return "filters=" + http::percent_encoded(json::serialize(filters));
 }
 
-}  // namespace stockade
+}  // namespace stockade::docker

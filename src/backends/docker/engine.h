@@ -6,7 +6,7 @@
 #include "backends/container/api_errors.h"
 #include "http/client.h"
 
-namespace stockade {
+namespace stockade::docker {
 
 // May be shared between threads.
 class Engine {
@@ -35,4 +35,4 @@ class Engine {
 // A filter for a list, as a query.
 std::string filter_query(const Json& filters);
 
-}  // namespace stockade
+}  // namespace stockade::docker

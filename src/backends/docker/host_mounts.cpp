@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "box/shared_folder.h"
 
-namespace stockade {
+namespace stockade::docker {
 namespace {
 
 Result<void> check_hides_nothing(const std::string& source, const BoxSpec& spec) {
@@ -20,28 +20,27 @@ Result<void> check_hides_nothing(const std::string& source, const BoxSpec& spec)
 Result<std::optional<User>> user_for_mounts(const BoxSpec& spec) {
   std::optional<User> user;
   for (const Mount& mount : spec.root.mounts) {
-    const std::string source = TRY(with_kind(ErrorKind::invalid_request, real_path(mount.source)));
+    const std::string source = TRY(as_invalid(real_path(mount.source)));
     TRY(check_hides_nothing(source, spec));
     if (mount.writable) TRY(check_no_setuid(source));
 
-    struct stat status{};
-    TRY(sys(stat(source.c_str(), &status), "look at {}", source));
+    const auto status = TRY(stat_of(source));
     const bool open = is_open_to_all(status, mount.writable);
     const bool can_be_owner = spec.identity.role == Role::none && status.st_uid != 0 && status.st_gid != 0 &&
                               (!user || user->uid == status.st_uid);
     if (can_be_owner && (mount.writable || !open)) {
       user = {status.st_uid, status.st_gid};
     } else if (!open) {
-      return Failure({ErrorKind::unsupported,
-                      str("{}: the docker backend cannot let a box {} {}, which is closed to others",
-                          mount.writable ? "rw" : "ro", mount.writable ? "write in" : "read", source),
-                      spec.identity.role != Role::none
-                          ? "Open it with chmod: this box has a user ID of its own."
-                          : str("Give it to an ordinary user, open it with chmod, or use {}.",
-                                mount.writable ? "--copy-out" : "--copy-in")});
+      return fail(ErrorKind::unsupported,
+                  "{}: the docker backend cannot let a box {} {}, which is closed to others",
+                  mount.writable ? "rw" : "ro", mount.writable ? "write in" : "read", source)
+          .advise("{}", spec.identity.role != Role::none
+                            ? "Open it with chmod: this box has a user ID of its own."
+                            : str("Give it to an ordinary user, open it with chmod, or use {}.",
+                                  mount.writable ? "--copy-out" : "--copy-in"));
     }
   }
   return user;
 }
 
-}  // namespace stockade
+}  // namespace stockade::docker

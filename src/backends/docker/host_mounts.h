@@ -4,7 +4,7 @@
 #include "base/result.h"
 #include "policy/box_spec.h"
 
-namespace stockade {
+namespace stockade::docker {
 
 struct User {
   uint32_t uid = 0;
@@ -15,4 +15,4 @@ struct User {
 // any: the owner of a mount that is closed to others, or whose new files should be that owner's.
 Result<std::optional<User>> user_for_mounts(const BoxSpec& spec);
 
-}  // namespace stockade
+}  // namespace stockade::docker

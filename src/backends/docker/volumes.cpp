@@ -1,11 +1,14 @@
 #include "backends/docker/volumes.h"
 
 #include "backends/container/ownership.h"
+#include "base/file.h"
+#include "formats/sha256.h"
+#include "protocol/container_plan.h"
 
-namespace stockade {
+namespace stockade::docker {
 
-using boost::json::array;
-using boost::json::object;
+using json::array;
+using json::object;
 
 Json volume_at(const std::string& volume, std::string_view target, bool read_only, bool is_the_boxs) {
   return object{
@@ -19,20 +22,20 @@ Json volume_at(const std::string& volume, std::string_view target, bool read_onl
 Result<void> fill_volumes(const Engine& engine, const std::string& image, const array& mounts,
                           std::span<const TarEntry> files) {
   std::string tar = TRY(make_tar(files));
-  const std::string carrier = new_box_name();
+  const std::string temporary = new_box_name();
   const object request{{"Image", image},
                        {"Entrypoint", array{"never-started"}},
                        {"Labels", box_labels()},
                        {"HostConfig", object{{"NetworkMode", "none"}, {"Mounts", mounts}}}};
   const std::string folder = http::percent_encoded(text_of(mounts.front(), "/Target"));
-  auto filled = engine.call("POST", "/containers/create?name=" + carrier, request);
+  auto filled = engine.call("POST", "/containers/create?name=" + temporary, request);
   if (filled) {
     filled = engine.call({.method = "PUT",
-                          .target = str("/containers/{}/archive?path={}", carrier, folder),
+                          .target = str("/containers/{}/archive?path={}", temporary, folder),
                           .body = std::move(tar),
                           .headers = {{"Content-Type", "application/x-tar"}}});
   }
-  best_effort(remove_container(engine, carrier));
+  best_effort(remove_container(engine, temporary));
   return filled ? Result<void>() : Failure(filled.error());
 }
 
@@ -44,4 +47,22 @@ Result<void> remove_container(const Engine& engine, const std::string& container
                       Result<void>(Failure(removed.error())));
 }
 
-}  // namespace stockade
+Result<ToolsVolume> ToolsVolume::of(const std::string& warden_path) {
+  ToolsVolume volume;
+  volume.warden_ = TRY(with_kind(ErrorKind::setup_failed, read_file(warden_path, AT_FDCWD, 256_MiB),
+                                 "Keep stockade-warden in the same folder as stockade."));
+  volume.name_ = "stockade-warden-" + sha256(volume.warden_).substr(0, 24);
+  return volume;
+}
+
+Result<void> ToolsVolume::upload(const Engine& engine, const std::string& image) const {
+  // The link comes last, so that it never leads to half a file.
+  const std::string copy = "warden-" + random_name();
+  const std::vector<TarEntry> files{{copy, S_IFREG | 0755, warden_},
+                                    {std::string(warden_file), S_IFLNK | 0777, copy}};
+  return with_context(
+      "cannot upload the warden",
+      fill_volumes(engine, image, json::array{volume_at(name_, tools_folder, false, false)}, files));
+}
+
+}  // namespace stockade::docker

@@ -3,14 +3,15 @@
 
 #include <vector>
 
+#include "base/units.h"
 #include "http/endpoint.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 
 // A command that prints an ExecCredential.
 struct ExecPlugin {
-  std::vector<std::string> command;
-  std::vector<std::string> environment;  // over our own
+  Words command;
+  Words environment;  // over our own
   std::string install_hint;
 };
 
@@ -22,4 +23,25 @@ struct ClusterAccess {
   std::optional<ExecPlugin> plugin;
 };
 
-}  // namespace stockade
+struct Credential {
+  std::string token;
+  std::string certificate;
+  std::string key;
+  std::chrono::system_clock::time_point expires = std::chrono::system_clock::time_point::max();
+};
+
+// The command gets no terminal, since standard input is the program's.
+Result<Credential> run_plugin(const ExecPlugin& plugin, int cancel_fd);
+
+// Each overrides what would be found otherwise.
+struct ClusterChoice {
+  std::string kubeconfig;
+  std::string context;
+  std::string space;
+};
+
+// From the files in KUBECONFIG, or else ~/.kube/config, or else the service account of the Pod that we are
+// in.
+Result<ClusterAccess> find_cluster(const ClusterChoice& choice);
+
+}  // namespace stockade::kubernetes

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 namespace {
 
 Error refusal_in(const http::Response& response) {
@@ -68,8 +68,7 @@ Result<Json> Cluster::call(http::Request request) const {
 }
 
 Result<std::unique_ptr<http::Tunnel>> Cluster::exec(std::string_view pod, std::string_view container,
-                                                    const std::vector<std::string>& command,
-                                                    std::string& errors) const {
+                                                    const Words& command, std::string& errors) const {
   std::string target = str("pods/{}/exec?container={}&stdin=true&stdout=true", pod, container);
   for (const std::string& word : command) target += "&command=" + http::percent_encoded(word);
 
@@ -86,4 +85,4 @@ Result<std::unique_ptr<http::Tunnel>> Cluster::exec(std::string_view pod, std::s
       .tunnel;
 }
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

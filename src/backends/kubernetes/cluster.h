@@ -4,10 +4,10 @@
 #include <mutex>
 
 #include "backends/container/api_errors.h"
-#include "backends/kubernetes/exec_plugin.h"
+#include "backends/kubernetes/access.h"
 #include "http/client.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 
 // May be shared between threads. Targets are relative to the namespace, as "pods/NAME" is.
 class Cluster {
@@ -20,8 +20,7 @@ class Cluster {
 
   // To the standard input and output of a command that is started in a container.
   Result<std::unique_ptr<http::Tunnel>> exec(std::string_view pod, std::string_view container,
-                                             const std::vector<std::string>& command,
-                                             std::string& errors) const;
+                                             const Words& command, std::string& errors) const;
 
  private:
   using Sender = std::function<Result<http::Response>(const http::Endpoint&, const http::Request&)>;
@@ -35,4 +34,4 @@ class Cluster {
   mutable std::optional<Credential> from_plugin_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

@@ -1,4 +1,5 @@
-#include "backends/kubernetes/exec_plugin.h"
+// Credentials from a command that a kubeconfig names.
+#include "backends/kubernetes/access.h"
 
 #include <unistd.h>
 
@@ -9,13 +10,13 @@
 #include "base/process.h"
 #include "base/unnamed_file.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 namespace {
 
 constexpr Duration longest_login = 60s;
 
-std::vector<std::string> environment_of(const ExecPlugin& plugin) {
-  std::vector<std::string> environment = own_environment();
+Words environment_of(const ExecPlugin& plugin) {
+  Words environment = own_environment();
   set_variables(environment, plugin.environment);
   return environment;
 }
@@ -59,4 +60,4 @@ Result<Credential> run_plugin(const ExecPlugin& plugin, int cancel_fd) {
   return credential;
 }
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

@@ -1,6 +1,5 @@
-#include "backends/kubernetes/kubeconfig.h"
-
-#include <boost/json/serialize.hpp>
+// Finding a cluster as kubectl does.
+#include "backends/kubernetes/access.h"
 
 #include "backends/container/api_errors.h"
 #include "base/file.h"
@@ -8,9 +7,9 @@
 #include "base/process.h"
 #include "formats/document.h"
 #include "formats/encoding.h"
-#include "formats/yaml.h"
+#include "formats/json.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 namespace {
 
 // A whole file, or one of its clusters, users or contexts.
@@ -65,13 +64,13 @@ Result<http::Endpoint> server_of(const Section& cluster, const Section& user) {
 }
 
 Result<ExecPlugin> plugin_of(const Section& user, const Section& cluster, const http::Endpoint& server) {
-  using boost::json::object;
+  using json::object;
   const std::string command = user["exec/command"];
   if (command.empty()) return invalid("exec: there is no command");
   if (user["exec/interactiveMode"] == "Always")
     return fail(ErrorKind::unsupported, "exec: a plugin that always needs a terminal is not supported");
 
-  ExecPlugin plugin{.command = {command.find('/') == std::string::npos ? command : user.path("exec/command")},
+  ExecPlugin plugin{.command = {!mentions(command, '/') ? command : user.path("exec/command")},
                     .install_hint = user["exec/installHint"]};
   for (const Json& word : items_of(user.fields, "/exec/args")) plugin.command.push_back(text_of(word, ""));
   for (const Json& each : items_of(user.fields, "/exec/env"))
@@ -90,7 +89,7 @@ Result<ExecPlugin> plugin_of(const Section& user, const Section& cluster, const 
     spec["cluster"] = std::move(told);
   }
   const object request{{"apiVersion", user["exec/apiVersion"]}, {"kind", "ExecCredential"}, {"spec", spec}};
-  plugin.environment.push_back("KUBERNETES_EXEC_INFO=" + boost::json::serialize(request));
+  plugin.environment.push_back("KUBERNETES_EXEC_INFO=" + json::serialize(request));
   return plugin;
 }
 
@@ -112,7 +111,7 @@ Result<ClusterAccess> access_from(const std::vector<Section>& files, std::string
   return access;
 }
 
-Result<ClusterAccess> access_from_files(const std::vector<std::string>& paths, const std::string& context) {
+Result<ClusterAccess> access_from_files(const Words& paths, const std::string& context) {
   std::vector<Section> files;
   for (const std::string& path : paths) {
     const std::string text = TRY(with_context("kubeconfig", load_text(path)));
@@ -124,10 +123,9 @@ Result<ClusterAccess> access_from_files(const std::vector<std::string>& paths, c
 Result<ClusterAccess> access_from_inside() {
   const std::string account = "/var/run/secrets/kubernetes.io/serviceaccount/";
   const std::string host = own_variable("KUBERNETES_SERVICE_HOST");
-  if (host.empty() || !lstat_at(account + "token")) {
-    return Failure({ErrorKind::invalid_request, "there is no kubeconfig, and no service account of a Pod",
-                    "Set KUBECONFIG, or kubernetes.kubeconfig in the configuration."});
-  }
+  if (host.empty() || !lstat_at(account + "token"))
+    return invalid("there is no kubeconfig, and no service account of a Pod")
+        .advise("Set KUBECONFIG, or kubernetes.kubeconfig in the configuration.");
   ClusterAccess access{.server = TRY(http::parse_endpoint(
                            "https://" + host_and_port(host, own_variable("KUBERNETES_SERVICE_PORT")))),
                        .space = std::string(trim(TRY(load_text(account + "namespace")))),
@@ -137,11 +135,11 @@ Result<ClusterAccess> access_from_inside() {
 }
 
 // A file that is named and missing must not lead to some other cluster.
-std::vector<std::string> kubeconfig_paths(const ClusterChoice& choice) {
+Words kubeconfig_paths(const ClusterChoice& choice) {
   if (!choice.kubeconfig.empty()) return {choice.kubeconfig};
   const std::string listed = own_variable("KUBECONFIG");
   const std::string candidates = listed.empty() ? path_from(own_variable("HOME"), ".kube/config") : listed;
-  std::vector<std::string> paths;
+  Words paths;
   for (const std::string_view path : split(candidates, ':')) {
     if (lstat_at(std::string(path))) paths.emplace_back(path);
   }
@@ -152,10 +150,10 @@ std::vector<std::string> kubeconfig_paths(const ClusterChoice& choice) {
 }  // namespace
 
 Result<ClusterAccess> find_cluster(const ClusterChoice& choice) {
-  const std::vector<std::string> paths = kubeconfig_paths(choice);
+  const Words paths = kubeconfig_paths(choice);
   ClusterAccess access = TRY(paths.empty() ? access_from_inside() : access_from_files(paths, choice.context));
   if (!choice.space.empty()) access.space = choice.space;
   return access;
 }
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

@@ -1,15 +1,14 @@
 #include "backends/kubernetes/kubernetes.h"
 
-#include "backends/container/container_backend.h"
 #include "backends/container/ownership.h"
 #include "backends/kubernetes/pod.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 namespace {
 
 class Kubernetes : public Platform {
  public:
-  explicit Kubernetes(KubernetesSettings settings)
+  explicit Kubernetes(Settings settings)
       : settings_(std::move(settings)), cluster_(settings_.access, settings_.common.cancel_fd) {}
 
   std::string_view name() const override { return "kubernetes"; }
@@ -21,20 +20,18 @@ class Kubernetes : public Platform {
   Result<void> admit(const BoxSpec& spec) const override {
     if (!spec.root.mounts.empty()) {
       const Mount& mount = spec.root.mounts.front();
-      return Failure({ErrorKind::unsupported,
-                      str("{}: the kubernetes backend cannot mount {} from this host",
-                          mount.writable ? "rw" : "ro", mount.source),
-                      "Use --copy-in and --copy-out, or put the files in the image."});
+      return fail(ErrorKind::unsupported, "{}: the kubernetes backend cannot mount {} from this host",
+                  mount.writable ? "rw" : "ro", mount.source)
+          .advise("Use --copy-in and --copy-out, or put the files in the image.");
     }
     if (spec.network.mode == NetworkMode::host)
       return fail(ErrorKind::unsupported, "network: the kubernetes backend has no mode host");
-    if (spec.network.mode == NetworkMode::loopback && !settings_.pods.network_policy &&
-        !spec.network.waived) {
-      return Failure({ErrorKind::limit_unenforceable,
-                      "network: with loopback, only a NetworkPolicy keeps a Pod from the cluster's network",
-                      "If the cluster's plugin enforces one, set kubernetes.network_policy = true in the "
-                      "configuration. Or accept it with --waive network."});
-    }
+    if (spec.network.mode == NetworkMode::loopback && !settings_.pods.network_policy && !spec.network.waived)
+      return fail(ErrorKind::limit_unenforceable,
+                  "network: with loopback, only a NetworkPolicy keeps a Pod from the cluster's network")
+          .advise(
+              "If the cluster's plugin enforces one, set kubernetes.network_policy = true in the "
+              "configuration. Or accept it with --waive network.");
     return {};
   }
 
@@ -57,19 +54,18 @@ class Kubernetes : public Platform {
   }
 
  private:
-  KubernetesSettings settings_;
+  Settings settings_;
   Cluster cluster_;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Backend>> make_kubernetes_backend(KubernetesSettings settings) {
-  if (settings.pods.warden_image.empty()) {
-    return Failure({ErrorKind::invalid_request, "warden_image: the kubernetes backend needs one",
-                    "Build it with scripts/warden-image, and name it with --warden-image."});
-  }
+Result<std::unique_ptr<Backend>> make_backend(Settings settings) {
+  if (settings.pods.warden_image.empty())
+    return invalid("warden_image: the kubernetes backend needs one")
+        .advise("Build it with scripts/warden-image, and name it with --warden-image.");
   ContainerSettings common = settings.common;
   return make_container_backend(std::make_unique<Kubernetes>(std::move(settings)), std::move(common));
 }
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

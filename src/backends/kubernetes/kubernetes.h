@@ -5,7 +5,7 @@
 #include "backends/kubernetes/access.h"
 #include "box/backend.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 
 struct PodSettings {
   std::string warden_image;
@@ -16,12 +16,12 @@ struct PodSettings {
   Duration start_timeout = 5min;  // with the pulling of images
 };
 
-struct KubernetesSettings {
+struct Settings {
   ClusterAccess access;
   PodSettings pods;
   ContainerSettings common;
 };
 
-Result<std::unique_ptr<Backend>> make_kubernetes_backend(KubernetesSettings settings);
+Result<std::unique_ptr<Backend>> make_backend(Settings settings);
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

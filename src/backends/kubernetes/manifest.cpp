@@ -3,11 +3,11 @@
 #include "backends/container/ownership.h"
 #include "base/path.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 namespace {
 
-using boost::json::array;
-using boost::json::object;
+using json::array;
+using json::object;
 
 constexpr Bytes relays_memory = 48_MiB;
 
@@ -63,7 +63,7 @@ object box_for(const BoxSpec& spec, const ContainerPlan& plan) {
 
 // The init container makes these folders, so that they are the box's and not root's.
 array prepare_command(const BoxSpec& spec, const ContainerPlan& plan) {
-  array command{warden_in_its_image, "furnish"};
+  array command{warden_in_its_image, "prepare"};
   for (size_t i = 0; i < plan.scratch_folders.size(); ++i) {
     command.emplace_back(str("{}/{}", pod_scratch, i));
     for (const std::string& way : ways_to_inputs(spec, plan.scratch_folders[i]))
@@ -87,14 +87,14 @@ array volumes_for(const ContainerPlan& plan) {
 }  // namespace
 
 Json manifest_for(const std::string& name, const BoxSpec& spec, const ContainerPlan& plan,
-                  const KubernetesSettings& settings, Duration life) {
+                  const Settings& settings, Duration life) {
   const PodSettings& pods = settings.pods;
   const uint32_t other_user = plan.uid + 1;  // for the processes that must not count as the box's
   const auto helper = [&](std::string_view role, array command, uint32_t user, array mounts) {
     return container_for({role, pods.warden_image, std::move(command), user, relays_memory,
                           pods.relay_millicpus, std::move(mounts)});
   };
-  const object furnish = helper("furnish", prepare_command(spec, plan), plan.uid,
+  const object prepare = helper("prepare", prepare_command(spec, plan), plan.uid,
                                 {volume_mount("tools", pod_tools), volume_mount("store", pod_store),
                                  volume_mount(scratch_volume, pod_scratch)});
   const object relay = helper(relay_container, {warden_in_its_image, "wait"}, other_user, {});
@@ -113,7 +113,7 @@ Json manifest_for(const std::string& name, const BoxSpec& spec, const ContainerP
                                         {"runAsGroup", other_user},
                                         {"seccompProfile", profile}}},
              {"volumes", volumes_for(plan)},
-             {"initContainers", array{furnish}},
+             {"initContainers", array{prepare}},
              {"containers", array{box_for(spec, plan), relay}}};
   if (spec.network.mode == NetworkMode::loopback)
     pod["securityContext"].as_object()["sysctls"].emplace_array().push_back(
@@ -131,4 +131,4 @@ Json manifest_for(const std::string& name, const BoxSpec& spec, const ContainerP
   return object{{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", metadata}, {"spec", std::move(pod)}};
 }
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

@@ -4,7 +4,7 @@
 #include "backends/container/api_errors.h"
 #include "backends/kubernetes/kubernetes.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 
 constexpr std::string_view box_container = "box";
 constexpr std::string_view relay_container = "relay";
@@ -13,6 +13,6 @@ constexpr std::string_view warden_in_its_image = "/stockade-warden";
 
 // `life` is its deadline.
 Json manifest_for(const std::string& name, const BoxSpec& spec, const ContainerPlan& plan,
-                  const KubernetesSettings& settings, Duration life);
+                  const Settings& settings, Duration life);
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

@@ -1,13 +1,12 @@
 #include "backends/kubernetes/pod.h"
 
-#include <boost/json/serialize.hpp>
-
 #include "backends/container/ownership.h"
 #include "backends/kubernetes/manifest.h"
 #include "backends/kubernetes/pod_status.h"
 #include "base/poll.h"
+#include "formats/json.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 namespace {
 
 // With time to copy files in and out.
@@ -15,7 +14,7 @@ Duration longest_run(const Limits& limits) { return (patience * limits.wall_time
 
 }  // namespace
 
-Pod::Pod(const Cluster& cluster, const KubernetesSettings& settings)
+Pod::Pod(const Cluster& cluster, const Settings& settings)
     : cluster_(&cluster), settings_(&settings), name_(new_box_name()) {}
 
 bool Pod::has_time_for(const Limits& limits) const { return Clock::now() + longest_run(limits) <= deadline_; }
@@ -83,10 +82,9 @@ Result<void> Pod::start(const BoxSpec& spec, const ContainerPlan& plan) {
   const Duration for_later_runs = spec.lifetime.serves_one_command() ? 0h : 1h;
   const Duration life = settings_->pods.start_timeout + longest_run(plan.limits) + for_later_runs;
   deadline_ = Clock::now() + life;
-  auto created =
-      cluster_->call({.method = "POST",
-                      .target = "pods",
-                      .body = boost::json::serialize(manifest_for(name_, spec, plan, *settings_, life))});
+  auto created = cluster_->call({.method = "POST",
+                                 .target = "pods",
+                                 .body = json::serialize(manifest_for(name_, spec, plan, *settings_, life))});
   may_exist_ = created || (created.error().code / 100 != 4 &&
                            created.error().kind != ErrorKind::permission_denied);  // only a refusal is sure
   seen_ = TRY(std::move(created));
@@ -127,4 +125,4 @@ Result<void> delete_pod(const Cluster& cluster, const std::string& name) {
   return deleted || deleted.error().code == 404 ? Result<void>() : Failure(deleted.error());
 }
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

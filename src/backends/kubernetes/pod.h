@@ -4,14 +4,12 @@
 #include "backends/kubernetes/cluster.h"
 #include "backends/kubernetes/kubernetes.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 
-class Pod : public Container {
+class Pod : public Container, Immovable {
  public:
   // Both must outlive it.
-  Pod(const Cluster& cluster, const KubernetesSettings& settings);
-  Pod(const Pod&) = delete;
-  Pod& operator=(const Pod&) = delete;
+  Pod(const Cluster& cluster, const Settings& settings);
   ~Pod() override { best_effort(Pod::remove()); }
 
   Result<void> start(const BoxSpec& spec, const ContainerPlan& plan);
@@ -28,7 +26,7 @@ class Pod : public Container {
   std::string last_warning() const;
 
   const Cluster* cluster_;
-  const KubernetesSettings* settings_;
+  const Settings* settings_;
   std::string name_;
   Json seen_;
   bool may_exist_ = false;
@@ -40,4 +38,4 @@ class Pod : public Container {
 // At once. One that is gone already is no error.
 Result<void> delete_pod(const Cluster& cluster, const std::string& name);
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

@@ -2,7 +2,7 @@
 
 #include "backends/kubernetes/manifest.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 namespace {
 
 const Json& entry_of(const Json& pod, std::string_view list, std::string_view key, std::string_view value) {
@@ -112,4 +112,4 @@ std::optional<Evidence> what_ended(const Json& pod) {
                       Error{ErrorKind::box_lost, str("the Pod ended early ({})", reason_and_message(cause))}};
 }
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

@@ -4,7 +4,7 @@
 #include "backends/container/api_errors.h"
 #include "policy/evidence.h"
 
-namespace stockade {
+namespace stockade::kubernetes {
 
 // Whether both the box and the relay's container run.
 bool is_running(const Json& pod);
@@ -20,4 +20,4 @@ std::optional<Evidence> what_ended(const Json& pod);
 
 Error pod_removed();
 
-}  // namespace stockade
+}  // namespace stockade::kubernetes

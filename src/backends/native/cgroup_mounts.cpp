@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 
-namespace stockade {
+namespace stockade::native {
 namespace {
 
 // A later mount may cover an earlier one, so the last that reaches our group wins.
@@ -12,7 +12,7 @@ void find_mount(CgroupMount& hierarchy, std::span<const std::string_view> mount_
     const size_t dash = line.find(hierarchy.unified ? " - cgroup2 " : " - cgroup ");
     if (dash == std::string_view::npos) continue;
     const auto options = split(line.substr(line.rfind(' ') + 1), ',');
-    if (!hierarchy.unified && std::ranges::count(options, hierarchy.controllers.front()) == 0) continue;
+    if (!hierarchy.unified && !contains(options, hierarchy.controllers.front())) continue;
     const auto fields = split(line.substr(0, dash), ' ');
     if (fields.size() < 5 || !is_within(hierarchy.own_group, unescape_mount_path(fields[3]))) continue;
     hierarchy.mount_root = unescape_mount_path(fields[3]);
@@ -22,9 +22,7 @@ void find_mount(CgroupMount& hierarchy, std::span<const std::string_view> mount_
 
 }  // namespace
 
-bool CgroupMount::has(std::string_view controller) const {
-  return std::ranges::count(controllers, controller) > 0;
-}
+bool CgroupMount::has(std::string_view controller) const { return contains(controllers, controller); }
 
 std::string CgroupMount::folder_of(std::string_view group) const {
   if (!is_within(group, mount_root) || is_within(group, "/..")) return "";
@@ -57,4 +55,4 @@ std::vector<CgroupMount> own_cgroup_mounts() {
   return parse_cgroup_mounts(read_setting("/proc/self/cgroup"), read_setting("/proc/self/mountinfo"));
 }
 
-}  // namespace stockade
+}  // namespace stockade::native

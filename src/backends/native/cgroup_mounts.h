@@ -1,14 +1,13 @@
 // Where this process is in each cgroup hierarchy, as folders.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "base/text.h"
 
-namespace stockade {
+namespace stockade::native {
 
 struct CgroupMount {
   bool unified = false;
-  std::vector<std::string> controllers;  // v1 only
+  Words controllers;  // v1 only
   std::string mount_point;
   std::string mount_root;  // the group that the mount point shows
   std::string own_group;   // this process's, as /proc/self/cgroup has it
@@ -26,4 +25,4 @@ std::vector<CgroupMount> parse_cgroups(std::string_view cgroup);
 std::vector<CgroupMount> parse_cgroup_mounts(std::string_view cgroup, std::string_view mountinfo);
 std::vector<CgroupMount> own_cgroup_mounts();
 
-}  // namespace stockade
+}  // namespace stockade::native

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 
-namespace stockade {
+namespace stockade::native {
 namespace {
 
 struct Controller {
@@ -71,7 +71,7 @@ void CgroupParents::use_unified(const CgroupMount& mount, const std::string& roo
   Hierarchy hierarchy{.parent = delegation.folder(), .unified = true};
   for (const Controller& controller : controllers) {
     const bool counts_time = controller.limit == Limit::cpu_time;
-    if (!counts_time && std::ranges::count(wanted, controller.name) == 0) continue;
+    if (!counts_time && !contains(wanted, controller.name)) continue;
     const auto usable = delegation.check(counts_time ? "" : controller.name);
     hierarchy.*controller.used = usable.has_value();
     if (!usable) missing_[controller.limit] = usable.error();
@@ -101,9 +101,8 @@ Result<std::vector<Hierarchy>> CgroupParents::hierarchies(const std::vector<Limi
     if (cause == nullptr) cause = &missing_.at(controller.limit);
   }
   if (cause == nullptr) return hierarchies_;
-  return Failure(
-      {ErrorKind::limit_unenforceable, str("cannot limit {}: {}", join(limits, ", "), cause->message),
-       str("{}; or accept weaker limits with --waive {}.", cause->remedy, join(limits, " --waive "))});
+  return fail(ErrorKind::limit_unenforceable, "cannot limit {}: {}", join(limits, ", "), cause->message)
+      .advise("{}; or accept weaker limits with --waive {}.", cause->remedy, join(limits, " --waive "));
 }
 
-}  // namespace stockade
+}  // namespace stockade::native

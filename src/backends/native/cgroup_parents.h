@@ -6,7 +6,7 @@
 #include "backends/native/delegation.h"
 #include "protocol/native_plan.h"
 
-namespace stockade {
+namespace stockade::native {
 
 class CgroupParents {
  public:
@@ -32,4 +32,4 @@ class CgroupParents {
   std::optional<Delegation> delegation_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::native

@@ -2,18 +2,17 @@
 
 #include <unistd.h>
 
-#include "backends/native/systemd.h"
 #include "base/file.h"
 #include "base/path.h"
 
-namespace stockade {
+namespace stockade::native {
 namespace {
 
 constexpr std::string_view leaf_name = "stockade.self";
 
 bool lists(const std::string& folder, std::string_view file, std::string_view word) {
   const std::string words = read_setting(path_from(folder, file));
-  return std::ranges::count(split(words, ' '), word) > 0;
+  return contains(split(words, ' '), word);
 }
 
 bool holds_only_us(const std::string& folder) {
@@ -95,8 +94,7 @@ Result<void> Delegation::step_down() {
          .remedy = "Start Stockade alone in its cgroup (with `exec`), or set cgroup_root to an empty one"});
   }
   const std::string leaf = path_from(folder_, leaf_name);
-  if (const int made = mkdir(leaf.c_str(), 0755); made != 0 && errno != EEXIST)
-    TRY(sys(made, "make {}", leaf));
+  TRY(ensure_folder(leaf, 0755));
   TRY(write_setting(leaf + "/cgroup.procs", "0"));
   in_leaf_ = !is_own_scope(folder_);  // systemd takes a scope down by itself
   return {};
@@ -122,4 +120,4 @@ Result<void> Delegation::check(std::string_view controller) const {
                                 : "Enable it in cgroup.subtree_control of the group above"});
 }
 
-}  // namespace stockade
+}  // namespace stockade::native

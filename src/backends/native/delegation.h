@@ -8,18 +8,16 @@
 #include "backends/native/cgroup_mounts.h"
 #include "base/result.h"
 
-namespace stockade {
+namespace stockade::native {
 
 // Whether groups can be made in a cgroup folder of either version. A remedy here has no full stop.
 Result<void> check_writable(const std::string& folder);
 
-class Delegation {
+class Delegation : Immovable {
  public:
   // `given` means that the operator named the folder, and no other will do.
   Delegation(const CgroupMount& mount, std::string folder, bool given,
              const std::vector<std::string_view>& wanted);
-  Delegation(const Delegation&) = delete;
-  Delegation& operator=(const Delegation&) = delete;
   ~Delegation() { step_back_up(); }
 
   const std::string& folder() const { return folder_; }
@@ -40,4 +38,12 @@ class Delegation {
   bool in_leaf_ = false;
 };
 
-}  // namespace stockade
+bool systemd_is_running();
+
+// Has systemd move this process to a new, delegated scope, and returns that group's name. Root asks the
+// system's manager, and anyone else their own.
+Result<std::string> enter_own_scope();
+
+bool is_own_scope(std::string_view folder);
+
+}  // namespace stockade::native

@@ -4,13 +4,12 @@
 
 #include <map>
 
-#include "backends/native/system_files.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "box/shared_folder.h"
 #include "protocol/container_plan.h"
 
-namespace stockade {
+namespace stockade::native {
 namespace {
 
 constexpr auto devices = names("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom");
@@ -60,7 +59,7 @@ class Layout {
   // entry.
   Result<void> split_into_entries(const Node& node) {
     const auto [kind, path, source, flags, writable] = node;  // which is about to be replaced
-    const Fd folder = TRY(with_kind(ErrorKind::invalid_request, open_folder(source)));
+    const Fd folder = TRY(as_invalid(open_folder(source)));
     if (path != "/") nodes_[path] = {NodeKind::folder, path};
     for (const std::string& entry : TRY(list_folder(folder.get()))) {
       mirror(path_from(path, entry), path_from(source, entry), kind, flags);
@@ -69,8 +68,8 @@ class Layout {
   }
 
   // Leaves host paths out of every mount that would show them.
-  Result<void> hide(const std::vector<std::string>& secrets) {
-    std::vector<std::string> places;
+  Result<void> hide(const Words& secrets) {
+    Words places;
     for (const auto& [path, node] : nodes_) {
       if (!is_mount(node)) continue;
       for (const std::string& secret : secrets) {
@@ -177,10 +176,9 @@ Result<void> add_own_files(Layout& layout, const BoxSpec& spec) {
 }
 
 Result<Node> node_for(const Mount& mount) {
-  const std::string source = TRY(with_kind(ErrorKind::invalid_request, real_path(mount.source)));
-  if (!mount.target.starts_with('/') || mount.target != normal_path(mount.target)) {
+  const std::string source = TRY(as_invalid(real_path(mount.source)));
+  if (!mount.target.starts_with('/') || mount.target != normal_path(mount.target))
     return invalid("the mount point '{}' is not a plain absolute path", mount.target);
-  }
   if (mount.writable) return Node{NodeKind::writable, mount.target, source, mount.flags};
   // Naming a private folder can only mean that the box is to read it. In a public one, such as /etc, what is
   // private stays so.
@@ -191,7 +189,7 @@ Result<Node> node_for(const Mount& mount) {
 
 // Scratch and file systems are a run's own, and so is what lies in them.
 void divide_by_lifetime(const Layout& layout, NativePlan& plan) {
-  std::vector<std::string> renewed = plan.scratch_folders;
+  Words renewed = plan.scratch_folders;
   for (const auto& [path, node] : layout.nodes()) {
     if (node.kind == NodeKind::file_system) renewed.push_back(path);
     const auto holds = [&place = path](const std::string& folder) { return is_within(place, folder); };
@@ -230,9 +228,8 @@ Result<NativePlan> lay_out(const BoxSpec& spec, bool has_inputs, const std::stri
     return fail(ErrorKind::unsupported, "image: the native backend runs no container images");
   const auto* folder = std::get_if<RootFolder>(&spec.root.system);
   Layout layout;
-  TRY(folder == nullptr
-          ? add_host_system(layout)
-          : add_rootfs(layout, TRY(with_kind(ErrorKind::invalid_request, real_path(folder->path)))));
+  TRY(folder == nullptr ? add_host_system(layout)
+                        : add_rootfs(layout, TRY(as_invalid(real_path(folder->path)))));
   TRY(add_own_files(layout, spec));
 
   NativePlan plan{.scratch = spec.root.scratch};
@@ -257,4 +254,4 @@ Result<NativePlan> lay_out(const BoxSpec& spec, bool has_inputs, const std::stri
   return plan;
 }
 
-}  // namespace stockade
+}  // namespace stockade::native

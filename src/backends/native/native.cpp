@@ -10,13 +10,12 @@
 #include "backends/native/layout.h"
 #include "backends/native/native_box.h"
 #include "backends/native/subordinates.h"
-#include "backends/native/warm_launcher.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "box/spool.h"
 #include "protocol/container_plan.h"
 
-namespace stockade {
+namespace stockade::native {
 namespace {
 
 bool is_mapped(const IdRange& ids, const std::string& map_file) {
@@ -30,7 +29,7 @@ bool is_mapped(const IdRange& ids, const std::string& map_file) {
 }
 
 // Root of a user namespace is an ordinary user to the host, and can be the box as any other would.
-Result<std::optional<IdRange>> choose_ids(const NativeSettings& settings) {
+Result<std::optional<IdRange>> choose_ids(const Settings& settings) {
   const auto kernel_file = lstat_at("/proc/sys/kernel");
   const bool is_host_root = !kernel_file || kernel_file->st_uid == geteuid();
   if (geteuid() == 0 && is_mapped(settings.ids, "/proc/self/uid_map") &&
@@ -38,11 +37,10 @@ Result<std::optional<IdRange>> choose_ids(const NativeSettings& settings) {
     return settings.ids;
   if (geteuid() != 0 && !(kernel_file && is_host_root)) return std::nullopt;
   if (!is_host_root && !settings.ids_stated) return std::nullopt;
-  return Failure(
-      {ErrorKind::isolation_unavailable,
-       str("user IDs {} to {} do not exist in this user namespace, and a box is never the host's root",
-           settings.ids.first, settings.ids.first + settings.ids.count - 1),
-       "Set first_id and id_count in the configuration to a range in /proc/self/uid_map."});
+  return fail(ErrorKind::isolation_unavailable,
+              "user IDs {} to {} do not exist in this user namespace, and a box is never the host's root",
+              settings.ids.first, settings.ids.first + settings.ids.count - 1)
+      .advise("Set first_id and id_count in the configuration to a range in /proc/self/uid_map.");
 }
 
 // The first PID namespace has a real init. A container's PID 1 may be anything.
@@ -60,7 +58,7 @@ void drop_cpu_quota(std::vector<Hierarchy>& hierarchies) {
 
 class NativeBackend : public Backend {
  public:
-  NativeBackend(NativeSettings settings, std::string warden)
+  NativeBackend(Settings settings, std::string warden)
       : settings_(std::move(settings)), warden_(std::move(warden)) {
     if (CgroupParents::may_move_us()) host();
   }
@@ -126,8 +124,7 @@ class NativeBackend : public Backend {
   }
 
   struct Host {
-    explicit Host(const NativeSettings& settings)
-        : ids(choose_ids(settings)), cgroups(settings.cgroup_root) {}
+    explicit Host(const Settings& settings) : ids(choose_ids(settings)), cgroups(settings.cgroup_root) {}
 
     Result<std::optional<IdRange>> ids;
     CgroupParents cgroups;
@@ -139,7 +136,7 @@ class NativeBackend : public Backend {
     return host_ ? *host_ : host_.emplace(settings_);
   }
 
-  NativeSettings settings_;
+  Settings settings_;
   std::string warden_;
   // An ordinary user gets the capability in a user namespace. Root in a container often lacks it.
   bool can_raise_loopback_ = geteuid() != 0 || prctl(PR_CAPBSET_READ, CAP_NET_ADMIN) == 1;
@@ -149,10 +146,10 @@ class NativeBackend : public Backend {
 
 }  // namespace
 
-Result<std::unique_ptr<Backend>> make_native_backend(NativeSettings settings) {
+Result<std::unique_ptr<Backend>> make_backend(Settings settings) {
   const std::string folder = TRY(with_kind(ErrorKind::isolation_unavailable, own_folder(), "Mount /proc."));
   return std::unique_ptr<Backend>(
       std::make_unique<NativeBackend>(std::move(settings), path_from(folder, warden_file)));
 }
 
-}  // namespace stockade
+}  // namespace stockade::native

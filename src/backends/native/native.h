@@ -4,9 +4,9 @@
 #include "box/backend.h"
 #include "protocol/native_plan.h"
 
-namespace stockade {
+namespace stockade::native {
 
-struct NativeSettings {
+struct Settings {
   IdRange ids;
   bool ids_stated = false;
   std::string cgroup_root;  // instead of the group that Stockade starts in
@@ -15,6 +15,6 @@ struct NativeSettings {
 };
 
 // On cgroup v2 this may move the calling process to another group, for as long as the backend lives.
-Result<std::unique_ptr<Backend>> make_native_backend(NativeSettings settings);
+Result<std::unique_ptr<Backend>> make_backend(Settings settings);
 
-}  // namespace stockade
+}  // namespace stockade::native

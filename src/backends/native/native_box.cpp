@@ -6,7 +6,7 @@
 #include "base/tree.h"
 #include "protocol/unpacker.h"
 
-namespace stockade {
+namespace stockade::native {
 
 Result<std::unique_ptr<NativeBox>> NativeBox::launch(Process::Command command, const Lifetime& lifetime) {
   auto [ours, theirs] = TRY(make_socket_pair());
@@ -83,4 +83,4 @@ void NativeBox::read_final(Clock::time_point deadline) {
   }
 }
 
-}  // namespace stockade
+}  // namespace stockade::native

@@ -3,11 +3,12 @@
 
 #include "base/process.h"
 #include "box/backend.h"
+#include "policy/box_spec.h"
 #include "protocol/link.h"
 
-namespace stockade {
+namespace stockade::native {
 
-class NativeBox : public BoxHandle {
+class NativeBox : public BoxHandle, Immovable {
  public:
   static Result<std::unique_ptr<NativeBox>> launch(Process::Command command, const Lifetime& lifetime);
 
@@ -15,8 +16,6 @@ class NativeBox : public BoxHandle {
       : launcher_(std::move(launcher)),
         link_(std::move(socket), Link::Peer::trusted),
         commands_share_box_(lifetime.commands_share_box()) {}
-  NativeBox(const NativeBox&) = delete;
-  NativeBox& operator=(const NativeBox&) = delete;
   ~NativeBox() override { best_effort(NativeBox::close()); }
 
   // Waits for the launcher only to give it inputs. Otherwise a failure comes out in the first run.
@@ -51,4 +50,9 @@ class NativeBox : public BoxHandle {
   bool fault_told_ = false;
 };
 
-}  // namespace stockade
+// The interpreter starts on the host, with a launcher's privilege. So this fails, with the reason, unless it
+// is root's own and would start just as it does in the box.
+Result<Process::Command> warm_launcher(const BoxSpec& spec, const WarmPython& python,
+                                       const std::string& warden);
+
+}  // namespace stockade::native

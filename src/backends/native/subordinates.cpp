@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/process.h"
 
-namespace stockade {
+namespace stockade::native {
 namespace {
 
 // A static executable cannot ask the name services, so a user from elsewhere goes by number, or by $USER.
@@ -25,10 +25,11 @@ Result<IdRange> range_in(const std::string& path) {
     if (const auto ids = subordinates_of(user, path))
       return IdRange{ids->first + (ids->count / 2), ids->count / 2};
   }
-  return Failure({ErrorKind::isolation_unavailable,
-                  str("this box needs a user ID of its own, and {} gives you none", path),
-                  "Run as root, or have root run `usermod --add-subuids 200000-265535 --add-subgids "
-                  "200000-265535` for you."});
+  return fail(ErrorKind::isolation_unavailable, "this box needs a user ID of its own, and {} gives you none",
+              path)
+      .advise(
+          "Run as root, or have root run `usermod --add-subuids 200000-265535 --add-subgids "
+          "200000-265535` for you.");
 }
 
 }  // namespace
@@ -54,4 +55,4 @@ Result<void> plan_subordinates(NativePlan& plan) {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::native

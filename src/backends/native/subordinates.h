@@ -3,7 +3,7 @@
 
 #include "protocol/native_plan.h"
 
-namespace stockade {
+namespace stockade::native {
 
 constexpr const char* subordinate_users = "/etc/subuid";
 constexpr const char* subordinate_groups = "/etc/subgid";
@@ -14,4 +14,4 @@ std::optional<IdRange> subordinates_of(std::string_view user, const std::string&
 // Gives the plan a range of the caller's own.
 Result<void> plan_subordinates(NativePlan& plan);
 
-}  // namespace stockade
+}  // namespace stockade::native

@@ -1,4 +1,5 @@
-#include "backends/native/system_files.h"
+// The host's files outside /usr that a box needs. system_files.txt lists them.
+#include "backends/native/layout.h"
 
 #include <fnmatch.h>
 
@@ -10,10 +11,10 @@
 #include "box/shared_folder.h"
 #include "embedded/backends_native.h"
 
-namespace stockade {
+namespace stockade::native {
 namespace {
 
-using Paths = std::vector<std::string>;
+using Paths = Words;
 
 class PatternSearch {
  public:
@@ -76,4 +77,4 @@ SystemFiles find_system_files(bool box_is_caller) {
   return files;
 }
 
-}  // namespace stockade
+}  // namespace stockade::native

@@ -1,16 +1,16 @@
-#include "backends/native/systemd.h"
+// Asking systemd for a cgroup.
+#include "backends/native/delegation.h"
 
 #include <unistd.h>
 
 #include <thread>
 
-#include "backends/native/cgroup_mounts.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/units.h"
 
-namespace stockade {
+namespace stockade::native {
 namespace {
 
 constexpr std::string_view scope_prefix = "stockade-";
@@ -76,4 +76,4 @@ Result<std::string> enter_own_scope() {
   return fail(ErrorKind::limit_unenforceable, "{} did not start", unit);
 }
 
-}  // namespace stockade
+}  // namespace stockade::native

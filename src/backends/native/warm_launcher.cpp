@@ -1,4 +1,5 @@
-#include "backends/native/warm_launcher.h"
+// Whether a box's launcher can be a Python, and how that one is started.
+#include "backends/native/native_box.h"
 
 #include <unistd.h>
 
@@ -6,7 +7,7 @@
 #include "base/path.h"
 #include "embedded/backends_native.h"
 
-namespace stockade {
+namespace stockade::native {
 namespace {
 
 bool is_in_system(const std::string& path) {
@@ -18,8 +19,7 @@ bool affects_startup(std::string_view variable) {
   constexpr auto harmless = names("PYTHONHASHSEED", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE",
                                   "PYTHONIOENCODING", "PYTHONUTF8", "PYTHONINTMAXSTRDIGITS");
   const std::string_view key = variable.substr(0, variable.find('='));
-  return key == "HOME" || key.starts_with("LD_") ||
-         (key.starts_with("PYTHON") && std::ranges::count(harmless, key) == 0);
+  return key == "HOME" || key.starts_with("LD_") || (key.starts_with("PYTHON") && !contains(harmless, key));
 }
 
 Result<void> check_starts_alike(const BoxSpec& spec) {
@@ -84,4 +84,4 @@ Result<Process::Command> warm_launcher(const BoxSpec& spec, const WarmPython& py
   return command;
 }
 
-}  // namespace stockade
+}  // namespace stockade::native

@@ -1,4 +1,4 @@
-#include "box/seccomp/compile.h"
+#include "box/seccomp/profile.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -6,8 +6,6 @@
 #include <memory>
 
 #include "base/file.h"
-#include "box/seccomp/profile.h"
-#include "box/seccomp/ranges.h"
 
 namespace stockade {
 namespace {

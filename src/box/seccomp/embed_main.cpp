@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "box/seccomp/compile.h"
+#include "box/seccomp/profile.h"
 
 namespace stockade {
 namespace {

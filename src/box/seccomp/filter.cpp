@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "box/seccomp/builtin.h"
-#include "box/seccomp/compile.h"
+#include "box/seccomp/profile.h"
 
 namespace stockade {
 namespace {

@@ -21,7 +21,7 @@ Result<const json::object*> as_object(const json::value& value, std::span<const 
   if (!value.is_object()) return invalid("expected an object, not {}", json::serialize(value).substr(0, 40));
   for (const auto& entry : value.get_object()) {
     const std::string_view key = entry.key();
-    if (std::ranges::count(keys, key) == 0) return unknown("key", key, keys);
+    if (!contains(keys, key)) return unknown("key", key, keys);
   }
   return &value.get_object();
 }
@@ -39,8 +39,8 @@ Result<std::span<const json::value>> list_at(const json::object& object, std::st
   return std::span(value->get_array());
 }
 
-Result<std::vector<std::string>> strings_at(const json::object& object, std::string_view key) {
-  std::vector<std::string> strings;
+Result<Words> strings_at(const json::object& object, std::string_view key) {
+  Words strings;
   for (const json::value& item : TRY(list_at(object, key))) {
     if (!item.is_string()) return invalid("{} must be a list of strings", key);
     strings.emplace_back(item.get_string());
@@ -102,7 +102,7 @@ Result<bool> passes(const json::object& rule, std::string_view key, bool wanted)
   const json::object& conditions = *TRY(as_object(*value, names("caps", "arches", "minKernel")));
   const auto arches = TRY(strings_at(conditions, "arches"));
   if (wanted && !TRY(strings_at(conditions, "caps")).empty()) return false;
-  if (!arches.empty() && (std::ranges::count(arches, architecture) > 0) != wanted) return false;
+  if (!arches.empty() && (contains(arches, architecture)) != wanted) return false;
   return field(conditions, "minKernel") == nullptr ||
          kernel_is_at_least(TRY(string_at(conditions, "minKernel"))) == wanted;
 }

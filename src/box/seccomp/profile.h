@@ -3,6 +3,9 @@
 
 #include <seccomp.h>
 
+#include <cstdint>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "base/result.h"
@@ -23,5 +26,12 @@ struct Profile {
 // The box has no capabilities and only the machine's own ABI, so rules for any others are left out. A
 // profile that restricts nothing, or would not let a program start, is an error.
 Result<Profile> parse_profile(std::string_view text);
+
+// A profile in Docker's JSON format, as classic BPF.
+Result<std::string> compile_profile(std::string_view json);
+
+// BPF that returns the verdict for each call in `verdicts` on the ABI `arch`, and falls off its end for any
+// other call. Empty if there are too many ranges for BPF's short jumps.
+std::string compile_ranges(const std::map<uint32_t, uint32_t>& verdicts, uint32_t arch);
 
 }  // namespace stockade

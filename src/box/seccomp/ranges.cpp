@@ -1,4 +1,8 @@
-#include "box/seccomp/ranges.h"
+// The front of a filter: a binary search over ranges of system call numbers.
+//
+// The kernel takes about a microsecond to load each instruction, on every run. libseccomp spends one or more
+// on each call; but neighbouring calls mostly share a verdict, so ranges need a fraction of that.
+#include "box/seccomp/profile.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -6,7 +10,6 @@
 #include <algorithm>
 #include <optional>
 #include <span>
-#include <vector>
 
 namespace stockade {
 namespace {
@@ -32,8 +35,7 @@ class Assembler {
  public:
   explicit Assembler(std::span<const Range> ranges) : first_return_(preamble + ranges.size() - 1) {
     for (const Range& range : ranges) {
-      if (range.verdict && std::ranges::count(returns_, *range.verdict) == 0)
-        returns_.push_back(*range.verdict);
+      if (range.verdict && !contains(returns_, *range.verdict)) returns_.push_back(*range.verdict);
     }
   }
 

@@ -5,28 +5,28 @@
 #include "jobs/judge/problem.h"
 #include "jobs/judge/report.h"
 
-namespace stockade {
+namespace stockade::cli {
 
 class CaseTable {
  public:
-  CaseTable(Progress& progress, const std::vector<Case>& cases);
+  CaseTable(Progress& progress, const std::vector<judge::Case>& cases);
 
-  void add(const CaseResult& result);
-  void finish(const JudgeReport& report);
+  void add(const judge::CaseResult& result);
+  void finish(const judge::Report& report);
 
  private:
   void quote(std::string_view title, std::string_view text, size_t most, Keep keep);
-  void show_failure(const CaseResult& result);
-  void show_groups(const JudgeReport& report);
+  void show_failure(const judge::CaseResult& result);
+  void show_groups(const judge::Report& report);
 
   Progress* progress_;
   size_t name_width_ = 4;
   bool begun_ = false;
 };
 
-std::string shown_verdict(const Progress& progress, Verdict verdict, size_t width = 0);
+std::string shown_verdict(const Progress& progress, judge::Verdict verdict, size_t width = 0);
 
 // "50 of 100 points"
-std::string shown_points(const GroupResult& group);
+std::string shown_points(const judge::GroupResult& group);
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -3,7 +3,7 @@
 
 #include "frontends/cli/flags.h"
 
-namespace stockade {
+namespace stockade::cli {
 
 int run_command(Arguments arguments);
 int judge_command(Arguments arguments);
@@ -18,4 +18,4 @@ int delegate_command(Arguments arguments);
 // Under the name isolate-check-environment.
 int check_environment_command(Arguments arguments);
 
-}  // namespace stockade
+}  // namespace stockade::cli

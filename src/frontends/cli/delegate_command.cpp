@@ -5,7 +5,7 @@
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 constexpr std::array delegate_flags{help_flag};
@@ -19,9 +19,8 @@ Every Stockade that COMMAND starts then makes its boxes there at once. It is for
 
 Result<void> delegate(const Flags& flags) {
   if (flags.error) return Failure(*flags.error);
-  if (flags.operands.empty())
-    return Failure({ErrorKind::invalid_request, "there is no command to become", "Put one after `--`."});
-  const CgroupParents home("");  // which the exec keeps from being undone
+  if (flags.operands.empty()) return invalid("there is no command to become").advise("Put one after `--`.");
+  const native::CgroupParents home("");  // which the exec keeps from being undone
   TRY(home.hierarchies({Limit::cpus}));
   TRY(reset_signals());
   execvp(flags.operands.front().c_str(), c_strings(flags.operands).data());
@@ -32,11 +31,8 @@ Result<void> delegate(const Flags& flags) {
 
 int delegate_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, delegate_flags, Operands::command);
-  if (flags["help"]) {
-    print(str(delegate_help, describe_flags(delegate_flags)));
-    return 0;
-  }
+  if (flags["help"]) return print_and_succeed(str(delegate_help, describe_flags(delegate_flags)));
   return refuse(delegate(flags).error());
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

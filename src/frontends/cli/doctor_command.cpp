@@ -6,7 +6,7 @@
 #include "frontends/isolate/settings.h"
 #include "jobs/doctor/doctor.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 constexpr std::array doctor_flags{OptionSpec{"backend", "NAME", "the backend to examine (native)"},
@@ -22,11 +22,11 @@ constexpr std::array doctor_flags{OptionSpec{"backend", "NAME", "the backend to 
 struct DoctorReport {
   std::string backend = Options().backend;
   bool is_local = false;
-  std::vector<Finding> findings;
+  std::vector<doctor::Finding> findings;
   std::optional<Error> error;  // why there are none
 
   bool healthy() const {
-    return !error && std::ranges::count(findings, Health::failed, &Finding::health) == 0;
+    return !error && std::ranges::count(findings, doctor::Health::failed, &doctor::Finding::health) == 0;
   }
 };
 
@@ -40,54 +40,52 @@ Result<void> examine(const Flags& flags, DoctorReport& report, bool for_isolate 
   report.backend = options.backend;
   const auto backend = TRY(make_backend(options, config));
   report.is_local = backend->capabilities().is_local;
-  report.findings = prove_limits(*backend, options.box);
+  report.findings = doctor::prove_limits(*backend, options.box);
   if (report.is_local) {
-    report.findings.push_back(check_state_folder(config.native.state_folder));
-    std::ranges::move(check_steadiness("/"), std::back_inserter(report.findings));
+    report.findings.push_back(doctor::check_state_folder(config.native.state_folder));
+    std::ranges::move(doctor::check_steadiness("/"), std::back_inserter(report.findings));
   }
   return {};
 }
 
 std::string as_json(const DoctorReport& report) {
-  boost::json::array checks;
-  for (const Finding& finding : report.findings) {
-    checks.push_back(boost::json::object{{"name", finding.name},
-                                         {"status", name(finding.health)},
-                                         {"message", json_text(finding.message)},
-                                         {"remedy", json_text(finding.remedy)}});
+  json::array checks;
+  for (const doctor::Finding& finding : report.findings) {
+    checks.push_back(json::object{{"name", finding.name},
+                                  {"status", name(finding.health)},
+                                  {"message", json_text(finding.message)},
+                                  {"remedy", json_text(finding.remedy)}});
   }
-  return to_line(boost::json::object{{"ok", report.healthy()},
-                                     {"backend", report.backend},
-                                     {"error", to_json(report.error)},
-                                     {"checks", std::move(checks)}});
+  return to_line(json::object{{"ok", report.healthy()},
+                              {"backend", report.backend},
+                              {"error", to_json(report.error)},
+                              {"checks", std::move(checks)}});
 }
 
 std::string as_table(const DoctorReport& report) {
   std::string table;
-  for (const Finding& finding : report.findings) {
+  for (const doctor::Finding& finding : report.findings) {
     table += str("{:<9}{:<14}{}\n", name(finding.health), finding.name, printable(finding.message));
     if (!finding.remedy.empty()) table += str("{:<23}{}\n", "", printable(finding.remedy));
   }
-  const auto count = [&](Health health) {
-    return std::ranges::count(report.findings, health, &Finding::health);
+  const auto count = [&](doctor::Health health) {
+    return std::ranges::count(report.findings, health, &doctor::Finding::health);
   };
   return table + str("\nThis {} {} run boxes as configured. Failed: {}. Warnings: {}.\n",
                      report.is_local ? "host" : "backend", report.healthy() ? "can" : "cannot",
-                     count(Health::failed), count(Health::warning));
+                     count(doctor::Health::failed), count(doctor::Health::warning));
 }
 
 }  // namespace
 
 int doctor_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, doctor_flags);
-  if (flags["help"]) {
-    print(
+  if (flags["help"])
+    return print_and_succeed(
         "Usage: stockade doctor [FLAG...]\n\nTrips each limit in a real box, and looks for what makes times "
         "unsteady. "
         "It changes nothing.\n\n" +
         describe_flags(doctor_flags));
-    return 0;
-  }
   DoctorReport report;
   if (auto examined = examine(flags, report); !examined) report.error = std::move(examined.error());
   if (flags["json"]) print(as_json(report));
@@ -99,10 +97,9 @@ int doctor_command(Arguments arguments) {
 int check_environment_command(Arguments arguments) {
   bool quiet = false;
   for (const std::string_view word : arguments.subspan(1)) {
-    if (word == "--help" || word == "-h") {
-      print("Usage: isolate-check-environment [--quiet]\n\nRuns `stockade doctor` with isolate's cgroup.\n");
-      return 0;
-    }
+    if (word == "--help" || word == "-h")
+      return print_and_succeed(
+          "Usage: isolate-check-environment [--quiet]\n\nRuns `stockade doctor` with isolate's cgroup.\n");
     quiet = word == "-q" || word == "--quiet";
     if (quiet) continue;
     return refuse({ErrorKind::invalid_request,
@@ -115,4 +112,4 @@ int check_environment_command(Arguments arguments) {
   return report.healthy() ? 0 : 1;
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

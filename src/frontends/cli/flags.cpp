@@ -8,7 +8,7 @@
 #include "base/spelling.h"
 #include "frontends/cli/terminal.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 // The list of processes shows a command line as it is now.
@@ -50,7 +50,7 @@ std::vector<OptionSpec> with_policy_flags(std::span<const OptionSpec> own) {
 }
 
 Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs, Operands operands) {
-  std::vector<std::string> flags;
+  Words flags;
   std::vector<option> options;
   flags.reserve(specs.size());
   for (const OptionSpec& spec : specs) {
@@ -74,8 +74,7 @@ Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs, Operan
     const int found = getopt_long(count, arguments.data(), "+:h", options.data(), &index);
     if (found == -1) break;
     // getopt takes abbreviations, which a later flag could make ambiguous.
-    const bool lacks_value =
-        optarg != nullptr && std::string_view(optarg) == "--" && word.find('=') == std::string_view::npos;
+    const bool lacks_value = optarg != nullptr && std::string_view(optarg) == "--" && !mentions(word, '=');
     if (found == 0 && !lacks_value && word.substr(0, word.find('=')) == flags[static_cast<size_t>(index)]) {
       parsed.given.push_back({specs[static_cast<size_t>(index)].key, optarg != nullptr ? optarg : ""});
       if (specs[static_cast<size_t>(index)].key.ends_with("env")) blank_value(optarg);
@@ -112,4 +111,4 @@ Result<Options> gather_options(const Flags& flags, const Config& config, Options
   return options;
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

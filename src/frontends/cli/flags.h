@@ -7,7 +7,7 @@
 
 #include "config/config.h"
 
-namespace stockade {
+namespace stockade::cli {
 
 using Arguments = std::span<char* const>;
 
@@ -18,7 +18,7 @@ struct Flags {
   };
 
   std::vector<Given> given;
-  std::vector<std::string> operands;
+  Words operands;
   std::optional<Error> error;  // the first; the rest are still read, so that it can be reported as asked
 
   // The last value of a flag.
@@ -45,9 +45,9 @@ constexpr OptionSpec help_flag{"help", "", "show this help"};
 constexpr OptionSpec verbose_flag{"verbose", "", "log each step with its time, on standard error"};
 constexpr OptionSpec json_flag{"json", "", "print one JSON document"};
 constexpr OptionSpec config_flag{"config", "FILE", "the operator's settings (/etc/stockade/config.toml)"};
-constexpr OptionSpec policy_flag{"policy", "FILE", "a policy in TOML or JSON; flags beat it"};
+constexpr OptionSpec policy_flag{"policy", "FILE", "a policy in TOML or JSON; flags override it"};
 
 // The policy file, then the policy's flags over it, then the operator's settings.
 Result<Options> gather_options(const Flags& flags, const Config& config, Options options = {});
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -12,7 +12,7 @@
 #include "jobs/judge/package/time_limit.h"
 #include "jobs/judge/request.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 constexpr std::array judge_flags{
@@ -34,11 +34,10 @@ PROBLEM_DIR is a Kattis/ICPC package, or a folder of NAME.in with NAME.ans or NA
 SUBMISSION is one file or one folder.
 )";
 
-Result<boost::json::value> load_request(const std::string& path) {
+Result<Json> load_request(const std::string& path) {
   constexpr size_t largest_request = 256_MiB;
-  const std::string text =
-      TRY(with_kind(ErrorKind::invalid_request, path == "-" ? read_all(STDIN_FILENO, largest_request)
-                                                            : read_file(path, AT_FDCWD, largest_request)));
+  const std::string text = TRY(as_invalid(path == "-" ? read_all(STDIN_FILENO, largest_request)
+                                                      : read_file(path, AT_FDCWD, largest_request)));
   return parse_exact(decode_text(text));
 }
 
@@ -46,73 +45,72 @@ class JudgeCommand {
  public:
   explicit JudgeCommand(const Flags& flags) : flags_(&flags) {}
 
-  JudgeReport run() {
+  judge::Report run() {
     const auto path = (*flags_)["request"];
     auto report = path ? judge_request(*path) : judge_folder();
     progress_.clear();
-    return report ? std::move(*report) : failed_report(std::move(report.error()), known_cases_);
+    return report ? std::move(*report) : judge::failed_report(std::move(report.error()), known_cases_);
   }
 
  private:
-  Result<JudgeReport> judge_request(const std::string& path) {
+  Result<judge::Report> judge_request(const std::string& path) {
     if (flags_->error) return Failure(*flags_->error);
     if (!flags_->operands.empty() || (*flags_)["entry"])
       return invalid("--request takes no problem, submission or --entry beside it");
     // Before signals are held, since this may wait for a person.
-    boost::json::value document = TRY(with_context("--request", load_request(path)));
-    known_cases_ = cases_named_in(document);
+    Json document = TRY(with_context("--request", load_request(path)));
+    known_cases_ = judge::cases_named_in(document);
     if (const auto language = (*flags_)["language"]; language && document.is_object())
       document.get_object()["language"] = *language;
 
     Judging judging = TRY(prepare_judging(*flags_, progress_));
-    JudgeRequest request = TRY(read_request(document, judging.catalog));
+    judge::Request request = TRY(judge::read_request(document, judging.catalog));
     document = nullptr;
     const std::string real = real_path(path == "-" ? "/dev/stdin" : path).value_or("");
     if (const auto file = lstat_at(real); file && S_ISREG(file->st_mode)) request.problem.secrets = {real};
     judging.options.stop_on_failure = request.stop_on_failure;
-    Judge judge(judging.context, request.problem);
+    judge::Judge judge(judging.context, request.problem);
     return with_table(judge, request.problem, std::move(request.submission), judging.options);
   }
 
-  Result<JudgeReport> judge_folder() {
+  Result<judge::Report> judge_folder() {
     Judging judging = TRY(prepare_judging(*flags_, progress_));
     const Words& operands = flags_->operands;
     if (operands.size() != 2)
-      return Failure({ErrorKind::invalid_request,
-                      "judge takes a problem's folder and a submission, or --request", "See --help."});
-    Package package = TRY(load_package(operands[0], judging.catalog));
+      return invalid("judge takes a problem's folder and a submission, or --request").advise("See --help.");
+    judge::Package package = TRY(judge::load_package(operands[0], judging.catalog));
     known_cases_ = package.problem.cases;
-    Submission submission = TRY(read_submission(operands[1], package, judging.catalog));
+    judge::Submission submission = TRY(read_submission(operands[1], package, judging.catalog));
 
-    Judge judge(judging.context, package.problem);
-    const TimeSource source = TRY(choose_time_limit(package, judge, judging.context, judging.catalog,
-                                                    judging.options, Remeasure::if_changed));
+    judge::Judge judge(judging.context, package.problem);
+    const judge::TimeSource source = TRY(judge::choose_time_limit(
+        package, judge, judging.context, judging.catalog, judging.options, judge::Remeasure::if_changed));
     return with_table(judge, package.problem, std::move(submission), judging.options, name(source));
   }
 
-  Result<Submission> read_submission(const std::string& path, const Package& package,
-                                     const Catalog& catalog) const {
-    const std::string real = TRY(with_kind(ErrorKind::invalid_request, real_path(path)));
+  Result<judge::Submission> read_submission(const std::string& path, const judge::Package& package,
+                                            const Catalog& catalog) const {
+    const std::string real = TRY(as_invalid(real_path(path)));
     // One that holds the whole problem is read without it.
     const bool is_example = is_within(real, package / "submissions");
     if (!package.is_plain && !is_example && is_within(real, package.folder) && is_folder(real))
       return invalid("the folder {} is part of the problem, and not a submission", path);
-    std::vector<File> files = TRY(is_example ? read_program(package, path)
+    std::vector<File> files = TRY(is_example ? judge::read_program(package, path)
                                              : read_files(path, Links::refuse, package.problem.secrets));
     const auto asked = (*flags_)["language"];
     const Language* language =
         TRY(asked ? with_context("--language", catalog.named(*asked)) : detect_language(files, catalog));
     name_as_source(files, *language);
-    return Submission{language, std::move(files), (*flags_)["entry"].value_or("")};
+    return judge::Submission{language, std::move(files), (*flags_)["entry"].value_or("")};
   }
 
-  JudgeReport with_table(Judge& judge, const Problem& problem, Submission submission, JudgeOptions options,
-                         std::string_view time_source = "") {
+  judge::Report with_table(judge::Judge& judge, const judge::Problem& problem, judge::Submission submission,
+                           judge::Options options, std::string_view time_source = "") {
     const bool for_a_person = !(*flags_)["json"];
     CaseTable table(progress_, problem.cases);
-    if (for_a_person) options.on_case = [&](const CaseResult& result) { table.add(result); };
+    if (for_a_person) options.on_case = [&](const judge::CaseResult& result) { table.add(result); };
     options.stop_on_failure |= (*flags_)["stop_on_failure"].has_value();
-    JudgeReport report = judge.judge(std::move(submission), options);
+    judge::Report report = judge.judge(std::move(submission), options);
     report.time_limit_source = time_source;
     if (for_a_person) table.finish(report);
     return report;
@@ -120,22 +118,19 @@ class JudgeCommand {
 
   const Flags* flags_;
   Progress progress_;
-  std::vector<Case> known_cases_;
+  std::vector<judge::Case> known_cases_;
 };
 
 }  // namespace
 
 int judge_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, with_policy_flags(judge_flags));
-  if (flags["help"]) {
-    print(judging_help(judge_usage, judge_flags));
-    return 0;
-  }
-  const JudgeReport report = JudgeCommand(flags).run();
+  if (flags["help"]) return print_and_succeed(judging_help(judge_usage, judge_flags));
+  const judge::Report report = JudgeCommand(flags).run();
   if (flags["json"]) print(to_line(to_json(report)));
   Interruption::pass_on();
   if (report.error) return refuse(*report.error);
-  return report.verdict == Verdict::accepted ? 0 : exit_program_failed;
+  return report.verdict == judge::Verdict::accepted ? 0 : exit_program_failed;
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -5,7 +5,7 @@
 #include "backends/select.h"
 #include "jobs/judge/python_test_runner.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 Result<void> check_suits_judging(const Options& options) {
@@ -15,11 +15,10 @@ Result<void> check_suits_judging(const Options& options) {
                                    {"copy_out", !options.copy_out.empty()},
                                    {"allow_host", !options.allowed_hosts.empty()},
                                    {"workdir", !spec.environment.workdir.empty()}}) {
-    if (given) {
-      return Failure({ErrorKind::unsupported,
-                      str("{} is not for judging, where each case starts from a clean state", flag_name(key)),
-                      "Give a program more files with --ro."});
-    }
+    if (given)
+      return fail(ErrorKind::unsupported, "{} is not for judging, where each case starts from a clean state",
+                  flag_name(key))
+          .advise("Give a program more files with --ro.");
   }
   return {};
 }
@@ -71,15 +70,15 @@ Result<Judging> prepare_judging(const Flags& flags, Progress& progress, JudgingS
 std::string why_python_is_cold(const Judging& judging) {
   const auto python = judging.catalog.named("python");
   if (!judging.context.warm || !python || !(*python)->warm) return "";
-  return why_tests_start_cold(judging.context, **python, judging.options.limits.resolve());
+  return judge::why_tests_start_cold(judging.context, **python, judging.options.limits.resolve());
 }
 
 std::string judging_help(std::string_view usage, std::span<const OptionSpec> own_flags) {
   return str(
-      "{}\n{}\nIt also takes the limits and the other flags of `stockade run`, which beat the problem's "
+      "{}\n{}\nIt also takes the limits and the other flags of `stockade run`, which override the problem's "
       "own.\n"
       "Exits 0 if all is well, 1 if a submission failed, 2 for a bad request, 3 for a fault of the host.\n",
       usage, describe_flags(own_flags));
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -7,7 +7,7 @@
 #include "jobs/judge/judge.h"
 #include "runner/box_pool.h"
 
-namespace stockade {
+namespace stockade::cli {
 
 constexpr OptionSpec jobs_flag{"jobs", "N", "cases to run at once (1)"};
 constexpr OptionSpec cold_flag{"cold", "", "start Python anew for each run, and not from a warm interpreter"};
@@ -20,7 +20,7 @@ struct Judging {
   StatedLimits ceilings;
   BoxSpec stated_box;  // without the loopback that the context has by default
   Context context;
-  JudgeOptions options;
+  judge::Options options;
 };
 
 struct JudgingStyle {
@@ -36,4 +36,4 @@ std::string why_python_is_cold(const Judging& judging);
 
 std::string judging_help(std::string_view usage, std::span<const OptionSpec> own_flags);
 
-}  // namespace stockade
+}  // namespace stockade::cli

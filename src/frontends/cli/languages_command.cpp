@@ -1,15 +1,13 @@
 #include "formats/encoding.h"
-#include "formats/json_pointer.h"
+#include "formats/json.h"
 #include "formats/outcome_json.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/judging.h"
 #include "frontends/cli/terminal.h"
-#include "runner/inventory.h"
+#include "runner/toolchain.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
-
-namespace json = boost::json;
 
 constexpr std::array languages_flags{json_flag, policy_flag, config_flag, verbose_flag, help_flag};
 
@@ -34,19 +32,17 @@ Result<void> list_languages(const Flags& flags, json::array& found) {
 
 int languages_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, with_policy_flags(languages_flags));
-  if (flags["help"]) {
-    print(
+  if (flags["help"])
+    return print_and_succeed(
         "Usage: stockade languages [FLAG...]\n\nAsks each language's toolchain for its version, in a "
         "box.\n\n" +
         describe_flags(languages_flags));
-    return 0;
-  }
   json::array found;
-  const auto surveyed = list_languages(flags, found);
-  const auto error = surveyed ? std::nullopt : std::optional(surveyed.error());
+  const auto listed = list_languages(flags, found);
+  const auto error = listed ? std::nullopt : std::optional(listed.error());
   if (flags["json"]) print(to_line(json::object{{"languages", std::move(found)}, {"error", to_json(error)}}));
   Interruption::pass_on();
   return error ? refuse(*error) : 0;
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

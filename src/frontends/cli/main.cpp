@@ -11,7 +11,7 @@
 #include "jobs/doctor/probes.h"
 #include "version.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 constexpr std::string_view usage =
@@ -52,15 +52,8 @@ void prepare_process() {
 
 int isolate_command(Arguments arguments) { return isolate::stand_in(arguments, STOCKADE_VERSION); }
 
-int show_version(Arguments /*arguments*/) {
-  print("stockade " STOCKADE_VERSION "\n");
-  return 0;
-}
-
-int show_help(Arguments /*arguments*/) {
-  print(usage);
-  return 0;
-}
+int show_version(Arguments /*arguments*/) { return print_and_succeed("stockade " STOCKADE_VERSION "\n"); }
+int show_help(Arguments /*arguments*/) { return print_and_succeed(usage); }
 
 struct Command {
   std::string_view name;
@@ -86,7 +79,7 @@ int dispatch(Arguments whole) {
   const std::string program = whole.empty() ? "" : base_name(whole.front());
   const Arguments arguments = whole.subspan(whole.empty() ? 0 : 1);
   const std::string_view word = arguments.empty() ? "" : arguments.front();
-  if (word == probe_command) return run_probe(arguments.back());
+  if (word == doctor::probe_command) return doctor::run_probe(arguments.back());
   prepare_process();
   if (program == "isolate") return isolate_command(whole);
   if (program == "isolate-check-environment") return check_environment_command(whole);
@@ -101,6 +94,6 @@ int dispatch(Arguments whole) {
 }
 
 }  // namespace
-}  // namespace stockade
+}  // namespace stockade::cli
 
-int main(int argc, char** argv) { return stockade::dispatch({argv, argv + argc}); }
+int main(int argc, char** argv) { return stockade::cli::dispatch({argv, argv + argc}); }

@@ -8,7 +8,7 @@
 #include "formats/encoding.h"
 #include "frontends/cli/terminal.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 constexpr std::string_view erase_line = "\r\x1b[K";
@@ -48,7 +48,7 @@ std::string quoted_lines(std::string_view text, size_t most, Keep keep) {
   constexpr size_t widest = 300;
   const std::vector<std::string_view> all = split(text, '\n');
   const size_t count = std::min(most, all.size());
-  std::vector<std::string> lines;
+  Words lines;
   for (const std::string_view line :
        keep == Keep::first ? std::span(all).first(count) : std::span(all).last(count)) {
     std::string spaced;
@@ -61,4 +61,4 @@ std::string quoted_lines(std::string_view text, size_t most, Keep keep) {
   return join(lines, "\n");
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

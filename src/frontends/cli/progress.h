@@ -3,15 +3,13 @@
 
 #include "base/units.h"
 
-namespace stockade {
+namespace stockade::cli {
 
 enum class Colour : uint8_t { green = 32, red = 31, yellow = 33, faint = 2 };
 
-class Progress {
+class Progress : Immovable {
  public:
   Progress();
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
 
   void show(std::string_view doing);
@@ -32,4 +30,4 @@ class Progress {
 enum class Keep : uint8_t { first, last };
 std::string quoted_lines(std::string_view text, size_t most, Keep keep);
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "formats/outcome_json.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 // Opening /dev/stdout anew would give a file a second offset, and fail on a socket.
@@ -37,7 +37,7 @@ Result<ResultFile> ResultFile::prepare(const std::optional<std::string>& path) {
     }
     return {};
   };
-  TRY(with_context("--result", with_kind(ErrorKind::invalid_request, open())));
+  TRY(with_context("--result", as_invalid(open())));
   return file;
 }
 
@@ -57,11 +57,11 @@ Result<void> ResultFile::make_way(const Options& options) {
   return {};
 }
 
-Result<void> ResultFile::write(const boost::json::object& result) {
+Result<void> ResultFile::write(const json::object& result) {
   if (!stream_ && !folder_) return {};
   const std::string line = to_line(result);
   if (stream_) return with_context("--result", write_all(stream_.get(), line));
   return with_context("--result", replace_file(std::move(folder_), name_, line));
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -5,7 +5,7 @@
 #include "config/options.h"
 #include "policy/outcome.h"
 
-namespace stockade {
+namespace stockade::cli {
 
 class ResultFile {
  public:
@@ -16,7 +16,7 @@ class ResultFile {
   // the run, that is an error, and it is never written.
   Result<void> make_way(const Options& options);
 
-  Result<void> write(const boost::json::object& result);
+  Result<void> write(const json::object& result);
 
  private:
   // A plain file is replaced at the end, so a reader never sees half a result, nor one that the program wrote
@@ -26,4 +26,4 @@ class ResultFile {
   Fd stream_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -11,7 +11,7 @@
 #include "proxy/network_log.h"
 #include "runner/run.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 constexpr std::array own_flags{policy_flag, OptionSpec{"result", "FILE", "write the outcome there, as JSON"},
@@ -50,13 +50,12 @@ Result<Channels> own_streams() {
   return channels;
 }
 
-Result<Outcome> run_with(std::vector<std::string> command, Options& options, const Config& config,
-                         ResultFile& result_file, NetworkLog& network) {
-  if (command.empty())
-    return Failure({ErrorKind::invalid_request, "there is no command to run", "Put one after `--`."});
+Result<Outcome> run_with(Words command, Options& options, const Config& config, ResultFile& result_file,
+                         NetworkLog& network) {
+  if (command.empty()) return invalid("there is no command to run").advise("Put one after `--`.");
   TRY(copy_command_in(command.front(), options));
   TRY(result_file.make_way(options));
-  std::vector<std::string> refused;
+  Words refused;
   Channels channels = TRY(own_streams());
   TRY(add_copies(options, channels, refused));
 
@@ -107,10 +106,7 @@ int exit_code(const Outcome& outcome) {
 
 int run_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, with_policy_flags(own_flags), Operands::command);
-  if (flags["help"]) {
-    print(help());
-    return 0;
-  }
+  if (flags["help"]) return print_and_succeed(help());
 
   auto result_file = ResultFile::prepare(flags["result"]);
   Options options;
@@ -122,7 +118,7 @@ int run_command(Arguments arguments) {
                                                .network_waived = options.box.network.waived});
   if (!attempted) outcome.fail_with(std::move(attempted.error()));
   if (result_file) {
-    boost::json::object result = to_json(outcome);
+    json::object result = to_json(outcome);
     if (!options.allowed_hosts.empty()) network.add_to(result);
     if (auto written = result_file->write(result); !written) outcome.fail_with(std::move(written.error()));
   }
@@ -132,4 +128,4 @@ int run_command(Arguments arguments) {
   return exit_code(outcome);
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

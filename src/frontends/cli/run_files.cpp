@@ -7,7 +7,7 @@
 #include "protocol/packer.h"
 #include "protocol/unpacker.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 // Whether `path` is, or is inside, what `host_path` gives the box at `place`.
@@ -27,7 +27,7 @@ bool box_sees(const std::string& path, const Options& options) {
                           [&](const std::string& folder) { return is_within(path, folder); }))
     return false;
   const std::string top = path.substr(0, path.find('/', 1));
-  if (std::ranges::count(system_folders, top) > 0 || top == "/proc") return true;
+  if (contains(system_folders, top) || top == "/proc") return true;
   if (!options.image.empty()) return top == "/opt" || top == "/etc";  // an image cannot be looked into
   return options.rootfs.empty() ? is_within(path, "/etc/alternatives")
                                 : lstat_at(options.rootfs + path).has_value();
@@ -71,7 +71,7 @@ Result<Unpacker::Destination> destination_for(const Copy& copy, std::string name
 
 Result<void> copy_command_in(std::string& command, Options& options) {
   const BoxSpec& spec = options.box;
-  if (command.find('/') == std::string::npos) return {};
+  if (!mentions(command, '/')) return {};
   const std::string workdir = path_from(spec.root.workspace, spec.environment.workdir);
   if (box_sees(normal_path(path_from(workdir, command)), options)) return {};
   const auto source = real_path(command);
@@ -83,19 +83,17 @@ Result<void> copy_command_in(std::string& command, Options& options) {
     if (!same) return invalid("--copy-in: the command {} is copied in as {} too", command, name);
   } else {
     const auto shared = [&](const Mount& mount) { return mount.target == spec.root.workspace; };
-    if (std::ranges::any_of(spec.root.mounts, shared)) {
-      return Failure(
-          {ErrorKind::command_not_found,
-           str("cannot run {}: it is not in the folder mounted on {}", command, spec.root.workspace),
-           "Move it there, or mount it with --ro."});
-    }
+    if (std::ranges::any_of(spec.root.mounts, shared))
+      return fail(ErrorKind::command_not_found, "cannot run {}: it is not in the folder mounted on {}",
+                  command, spec.root.workspace)
+          .advise("Move it there, or mount it with --ro.");
     options.copy_in.push_back({*source, name});
   }
   command = spec.environment.workdir.empty() ? "./" + name : path_from(spec.root.workspace, name);
   return {};
 }
 
-Result<void> add_copies(const Options& options, Channels& channels, std::vector<std::string>& refused) {
+Result<void> add_copies(const Options& options, Channels& channels, Words& refused) {
   TRY(check_copies_differ(options));
   if (!options.copy_in.empty()) {
     auto packer = std::make_unique<Packer>();
@@ -106,8 +104,7 @@ Result<void> add_copies(const Options& options, Channels& channels, std::vector<
   for (const Copy& copy : options.copy_out) {
     // Numbered, so that two copies of one name stay apart.
     const std::string name = str("{}", destinations.size());
-    destinations.push_back(
-        TRY(with_context("--copy-out", with_kind(ErrorKind::invalid_request, destination_for(copy, name)))));
+    destinations.push_back(TRY(with_context("--copy-out", as_invalid(destination_for(copy, name)))));
     channels.fetches.push_back({copy.name, name});
   }
   channels.files_out = std::make_unique<Unpacker>(
@@ -115,4 +112,4 @@ Result<void> add_copies(const Options& options, Channels& channels, std::vector<
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -9,10 +9,8 @@
 #include "jobs/score/batch.h"
 #include "jobs/score/server_pool.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
-
-namespace json = boost::json;
 
 constexpr size_t jobs_for_each_server = 16;
 
@@ -35,15 +33,14 @@ constexpr std::string_view score_help = R"(Usage: stockade score [FLAG...] SAMPL
 SAMPLES is JSON Lines, each with a task_id, and a completion or a solution.
 
 {}
-It also takes the limits and the other flags of `stockade run`, which beat a problem's own.
+It also takes the limits and the other flags of `stockade run`, which override a problem's own.
 Exits 0 if every sample was scored, 2 for a bad request or problem, 3 for a fault of the host.
 )";
 
 Result<std::vector<uint64_t>> parse_ks(const std::string& list) {
   std::vector<uint64_t> ks;
   for (const std::string_view word : split(list, ',')) ks.push_back(to_number(trim(word)).value_or(0));
-  if (ks.empty() || std::ranges::count(ks, 0) > 0)
-    return invalid("--k: '{}' is not a list such as 1,10", list);
+  if (ks.empty() || contains(ks, 0)) return invalid("--k: '{}' is not a list such as 1,10", list);
   return ks;
 }
 
@@ -56,8 +53,8 @@ json::object stated_json(const StatedLimits& limits) {
 }
 
 // What could change a verdict. The backend and the servers are not among it, so that a batch can move,
-// nor are the languages, so that a missing toolchain can be mended.
-json::object inputs_of(const ProblemSet& problems, const Judging& judging) {
+// nor are the languages, so that a missing toolchain can be installed.
+json::object inputs_of(const score::ProblemSet& problems, const Judging& judging) {
   const BoxSpec& spec = judging.stated_box;
   const Image* image = spec.root.image();
   const auto* folder = std::get_if<RootFolder>(&spec.root.system);
@@ -73,15 +70,15 @@ json::object inputs_of(const ProblemSet& problems, const Judging& judging) {
       {"folders, networks or seccomp profiles", sha256(to_line(json_texts(reach)))}};
 }
 
-Scorer scorer_here(const Judging& judging) {
+score::Scorer scorer_here(const Judging& judging) {
   if (const std::string why = why_python_is_cold(judging); !why.empty())
     print_error("Python starts cold: " + why);
-  return [&judging](json::object document) -> Result<Grade> {
-    JudgeRequest request = TRY(read_request(std::move(document), judging.catalog));
-    JudgeReport report = Judge(judging.context, request.problem)
-                             .judge(std::move(request.submission),
-                                    {.limits = judging.options.limits, .stop_on_failure = true});
-    return Grade{report.verdict, std::move(report.error), report.no_loopback};
+  return [&judging](json::object document) -> Result<score::Grade> {
+    judge::Request request = TRY(judge::read_request(std::move(document), judging.catalog));
+    judge::Report report = judge::Judge(judging.context, request.problem)
+                               .judge(std::move(request.submission),
+                                      {.limits = judging.options.limits, .stop_on_failure = true});
+    return score::Grade{report.verdict, std::move(report.error), report.no_loopback};
   };
 }
 
@@ -99,27 +96,28 @@ Result<void> check_sets_only_limits(const Flags& flags) {
   return {};
 }
 
-Result<Scorer> scorer_on(const Words& urls, const Flags& flags, const Judging& judging) {
+Result<score::Scorer> scorer_on(const Words& urls, const Flags& flags, const Judging& judging) {
   TRY(check_sets_only_limits(flags));
   const auto token_file = flags["token_file"];
-  const std::string token = token_file ? TRY(with_context("--token-file", load_token(*token_file))) : "";
-  auto servers = std::make_shared<ServerPool>(judging.context.cancel_fd);
+  const std::string token =
+      token_file ? TRY(with_context("--token-file", server::load_token(*token_file))) : "";
+  auto servers = std::make_shared<score::ServerPool>(judging.context.cancel_fd);
   for (const std::string& url : urls) TRY(with_context("--server", servers->add(url, token)));
   return [servers, stated = stated_json(judging.options.limits)](json::object request) {
-    json::value& limits = request["limits"];
+    Json& limits = request["limits"];
     if (!limits.is_object()) limits.emplace_object();
     for (const auto& [key, value] : stated) limits.get_object()[key] = value;
     return servers->judge(request);
   };
 }
 
-Result<void> score_samples(const Flags& flags, Progress& progress, Tally& tally, size_t& problem_count) {
+Result<void> score_samples(const Flags& flags, Progress& progress, score::Tally& tally,
+                           size_t& problem_count) {
   if (flags.error) return Failure(*flags.error);
   const auto problems_path = flags["problems"];
   const auto out = flags["out"];
   if (flags.operands.size() != 1 || !problems_path || !out)
-    return Failure(
-        {ErrorKind::invalid_request, "score takes one file of samples, --problems and --out", "See --help."});
+    return invalid("score takes one file of samples, --problems and --out").advise("See --help.");
   Words servers;
   for (const auto& [key, value] : flags.given) {
     if (key == "server") servers.push_back(value);
@@ -131,17 +129,17 @@ Result<void> score_samples(const Flags& flags, Progress& progress, Tally& tally,
 
   // Reading may wait for a person, or take long, and nothing has yet been started that needs an orderly end.
   Interruption::pass_on();
-  ProblemSet problems(context.state_folder);
+  score::ProblemSet problems(context.state_folder);
   TRY(problems.load(*problems_path, servers.empty() ? &judging.catalog : nullptr));
   problem_count = problems.size();
   JsonLines samples = TRY(JsonLines::open(flags.operands.front(), context.state_folder));
   samples.forgive_python();
   TRY(Interruption::hold());
 
-  Scorer scorer = servers.empty() ? scorer_here(judging) : TRY(scorer_on(servers, flags, judging));
-  ResultsFile results =
-      TRY(with_context("--out", ResultsFile::open(*out, inputs_of(problems, judging),
-                                                  {flags.operands.front(), *problems_path})));
+  score::Scorer scorer = servers.empty() ? scorer_here(judging) : TRY(scorer_on(servers, flags, judging));
+  score::ResultsFile results =
+      TRY(with_context("--out", score::ResultsFile::open(*out, inputs_of(problems, judging),
+                                                         {flags.operands.front(), *problems_path})));
   if (results.had_other_defaults()) {
     print_error(
         str("{} has results from an earlier release, and they are kept. Some defaults have changed since "
@@ -150,21 +148,18 @@ Result<void> score_samples(const Flags& flags, Progress& progress, Tally& tally,
   }
   const size_t jobs =
       servers.empty() || flags["jobs"] ? judging.options.jobs : jobs_for_each_server * servers.size();
-  return score_batch({&samples, &problems, &results, std::move(scorer), jobs, context.cancel_fd,
-                      std::bind_front(&BatchBar::show, BatchBar(progress))},
-                     tally);
+  return score::score_batch({&samples, &problems, &results, std::move(scorer), jobs, context.cancel_fd,
+                             std::bind_front(&BatchBar::show, BatchBar(progress))},
+                            tally);
 }
 
 }  // namespace
 
 int score_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, with_policy_flags(score_flags));
-  if (flags["help"]) {
-    print(str(score_help, describe_flags(score_flags)));
-    return 0;
-  }
+  if (flags["help"]) return print_and_succeed(str(score_help, describe_flags(score_flags)));
   Progress progress;
-  Tally tally;
+  score::Tally tally;
   size_t problems = 0;
   const auto ks = parse_ks(flags["k"].value_or("1,10,100"));
   const auto scored = ks ? score_samples(flags, progress, tally, problems) : Failure(ks.error());
@@ -184,7 +179,7 @@ int score_command(Arguments arguments) {
   print_error(
       str("{} of the samples could not be scored, and the same command tries them again. The first: {}",
           tally.unscored(), tally.first_error().value_or(Error()).describe()));
-  return tally.count(Verdict::sandbox_error) > 0 ? exit_infrastructure : exit_bad_request;
+  return tally.count(judge::Verdict::sandbox_error) > 0 ? exit_infrastructure : exit_bad_request;
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -2,9 +2,7 @@
 
 #include "formats/outcome_json.h"
 
-namespace stockade {
-
-namespace json = boost::json;
+namespace stockade::cli {
 
 void BatchBar::show(uint64_t done, uint64_t total) {
   constexpr size_t width = 24;
@@ -22,7 +20,7 @@ void BatchBar::show(uint64_t done, uint64_t total) {
 }
 
 // An estimate from the first part of a batch would pass for the whole one's.
-json::object summary_json(const Tally& tally, size_t problems, const std::vector<uint64_t>& ks,
+json::object summary_json(const score::Tally& tally, size_t problems, const std::vector<uint64_t>& ks,
                           const std::optional<Error>& error) {
   json::object estimates;
   for (const uint64_t k : ks) {
@@ -30,16 +28,17 @@ json::object summary_json(const Tally& tally, size_t problems, const std::vector
   }
   json::object verdicts;
   for (const auto& [verdict, count] : tally.verdicts()) verdicts[name(verdict)] = count;
-  return {{"samples", tally.samples()},   {"passed", tally.count(Verdict::accepted)},
+  return {{"samples", tally.samples()},   {"passed", tally.count(judge::Verdict::accepted)},
           {"unscored", tally.unscored()}, {"pass_at_k", std::move(estimates)},
           {"tasks", tally.tasks()},       {"verdicts", std::move(verdicts)},
           {"problems", problems},         {"error", to_json(error)}};
 }
 
-void print_summary(Progress& progress, const Tally& tally, size_t problems, const std::vector<uint64_t>& ks,
-                   bool ks_stated) {
+void print_summary(Progress& progress, const score::Tally& tally, size_t problems,
+                   const std::vector<uint64_t>& ks, bool ks_stated) {
   for (const auto& [verdict, count] : tally.verdicts())
-    progress.print_line(str("{:<16}{:>8}{}", name(verdict), count, is_scored(verdict) ? "" : "  unscored"));
+    progress.print_line(
+        str("{:<16}{:>8}{}", name(verdict), count, judge::is_scored(verdict) ? "" : "  unscored"));
   progress.print_line(
       str("{:<16}{:>8}\n{:<16}{:>8}", "samples", tally.samples(), "scored tasks", tally.tasks()));
   for (const uint64_t k : ks) {
@@ -53,4 +52,4 @@ void print_summary(Progress& progress, const Tally& tally, size_t problems, cons
   }
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

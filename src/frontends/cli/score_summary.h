@@ -4,7 +4,7 @@
 #include "frontends/cli/progress.h"
 #include "jobs/score/tally.h"
 
-namespace stockade {
+namespace stockade::cli {
 
 class BatchBar {
  public:
@@ -18,11 +18,11 @@ class BatchBar {
   Clock::time_point start_;
 };
 
-boost::json::object summary_json(const Tally& tally, size_t problems, const std::vector<uint64_t>& ks,
-                                 const std::optional<Error>& error);
+json::object summary_json(const score::Tally& tally, size_t problems, const std::vector<uint64_t>& ks,
+                          const std::optional<Error>& error);
 
 // `ks_stated` adds a line for each that cannot be estimated.
-void print_summary(Progress& progress, const Tally& tally, size_t problems, const std::vector<uint64_t>& ks,
-                   bool ks_stated);
+void print_summary(Progress& progress, const score::Tally& tally, size_t problems,
+                   const std::vector<uint64_t>& ks, bool ks_stated);
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -8,7 +8,7 @@
 #include "frontends/server/server.h"
 #include "runner/run.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 constexpr std::array serve_flags{
@@ -31,23 +31,22 @@ constexpr std::string_view serve_help = R"(Usage: stockade serve [FLAG...]
 Answers POST /v1/run, /v1/judge and SandboxFusion's /run_code. GET /openapi.json describes them.
 
 {}
-It also takes the limits and the other flags of `stockade run`, which beat a request's own.
+It also takes the limits and the other flags of `stockade run`, which override a request's own.
 SIGTERM or SIGINT lets it finish what it has taken, and a second one cancels that.
 )";
 
 // Takes `--waive token` out of the flags, since it is no part of a policy.
-Result<AccessRules> read_access(Flags& flags, const http::Acceptor& acceptor) {
+Result<server::AccessRules> read_access(Flags& flags, const http::Acceptor& acceptor) {
   const auto is_waiver = [](const Flags::Given& given) {
     return given.key == "waive" && given.value == "token";
   };
   const bool waived = std::erase_if(flags.given, is_waiver) > 0;
   if (const auto path = flags["token_file"])
-    return AccessRules{TRY(with_context("--token-file", load_token(*path)))};
+    return server::AccessRules{TRY(with_context("--token-file", server::load_token(*path)))};
   if (acceptor.is_local() || waived)
-    return AccessRules{.only_local = !waived && acceptor.url().starts_with("http")};
-  return Failure({ErrorKind::invalid_request,
-                  str("anyone who can reach {} could run code here", acceptor.url()),
-                  "Give a token with --token-file, or accept that with --waive token."});
+    return server::AccessRules{.only_local = !waived && acceptor.url().starts_with("http")};
+  return invalid("anyone who can reach {} could run code here", acceptor.url())
+      .advise("Give a token with --token-file, or accept that with --waive token.");
 }
 
 // A server that can make no box should not take traffic. One whose backend is only away for now may.
@@ -60,7 +59,7 @@ Result<void> check_boxes_work(const Judging& judging) {
   if (outcome.error && !outcome.retryable() && !outcome.error->is_about_the_command())
     return Failure(*outcome.error);
   if (const std::string why = why_python_is_cold(judging); !why.empty())
-    log_event("cold", {{"message", json_text(why)}});
+    server::log_event("cold", {{"message", json_text(why)}});
   return {};
 }
 
@@ -72,10 +71,11 @@ Result<void> serve_until_stopped(Flags flags) {
   if (to_number(queue).value_or(UINT64_MAX) > UINT32_MAX)
     return invalid("--queue: '{}' is not a number", queue);
   const Bytes largest_body = TRY(with_context("--max-body", parse_size(flags["max_body"].value_or("32M"))));
-  const MemoryPlan memory = plan_memory(largest_body, to_number(flags["jobs"].value_or("")).value_or(0));
+  const server::MemoryPlan memory =
+      server::plan_memory(largest_body, to_number(flags["jobs"].value_or("")).value_or(0));
   const auto acceptor = TRY(with_context(
       "--listen", http::Acceptor::open(flags["listen"].value_or("127.0.0.1:8080"), memory.http)));
-  AccessRules access = TRY(read_access(flags, *acceptor));
+  server::AccessRules access = TRY(read_access(flags, *acceptor));
 
   const Fd abort = TRY(make_event());
   Progress unused;
@@ -85,29 +85,26 @@ Result<void> serve_until_stopped(Flags flags) {
                                         : 2 * judging.ceilings.resolve().wall_time;
   if (longest_job == 0s) return invalid("--max-time: it must be above 0");
   TRY(check_boxes_work(judging));
-  return run_server(*acceptor, {.context = judging.context,
-                                .ceilings = {&judging.catalog, judging.options.limits, judging.ceilings,
-                                             judging.stated_box, longest_job},
-                                .access = std::move(access),
-                                .jobs = judging.options.jobs,
-                                .queue = to_number(queue).value_or(0),
-                                .memory = memory,
-                                .take_signal = [&] { return judging.interruption.take() != 0; },
-                                .abort_event = abort.get()});
+  return server::run(*acceptor, {.context = judging.context,
+                                 .ceilings = {&judging.catalog, judging.options.limits, judging.ceilings,
+                                              judging.stated_box, longest_job},
+                                 .access = std::move(access),
+                                 .jobs = judging.options.jobs,
+                                 .queue = to_number(queue).value_or(0),
+                                 .memory = memory,
+                                 .take_signal = [&] { return judging.interruption.take() != 0; },
+                                 .abort_event = abort.get()});
 }
 
 }  // namespace
 
 int serve_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, with_policy_flags(serve_flags));
-  if (flags["help"]) {
-    print(str(serve_help, describe_flags(serve_flags)));
-    return 0;
-  }
+  if (flags["help"]) return print_and_succeed(str(serve_help, describe_flags(serve_flags)));
   // Left alone, the threshold rises, and the room for each large reply is then kept for ever.
   mallopt(M_MMAP_THRESHOLD, 256_KiB);
   const auto served = serve_until_stopped(flags);
   return served ? 0 : refuse(served.error());
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -1,4 +1,5 @@
-#include "frontends/cli/shown_output.h"
+// An agent's output on one of our own streams.
+#include "frontends/cli/terminal.h"
 
 #include <unistd.h>
 
@@ -7,7 +8,7 @@
 #include "base/file.h"
 #include "formats/encoding.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 // How many bytes at the end may be the start of a character whose rest has not come.
@@ -55,4 +56,4 @@ Result<std::unique_ptr<Sink>> shown_on(int fd) {
   return std::unique_ptr<Sink>(std::make_unique<TerminalSink>(fd));
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -6,9 +6,8 @@
 
 #include "base/file.h"
 #include "formats/encoding.h"
-#include "proxy/network_log.h"
 
-namespace stockade {
+namespace stockade::cli {
 
 int exit_code_for(Blame blame) {
   return std::array{0, exit_program_failed, exit_bad_request, exit_infrastructure}.at(
@@ -16,6 +15,11 @@ int exit_code_for(Blame blame) {
 }
 
 void print(std::string_view text) { best_effort(write_all(STDOUT_FILENO, text)); }
+
+int print_and_succeed(std::string_view text) {
+  print(text);
+  return 0;
+}
 
 void print_error(std::string_view text) {
   best_effort(write_all(STDERR_FILENO, str("stockade: {}\n", printable(text))));
@@ -39,4 +43,4 @@ int refuse(const Error& error) {
   return exit_code_for(error.blame());
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -5,8 +5,10 @@
 
 #include "base/error.h"
 #include "base/steps.h"
+#include "protocol/endpoint.h"
+#include "proxy/network_log.h"
 
-namespace stockade {
+namespace stockade::cli {
 
 // The exit codes of every command but `run`.
 constexpr int exit_program_failed = 1;
@@ -16,6 +18,7 @@ constexpr int exit_infrastructure = 3;
 int exit_code_for(Blame blame);
 
 void print(std::string_view text);
+int print_and_succeed(std::string_view text);
 
 // One line on standard error, whatever bytes `text` holds.
 void print_error(std::string_view text);
@@ -24,10 +27,12 @@ void print_error(std::string_view text);
 void print_step(const Step& step);
 
 // A line for each of the first few different denials and failures.
-class NetworkLog;
 void print_denials(const NetworkLog& network);
 
 // Prints the error, and returns the exit code.
 int refuse(const Error& error);
 
-}  // namespace stockade
+// A terminal gets control characters as text. Anything else gets the bytes as they are.
+Result<std::unique_ptr<Sink>> shown_on(int fd);
+
+}  // namespace stockade::cli

@@ -7,12 +7,11 @@
 #include "formats/outcome_json.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/run_files.h"
-#include "frontends/cli/shown_output.h"
 #include "frontends/cli/terminal.h"
 #include "frontends/cli/trial_summary.h"
 #include "jobs/trial/trial.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 constexpr std::array trial_flags{
@@ -41,18 +40,18 @@ grades its work in another box.
 
 {}
 It also takes the limits and the other flags of `stockade run`, such as --allow-host, --env, --ro and
---image. They beat the task's own.
+--image. They override the task's own.
 Exits 0 for a score of 1, 1 for a lower score, 2 for a bad request or task, 3 for a fault of the host.
 )";
 
-Result<Bundle> parse_bundle(const std::string& value) {
+Result<trial::Bundle> parse_bundle(const std::string& value) {
   const size_t colon = value.rfind(':');
   if (colon == std::string::npos) return invalid("'{}' is not SRC:DEST", value);
-  return Bundle{TRY(with_kind(ErrorKind::invalid_request, real_path(value.substr(0, colon)))),
-                normal_path(value.substr(colon + 1))};
+  return trial::Bundle{TRY(as_invalid(real_path(value.substr(0, colon)))),
+                       normal_path(value.substr(colon + 1))};
 }
 
-Result<void> read_own_flags(const Flags& flags, TrialSetup& setup) {
+Result<void> read_own_flags(const Flags& flags, trial::Setup& setup) {
   Options withheld;
   for (const auto& [key, value] : flags.given) {
     const auto* spec = std::ranges::find(trial_flags, key, &OptionSpec::key);
@@ -78,8 +77,8 @@ Result<std::string> host_program(std::string command, Options options) {
   return options.copy_in.size() > copies ? options.copy_in.back().host_path : "";
 }
 
-Result<TrialSetup> read_setup(const Flags& flags, const Config& config) {
-  TrialSetup setup{.options = TRY(gather_options(flags, config, trial_defaults()))};
+Result<trial::Setup> read_setup(const Flags& flags, const Config& config) {
+  trial::Setup setup{.options = TRY(gather_options(flags, config, trial::default_options()))};
   setup.required_labels = config.required_labels;
   TRY(read_own_flags(flags, setup));
   const auto refusal = [](const char* what) {
@@ -95,10 +94,10 @@ Result<TrialSetup> read_setup(const Flags& flags, const Config& config) {
   return setup;
 }
 
-Result<TrialResult> run_from_flags(const Flags& flags, Progress& progress) {
+Result<trial::TrialResult> run_from_flags(const Flags& flags, Progress& progress) {
   if (flags.error) return Failure(*flags.error);
   const Config config = TRY(load_config(flags["config"]));
-  TrialSetup setup = TRY(read_setup(flags, config));
+  trial::Setup setup = TRY(read_setup(flags, config));
   const Catalog catalog = TRY(with_context(config.path, Catalog::load(config.languages)));
   setup.shown_output = TRY(shown_on(flags["json"] ? STDERR_FILENO : STDOUT_FILENO));
   setup.shown_error = TRY(shown_on(STDERR_FILENO));
@@ -107,7 +106,7 @@ Result<TrialResult> run_from_flags(const Flags& flags, Progress& progress) {
   const Interruption interruption = TRY(Interruption::hold());
   const auto backend = TRY(make_backend(setup.options, config, interruption.fd()));
   default_to_loopback(setup.options, *backend);
-  return run_trial(
+  return trial::run(
       {backend.get(), {}, config.native.state_folder, DiskCache(config.cache_folder), interruption.fd()},
       catalog, std::move(setup));
 }
@@ -116,14 +115,11 @@ Result<TrialResult> run_from_flags(const Flags& flags, Progress& progress) {
 
 int trial_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, with_policy_flags(trial_flags));
-  if (flags["help"]) {
-    print(str(trial_help, describe_flags(trial_flags)));
-    return 0;
-  }
+  if (flags["help"]) return print_and_succeed(str(trial_help, describe_flags(trial_flags)));
   Progress progress;
   auto held = run_from_flags(flags, progress);
-  const TrialResult result =
-      held ? std::move(*held) : refused_trial(std::move(held.error()), flags["out"].value_or(""));
+  const trial::TrialResult result =
+      held ? std::move(*held) : trial::refused_trial(std::move(held.error()), flags["out"].value_or(""));
   progress.clear();
   if (flags["json"]) {
     print(to_line(result.report));
@@ -135,4 +131,4 @@ int trial_command(Arguments arguments) {
   return exit_code_for(result.blame);
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -3,16 +3,15 @@
 #include <set>
 
 #include "formats/encoding.h"
-#include "formats/json_pointer.h"
 #include "frontends/cli/terminal.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
 
 constexpr size_t most_named = 8;
 
 std::string some_of(const std::set<std::string>& all) {
-  std::vector<std::string> first(all.begin(), all.end());
+  Words first(all.begin(), all.end());
   if (first.size() > most_named) {
     first.resize(most_named);
     first.push_back(str("and {} more", all.size() - most_named));
@@ -71,4 +70,4 @@ void print_report_error(const Json& report) {
   print_error(str("{}{}{}", text_of(report, "/error/message"), remedy.empty() ? "" : ". ", remedy));
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -6,10 +6,8 @@
 #include "frontends/cli/terminal.h"
 #include "jobs/judge/package/verify.h"
 
-namespace stockade {
+namespace stockade::cli {
 namespace {
-
-namespace json = boost::json;
 
 constexpr std::array verify_flags{jobs_flag, json_flag, policy_flag, config_flag, verbose_flag, help_flag};
 
@@ -18,7 +16,7 @@ constexpr std::string_view verify_usage = R"(Usage: stockade verify [FLAG...] PR
 Judges each of a package's own submissions, and checks that it gets what its folder promises.
 )";
 
-json::object finding_json(const ExampleResult& result) {
+json::object finding_json(const judge::ExampleResult& result) {
   json::object object{{"path", json_text(result.path)},
                       {"expected", json_text(result.expected)},
                       {"verdict", nullptr},
@@ -33,9 +31,9 @@ json::object finding_json(const ExampleResult& result) {
   return object;
 }
 
-json::object verification_json(const Verification& verification) {
+json::object verification_json(const judge::Verification& verification) {
   json::array submissions;
-  for (const ExampleResult& result : verification.results) submissions.push_back(finding_json(result));
+  for (const judge::ExampleResult& result : verification.results) submissions.push_back(finding_json(result));
   json::object object{{"submissions", std::move(submissions)}, {"error", to_json(verification.error)}};
   if (verification.limits) {
     object["limits"] = to_json(*verification.limits);
@@ -44,7 +42,7 @@ json::object verification_json(const Verification& verification) {
   return object;
 }
 
-std::string row_for(const ExampleResult& result, const Progress& progress) {
+std::string row_for(const judge::ExampleResult& result, const Progress& progress) {
   std::string mark = progress.coloured(Colour::faint, "-    ");
   if (result.matches)
     mark =
@@ -58,34 +56,32 @@ std::string row_for(const ExampleResult& result, const Progress& progress) {
              result.reason.empty() ? "" : ": ", printable(result.reason));
 }
 
-Result<Verification> verify_named(const Flags& flags, Progress& progress) {
+Result<judge::Verification> verify_named(const Flags& flags, Progress& progress) {
   const Judging judging = TRY(prepare_judging(flags, progress));
-  if (flags.operands.size() != 1)
-    return Failure({ErrorKind::invalid_request, "verify takes one package's folder", "See --help."});
-  Package package = TRY(load_package(flags.operands.front(), judging.catalog));
-  return verify(package, judging.context, judging.catalog, judging.options, [&](const ExampleResult& result) {
-    if (!flags["json"]) progress.print_line(row_for(result, progress));
-  });
+  if (flags.operands.size() != 1) return invalid("verify takes one package's folder").advise("See --help.");
+  judge::Package package = TRY(judge::load_package(flags.operands.front(), judging.catalog));
+  return judge::verify(package, judging.context, judging.catalog, judging.options,
+                       [&](const judge::ExampleResult& result) {
+                         if (!flags["json"]) progress.print_line(row_for(result, progress));
+                       });
 }
 
 }  // namespace
 
 int verify_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, with_policy_flags(verify_flags));
-  if (flags["help"]) {
-    print(judging_help(verify_usage, verify_flags));
-    return 0;
-  }
+  if (flags["help"]) return print_and_succeed(judging_help(verify_usage, verify_flags));
   Progress progress;
   const auto verified = verify_named(flags, progress);
-  const Verification verification = verified ? *verified : Verification{.error = verified.error()};
+  const judge::Verification verification =
+      verified ? *verified : judge::Verification{.error = verified.error()};
   progress.clear();
   if (flags["json"]) print(to_line(verification_json(verification)));
   Interruption::pass_on();
   if (verification.error) return refuse(*verification.error);
 
   const auto count = [&](std::optional<bool> matches) {
-    return std::ranges::count(verification.results, matches, &ExampleResult::matches);
+    return std::ranges::count(verification.results, matches, &judge::ExampleResult::matches);
   };
   if (!flags["json"]) {
     print(str("\n{} as promised, {} not, {} unchecked. The time limit is {} ({}).\n", count(true),
@@ -95,4 +91,4 @@ int verify_command(Arguments arguments) {
   return count(false) == 0 ? 0 : exit_program_failed;
 }
 
-}  // namespace stockade
+}  // namespace stockade::cli

@@ -17,11 +17,10 @@ bool is_own(const std::string& path) {
 // Whoever can write there could swap a box for a link to anything.
 Result<void> make_root(const std::string& path) {
   TRY(make_folders(path, 0755));
-  struct stat status{};
-  TRY(sys(stat(path.c_str(), &status), "look at {}", path));
+  const auto status = TRY(stat_of(path));
   if ((status.st_uid == 0 || status.st_uid == geteuid()) && (status.st_mode & S_IWOTH) == 0) return {};
-  return Failure({ErrorKind::setup_failed, str("another user can write to {}", path),
-                  "Make it yours alone, or name another folder in the configuration."});
+  return fail(ErrorKind::setup_failed, "another user can write to {}", path)
+      .advise("Make it yours alone, or name another folder in the configuration.");
 }
 
 struct Roots {
@@ -61,10 +60,8 @@ Result<BoxFolder> BoxFolder::lock(const CommandLine& request, const Settings& se
 }
 
 Result<void> BoxFolder::make(const std::string& folder, mode_t mode) const {
-  if (const int made = mkdir(folder.c_str(), mode); made != 0 && errno != EEXIST)
-    TRY(sys(made, "make {}", folder));
-  TRY(sys(lchown(folder.c_str(), user_, group_), "give {} to user {}", folder, user_));
-  return {};
+  TRY(ensure_folder(folder, mode));
+  return sys(lchown(folder.c_str(), user_, group_), "give {} to user {}", folder, user_);
 }
 
 Result<void> BoxFolder::empty() const {
@@ -96,11 +93,10 @@ Result<BoxLock::Record> BoxFolder::open() const {
   const auto top = lstat_at(path_);
   const auto box = open_file(path_ + "/box", O_PATH | O_DIRECTORY | O_NOFOLLOW);
   const auto& record = lock_.record();
-  if (!record || !top || !box)
-    return Failure({ErrorKind::invalid_request, str("there is no box at {}", path_), "Make it with --init."});
+  if (!record || !top || !box) return invalid("there is no box at {}", path_).advise("Make it with --init.");
   if (top->st_uid != user_)
-    return Failure({ErrorKind::invalid_request, str("{} belongs to user {}", path_, top->st_uid),
-                    "Run as that user, or as root with --as-uid and --as-gid."});
+    return invalid("{} belongs to user {}", path_, top->st_uid)
+        .advise("Run as that user, or as root with --as-uid and --as-gid.");
   if (geteuid() != 0) return *record;
 
   TRY(sys(fchownat(box->get(), "", user_, group_, AT_EMPTY_PATH), "take {}/box", path_));

@@ -23,8 +23,8 @@ Result<BoxLock> BoxLock::take(const std::string& lock_root, uint32_t box_id, boo
     const int locked = flock(file.get(), LOCK_EX | LOCK_NB);
     if (locked != 0 && errno == EWOULDBLOCK) {
       if (!wait)
-        return Failure(
-            {ErrorKind::host_busy, str("box {} is in use", box_id), "Use another --box-id, or --wait."});
+        return fail(ErrorKind::host_busy, "box {} is in use", box_id)
+            .advise("Use another --box-id, or --wait.");
       if (ready_within(2ms, cancel_fd)) return fail(ErrorKind::cancelled, "the wait was interrupted");
       continue;
     }
@@ -58,8 +58,8 @@ Result<uint32_t> BoxLock::take_slot(uint32_t slot_count) const {
     if (made != 0 && errno != EEXIST) TRY(sys(made, "note the user ID of box {}", box_id_));
     if (made == 0 || read_link(slot_name(slot), folder_.get()).value_or("") == holder) return slot;
   }
-  return Failure({ErrorKind::host_busy, str("all {} user IDs belong to other boxes", slot_count),
-                  "Remove those that are done with --cleanup."});
+  return fail(ErrorKind::host_busy, "all {} user IDs belong to other boxes", slot_count)
+      .advise("Remove those that are done with --cleanup.");
 }
 
 Result<void> BoxLock::write_record(uint32_t slot_count, std::optional<Quota> quota) {
@@ -76,8 +76,7 @@ void BoxLock::erase_record() {
 }
 
 Result<void> BoxLock::give_to(uid_t user, gid_t group) const {
-  TRY(sys(fchown(file_.get(), user, group), "give box {} to user {}", box_id_, user));
-  return {};
+  return sys(fchown(file_.get(), user, group), "give box {} to user {}", box_id_, user);
 }
 
 }  // namespace stockade::isolate

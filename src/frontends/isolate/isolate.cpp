@@ -47,7 +47,7 @@ Result<Fd> open_meta(const CommandLine& request) {
   auto file = open_file(*request.meta, O_WRONLY | O_CREAT | O_TRUNC, AT_FDCWD, 0666);
   setfsuid(user);
   setfsgid(group);
-  return with_context("--meta", with_kind(ErrorKind::invalid_request, std::move(file)));
+  return with_context("--meta", as_invalid(std::move(file)));
 }
 
 void show(const RunSpec& run) {
@@ -60,14 +60,12 @@ void show(const RunSpec& run) {
 }
 
 // Gives the terminal back to the job that had it.
-class Foreground {
+class Foreground : Immovable {
  public:
   explicit Foreground(bool lent) {
     for (int fd = STDIN_FILENO; lent && job_ < 0 && fd <= STDERR_FILENO; ++fd)
       job_ = tcgetpgrp(terminal_ = fd);
   }
-  Foreground(const Foreground&) = delete;
-  Foreground& operator=(const Foreground&) = delete;
   ~Foreground() {
     if (job_ > 0 && std::signal(SIGTTOU, SIG_IGN) != SIG_ERR) tcsetpgrp(terminal_, job_);
   }
@@ -84,7 +82,7 @@ Result<Outcome> run(const CommandLine& request, std::vector<int> inherited, int 
   if (request.verbose) show(job);
 
   const Foreground foreground(request.tty_hack);
-  const auto backend = TRY(make_native_backend(settings.native));
+  const auto backend = TRY(native::make_backend(settings.native));
   job.channels.inherited = std::move(inherited);
   Outcome outcome = run_in_box({.backend = backend.get(), .cancel_fd = cancel_fd}, std::move(job)).outcome;
   if (auto removed = request.special_files ? Result<void>() : folder.remove_special_files();
@@ -109,7 +107,7 @@ Result<int> run_and_report(const CommandLine& request) {
 // An ordinary user cannot remove what still belongs to a box that was killed. Any new box restores the owner.
 Result<void> after_restoring_owners(const Settings& settings, auto step) {
   if (step()) return {};
-  const auto backend = TRY(make_native_backend(settings.native));
+  const auto backend = TRY(native::make_backend(settings.native));
   const BoxSpec empty{
       .root = {EmptyRoot{}},
       .identity = {.serial = settings.id_count / 2},
@@ -121,7 +119,7 @@ Result<void> after_restoring_owners(const Settings& settings, auto step) {
 
 // On cgroup v1 there are several, and this is the one that limits memory.
 Result<std::string> cgroup_of_boxes(const Settings& settings) {
-  const auto all = TRY(CgroupParents(settings.native.cgroup_root).hierarchies({Limit::cpus}));
+  const auto all = TRY(native::CgroupParents(settings.native.cgroup_root).hierarchies({Limit::cpus}));
   return std::ranges::find_if(all, &Hierarchy::memory)->parent;
 }
 

@@ -174,8 +174,8 @@ Failure bad_option(std::string_view word) {
   std::ranges::transform(options, choices.begin(), &Option::name);
   word = word.substr(0, word.find('='));
   const auto guess = closest(word.substr(2), choices);
-  return Failure({ErrorKind::invalid_request, str("unknown option '{}'", word),
-                  guess ? str("Did you mean --{}?", *guess) : "See --help."});
+  return invalid("unknown option '{}'", word)
+      .advise("{}", guess ? str("Did you mean --{}?", *guess) : "See --help.");
 }
 
 Result<void> check(const CommandLine& request) {
@@ -202,9 +202,9 @@ Result<uint64_t> parse_syscall_flags(std::string_view text) {
   constexpr uint64_t always_closed = 8 | 16;
   const uint64_t flags = TRY(parse_count(text));
   if ((flags & always_closed) == always_closed) return flags;
-  return Failure({ErrorKind::unsupported,
-                  "io_uring and 32-bit calls stay closed, since they would get past the seccomp filter",
-                  str("Use {}.", flags | always_closed)});
+  return fail(ErrorKind::unsupported,
+              "io_uring and 32-bit calls stay closed, since they would get past the seccomp filter")
+      .advise("Use {}.", flags | always_closed);
 }
 
 Result<CommandLine> parse_request(std::span<char* const> arguments) {

@@ -12,7 +12,7 @@ enum class Action : uint8_t { init, run, cleanup, check_config, print_cg_root, v
 // A limit of 0 is off, but for `core`.
 struct CommandLine {
   Action action = Action::help;
-  std::vector<std::string> command;
+  Words command;
 
   uint32_t box_id = 0;
   bool wait = false;
@@ -41,7 +41,7 @@ struct CommandLine {
   Bytes core = 0;
   std::optional<Quota> quota;
 
-  std::vector<std::string> env_rules;
+  Words env_rules;
   bool full_env = false;
   std::vector<DirRule> dir_rules;
   bool no_default_dirs = false;

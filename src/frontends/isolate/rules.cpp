@@ -22,7 +22,7 @@ std::vector<DirRule> default_rules() {
 }
 
 Result<void> apply_option(DirRule& rule, std::string_view option) {
-  if (std::ranges::count(rule_options, option) == 0) return unknown("option", option, rule_options);
+  if (!contains(rule_options, option)) return unknown("option", option, rule_options);
   if (option == "fs" || option == "tmp") {
     const DirRule::Kind kind = option == "fs" ? file_system : temporary;
     if (rule.kind != bind && rule.kind != kind) return invalid("fs and tmp exclude each other");
@@ -39,7 +39,7 @@ Result<void> apply_option(DirRule& rule, std::string_view option) {
 Result<void> set_outside(DirRule& rule, std::optional<std::string_view> outside) {
   if (rule.kind == temporary) return outside ? invalid("tmp takes no folder of the host") : Result<void>();
   rule.outside = outside.value_or(rule.kind == bind ? rule.inside : base_name(rule.inside));
-  if (rule.kind == file_system && std::ranges::count(file_systems, rule.outside) == 0)
+  if (rule.kind == file_system && !contains(file_systems, rule.outside))
     return unknown("file system", rule.outside, file_systems);
   if (rule.kind == bind && !rule.outside.starts_with('/') && !rule.outside.starts_with("./"))
     return invalid("'{}' is not an absolute path", rule.outside);
@@ -54,7 +54,7 @@ Result<DirRule> parse_dir_rule(std::string_view text) {
   const auto outside = inside == paths ? std::nullopt : std::optional(paths.substr(inside.size() + 1));
 
   DirRule rule{.inside = normal_path(str("/{}", inside))};
-  if (rule.inside == "/" || std::ranges::count(split(inside, '/'), "..") > 0)
+  if (rule.inside == "/" || contains(split(inside, '/'), ".."))
     return invalid("'{}' is not a folder in the box", inside);
   for (const std::string_view option : split(text.substr(paths.size()), ':')) TRY(apply_option(rule, option));
   if (outside && outside->empty()) return DirRule{removal, rule.inside};
@@ -81,9 +81,8 @@ std::vector<DirRule> rules_in_force(const std::vector<DirRule>& given, bool with
   return in_force;
 }
 
-std::vector<std::string> apply_env_rules(const std::vector<std::string>& rules, bool full,
-                                         const std::vector<std::string>& own) {
-  std::vector<std::string> environment = full ? own : std::vector<std::string>();
+Words apply_env_rules(const Words& rules, bool full, const Words& own) {
+  Words environment = full ? own : Words();
   set_variables(environment, {"LIBC_FATAL_STDERR_=1"});
   for (const std::string& rule : rules) {
     const std::string key = rule.substr(0, rule.find('=')) + '=';

@@ -27,7 +27,6 @@ std::vector<DirRule> rules_in_force(const std::vector<DirRule>& given, bool with
                                     const std::string& box_folder);
 
 // `rules` are VAR, VAR= or VAR=VALUE, and `own` is the caller's environment.
-std::vector<std::string> apply_env_rules(const std::vector<std::string>& rules, bool full,
-                                         const std::vector<std::string>& own);
+Words apply_env_rules(const Words& rules, bool full, const Words& own);
 
 }  // namespace stockade::isolate

@@ -38,10 +38,11 @@ Result<uint32_t> parse_id(std::string_view value) {
 }
 
 Result<void> use_subordinates(Settings& settings, std::string_view user) {
-  const auto users = subordinates_of(user, subordinate_users);
-  const auto groups = subordinates_of(user, subordinate_groups);
+  const auto users = native::subordinates_of(user, native::subordinate_users);
+  const auto groups = native::subordinates_of(user, native::subordinate_groups);
   if (!users || !groups)
-    return invalid("'{}' has no range in {}", user, users ? subordinate_groups : subordinate_users);
+    return invalid("'{}' has no range in {}", user,
+                   users ? native::subordinate_groups : native::subordinate_users);
   settings.native.ids = {users->first, std::min(users->count, groups->count)};
   settings.native.ids_stated = true;
   settings.first_group = groups->first;
@@ -86,14 +87,15 @@ Result<Settings> read_first_file() {
     if (path.empty() && lstat_at(std::string(usual))) path = usual;
   }
   if (path.empty()) return Settings();
-  return with_context(path, parse_settings(TRY(with_kind(ErrorKind::invalid_request, read_file(path)))));
+  return with_context(path, parse_settings(TRY(as_invalid(read_file(path)))));
 }
 
-void choose_ids(Settings& settings, const NativeSettings& own) {
-  NativeSettings& native = settings.native;
+void choose_ids(Settings& settings, const native::Settings& own) {
+  native::Settings& native = settings.native;
   if (NativePlan plan; geteuid() != 0) {
     // Without any, a run says what is missing.
-    settings.id_count = plan_subordinates(plan) ? plan.ids.value_or(default_ids).count : default_ids.count;
+    settings.id_count =
+        native::plan_subordinates(plan) ? plan.ids.value_or(default_ids).count : default_ids.count;
     settings.ids_shared = true;
     return;
   }
@@ -104,7 +106,7 @@ void choose_ids(Settings& settings, const NativeSettings& own) {
 }
 
 // A process can be moved only within what is delegated to its user, so root's groups are of no use to others.
-std::string choose_cgroup(const std::string& stated, const NativeSettings& own) {
+std::string choose_cgroup(const std::string& stated, const native::Settings& own) {
   if (!stated.empty() && (geteuid() == 0 || access(stated.c_str(), W_OK) == 0)) return stated;
   if (own.cgroup_root.empty() && geteuid() == 0 && is_folder(keepers_group)) return keepers_group;
   return own.cgroup_root;
@@ -131,7 +133,7 @@ Result<Settings> parse_settings(std::string_view text) {
 }
 
 Result<Settings> load_settings() {
-  const NativeSettings own = TRY(load_config(std::nullopt)).native;
+  const native::Settings own = TRY(load_config(std::nullopt)).native;
   Settings settings = TRY(read_first_file());
   settings.native.state_folder = own.state_folder;
   settings.native.cgroup_root = choose_cgroup(settings.native.cgroup_root, own);

@@ -9,7 +9,7 @@
 namespace stockade::isolate {
 
 struct Settings {
-  NativeSettings native;
+  native::Settings native;
   std::string box_root = "/var/local/lib/isolate";
   std::string lock_root;  // a folder in box_root, if empty
   uint32_t box_count = highest_id + 1;

@@ -4,7 +4,7 @@
 #include "formats/encoding.h"
 #include "formats/sha256.h"
 
-namespace stockade {
+namespace stockade::server {
 namespace {
 
 // How long it takes to compare two digests tells nothing about the token.
@@ -32,16 +32,15 @@ bool names_loopback(std::string_view host) {
 }  // namespace
 
 Result<void> check_access(const AccessRules& rules, const http::Incoming& head) {
-  const std::string_view handle = head.header("sec-fetch-site");
-  if (head.headers.contains("origin") || (!handle.empty() && handle != "none"))
+  const std::string_view site = head.header("sec-fetch-site");
+  if (head.headers.contains("origin") || (!site.empty() && site != "none"))
     return invalid("a web page may not use this server");
-  if (rules.only_local && !names_loopback(head.header("host"))) {
-    return Failure({ErrorKind::invalid_request, "the Host header does not name this machine's loopback",
-                    "Behind a proxy, start the server with --token-file."});
-  }
+  if (rules.only_local && !names_loopback(head.header("host")))
+    return invalid("the Host header does not name this machine's loopback")
+        .advise("Behind a proxy, start the server with --token-file.");
   if (rules.token.empty() || has_token(head.header("authorization"), rules.token)) return {};
-  return Failure({ErrorKind::unauthorized, "the token is missing or wrong",
-                  "Send it as `Authorization: Bearer TOKEN`, or as the password of Basic."});
+  return fail(ErrorKind::unauthorized, "the token is missing or wrong")
+      .advise("Send it as `Authorization: Bearer TOKEN`, or as the password of Basic.");
 }
 
 Result<std::string> load_token(const std::string& path) {
@@ -50,4 +49,4 @@ Result<std::string> load_token(const std::string& path) {
   return token;
 }
 
-}  // namespace stockade
+}  // namespace stockade::server

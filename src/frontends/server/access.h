@@ -3,7 +3,7 @@
 
 #include "http/acceptor.h"
 
-namespace stockade {
+namespace stockade::server {
 
 struct AccessRules {
   std::string token;        // none, if empty
@@ -16,4 +16,4 @@ Result<void> check_access(const AccessRules& rules, const http::Incoming& head);
 // The file's one line.
 Result<std::string> load_token(const std::string& path);
 
-}  // namespace stockade
+}  // namespace stockade::server

@@ -6,12 +6,12 @@
 #include "frontends/server/run_request.h"
 #include "jobs/judge/request.h"
 
-namespace stockade {
+namespace stockade::server {
 
 // What the operator lets requests have.
 struct Ceilings {
   const Catalog* catalog = nullptr;
-  StatedLimits flags;  // beat a request's
+  StatedLimits flags;  // override a request's
   StatedLimits ceilings;
   BoxSpec run_box;         // for /v1/run, which like `stockade run` has no loopback by default
   Duration longest_job{};  // with a worker
@@ -24,7 +24,7 @@ struct Ceilings {
 };
 
 struct JobResult {
-  boost::json::object document;
+  json::object document;
   std::string_view status;  // or verdict
   Blame blame = Blame::none;
   std::optional<Error> error;
@@ -49,17 +49,17 @@ struct RunCodeJob {
   StatedLimits compile_limits;
 };
 
-using Job = std::variant<LanguagesJob, RunRequest, RunCodeJob, JudgeRequest>;
+using Job = std::variant<LanguagesJob, RunRequest, RunCodeJob, judge::Request>;
 
 // Each kind of job has these two in the file of its route. A job fails if its reply cannot be written, or for
 // the reason that nothing was run.
 Needs needs_of(const LanguagesJob& job);
 Needs needs_of(const RunRequest& job);
 Needs needs_of(const RunCodeJob& job);
-Needs needs_of(const JudgeRequest& job);
+Needs needs_of(const judge::Request& job);
 Result<JobResult> run_job(const LanguagesJob& job, const Context& context, const Ceilings& ceilings);
 Result<JobResult> run_job(const RunRequest& job, const Context& context, const Ceilings& ceilings);
 Result<JobResult> run_job(const RunCodeJob& job, const Context& context, const Ceilings& ceilings);
-Result<JobResult> run_job(const JudgeRequest& job, const Context& context, const Ceilings& ceilings);
+Result<JobResult> run_job(const judge::Request& job, const Context& context, const Ceilings& ceilings);
 
-}  // namespace stockade
+}  // namespace stockade::server

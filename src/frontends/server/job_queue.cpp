@@ -2,7 +2,7 @@
 
 #include "base/thread.h"
 
-namespace stockade {
+namespace stockade::server {
 
 JobQueue::~JobQueue() {
   std::unique_lock lock(mutex_);
@@ -133,4 +133,4 @@ void JobQueue::work(Worker& worker) {
   }
 }
 
-}  // namespace stockade
+}  // namespace stockade::server

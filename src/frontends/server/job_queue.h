@@ -14,7 +14,7 @@
 #include "base/fd.h"
 #include "frontends/server/router.h"
 
-namespace stockade {
+namespace stockade::server {
 
 // A request as plain data. It has its body until that has been read, and then its job.
 struct QueuedRequest {
@@ -26,7 +26,7 @@ struct QueuedRequest {
   Clock::time_point arrival = Clock::now();
 };
 
-class JobQueue {
+class JobQueue : Immovable {
  public:
   struct Capacity {
     size_t processors = 1;
@@ -45,8 +45,6 @@ class JobQueue {
 
   // A worker calls `handler` for each request.
   JobQueue(Capacity capacity, Handler handler) : capacity_(capacity), handler_(std::move(handler)) {}
-  JobQueue(const JobQueue&) = delete;
-  JobQueue& operator=(const JobQueue&) = delete;
   ~JobQueue();
 
   // With a thread for each processor. More are started as they are needed.
@@ -101,4 +99,4 @@ class JobQueue {
   bool closed_ = false;
 };
 
-}  // namespace stockade
+}  // namespace stockade::server

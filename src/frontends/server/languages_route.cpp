@@ -1,13 +1,13 @@
 // GET /v1/languages
 #include "frontends/server/router.h"
-#include "runner/inventory.h"
+#include "runner/toolchain.h"
 
-namespace stockade {
+namespace stockade::server {
 
 Needs needs_of(const LanguagesJob& /*job*/) { return {.while_running = 4_MiB}; }
 
 Result<JobResult> run_job(const LanguagesJob& /*job*/, const Context& context, const Ceilings& ceilings) {
-  boost::json::array found;
+  json::array found;
   for (const Language& language : ceilings.catalog->all())
     found.push_back(TRY(inventory_entry(context, language)));
   return JobResult{{{"languages", std::move(found)}, {"error", nullptr}}, name(Status::ok)};
@@ -17,4 +17,4 @@ const Route languages_route{"GET", "/v1/languages", [](const RequestData&, const
                               return LanguagesJob{};
                             }};
 
-}  // namespace stockade
+}  // namespace stockade::server

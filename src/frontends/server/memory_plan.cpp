@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/process.h"
 
-namespace stockade {
+namespace stockade::server {
 
 MemoryPlan plan_memory(Bytes largest_body, size_t jobs) {
   const Bytes unit = std::max(largest_body, 32_MiB);
@@ -16,7 +16,7 @@ MemoryPlan plan_memory(Bytes largest_body, size_t jobs) {
 
 Bytes memory_for_boxes() {
   Bytes most = host_memory();
-  for (const CgroupMount& mount : own_cgroup_mounts()) {
+  for (const native::CgroupMount& mount : native::own_cgroup_mounts()) {
     const char* file = mount.unified ? "memory.max" : "memory.limit_in_bytes";
     for (std::string folder = mount.folder_of(mount.own_group);
          !folder.empty() && folder != "/" && is_within(folder, mount.mount_point); folder = parent_of(folder))
@@ -25,4 +25,4 @@ Bytes memory_for_boxes() {
   return most / 4 * 3;
 }
 
-}  // namespace stockade
+}  // namespace stockade::server

@@ -9,7 +9,7 @@
 
 #include "http/acceptor.h"
 
-namespace stockade {
+namespace stockade::server {
 
 struct MemoryPlan {
   http::MemoryLimits http;
@@ -23,4 +23,4 @@ MemoryPlan plan_memory(Bytes largest_body, size_t jobs);
 // Three quarters of what this process's cgroups, or else the host, allow.
 Bytes memory_for_boxes();
 
-}  // namespace stockade
+}  // namespace stockade::server

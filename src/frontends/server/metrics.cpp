@@ -8,7 +8,7 @@
 #include "formats/outcome_json.h"
 #include "jobs/judge/report.h"
 
-namespace stockade {
+namespace stockade::server {
 namespace {
 
 std::string heading(std::string_view name, std::string_view type, std::string_view help) {
@@ -35,8 +35,8 @@ std::string time_now() {
 
 }  // namespace
 
-void log_event(std::string_view event, const boost::json::object& fields) {
-  boost::json::object line{{"time", time_now()}, {"event", event}};
+void log_event(std::string_view event, const json::object& fields) {
+  json::object line{{"time", time_now()}, {"event", event}};
   line.insert(fields.begin(), fields.end());
   best_effort(write_all(STDERR_FILENO, to_line(line)));
 }
@@ -63,14 +63,14 @@ void Metrics::declare(std::string_view route) {
   start({499}, name(Status::cancelled), Blame::request);
   start({200, 429, 503, 504}, name(Status::sandbox_error), Blame::infrastructure);
   if (route == "/v1/judge") {
-    start({422}, name(Verdict::judge_error), Blame::request);
-    for (const Verdict verdict : every<Verdict>()) {
-      if (is_scored(verdict))
-        start({200}, name(verdict), verdict == Verdict::accepted ? Blame::none : Blame::program);
+    start({422}, name(judge::Verdict::judge_error), Blame::request);
+    for (const judge::Verdict verdict : every<judge::Verdict>()) {
+      if (judge::is_scored(verdict))
+        start({200}, name(verdict), verdict == judge::Verdict::accepted ? Blame::none : Blame::program);
     }
     return;
   }
-  start({200}, name(Verdict::compile_error), Blame::program);
+  start({200}, name(judge::Verdict::compile_error), Blame::program);
   for (const Status status : every<Status>()) {
     const Blame blame = Outcome{status}.blame();
     if (blame == Blame::none || blame == Blame::program) start({200}, name(status), blame);
@@ -108,4 +108,4 @@ std::string Metrics::metrics(const Load& load) const {
          works_.text("work_seconds", "Time with a worker.");
 }
 
-}  // namespace stockade
+}  // namespace stockade::server

@@ -2,12 +2,12 @@
 // anything that a client or a program wrote.
 #pragma once
 
-#include <boost/json/object.hpp>
 #include <map>
 
+#include "formats/json.h"
 #include "policy/outcome.h"
 
-namespace stockade {
+namespace stockade::server {
 
 struct RequestRecord {
   std::string_view route;
@@ -27,7 +27,7 @@ struct Load {
 };
 
 // On standard error, with the time.
-void log_event(std::string_view event, const boost::json::object& fields = {});
+void log_event(std::string_view event, const json::object& fields = {});
 
 class Metrics {
  public:
@@ -56,4 +56,4 @@ class Metrics {
   Histogram works_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::server

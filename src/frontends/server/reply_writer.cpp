@@ -1,11 +1,9 @@
 #include "frontends/server/reply_writer.h"
 
-#include <boost/json/serialize.hpp>
-
 #include "formats/encoding.h"
 #include "formats/outcome_json.h"
 
-namespace stockade {
+namespace stockade::server {
 namespace {
 
 constexpr Bytes piece_size = 48_KiB;  // a multiple of three, so that pieces of base64 can be joined
@@ -27,7 +25,7 @@ Result<void> for_each_piece(const SpoolPart& part, bool as_text,
   return {};
 }
 
-std::string without_newline(const boost::json::value& value) {
+std::string without_newline(const Json& value) {
   std::string line = to_line(value);
   line.pop_back();
   return line;
@@ -51,7 +49,7 @@ void ReplyWriter::begin_field(std::string_view key) {
   put(str("{}{}: ", std::exchange(is_first_, false) ? "" : ", ", without_newline(json_text(key))));
 }
 
-void ReplyWriter::add(const boost::json::object& fields) {
+void ReplyWriter::add(const json::object& fields) {
   for (const auto& [key, value] : fields) {
     begin_field(key);
     if (!value.is_array()) {
@@ -70,7 +68,7 @@ void ReplyWriter::add_text(std::string_view key, const SpoolPart& part) {
   begin_field(key);
   put("\"");
   auto read = for_each_piece(part, true, [&](std::string_view piece) {
-    const std::string quoted = boost::json::serialize(json_text(piece));
+    const std::string quoted = json::serialize(json_text(piece));
     put(std::string_view(quoted).substr(1, quoted.size() - 2));
   });
   if (!read) state_ = std::move(read);
@@ -102,4 +100,4 @@ Result<Spool> ReplyWriter::finish() && {
   return std::move(out_);
 }
 
-}  // namespace stockade
+}  // namespace stockade::server

@@ -2,11 +2,10 @@
 // six times that as JSON, so it goes from one spool to another and is never whole in memory.
 #pragma once
 
-#include <boost/json/object.hpp>
-
 #include "box/spool.h"
+#include "formats/json.h"
 
-namespace stockade {
+namespace stockade::server {
 
 struct SpoolPart {
   const Spool* spool = nullptr;
@@ -21,7 +20,7 @@ class ReplyWriter {
  public:
   explicit ReplyWriter(const std::string& spool_folder) : out_(spool_folder, 64_KiB) {}
 
-  void add(const boost::json::object& fields);
+  void add(const json::object& fields);
   void add_text(std::string_view key, const SpoolPart& part);  // with U+FFFD for what is not UTF-8
   void add_base64(std::string_view key, const SpoolPart& part);
 
@@ -40,4 +39,4 @@ class ReplyWriter {
   bool is_first_ = true;
 };
 
-}  // namespace stockade
+}  // namespace stockade::server

@@ -2,7 +2,7 @@
 
 #include "formats/outcome_json.h"
 
-namespace stockade {
+namespace stockade::server {
 
 unsigned usual_code(const Error& error) {
   if (error.kind == ErrorKind::unauthorized) return 401;
@@ -35,4 +35,4 @@ Response refusal_for(const Route* route, Error error, std::optional<unsigned> co
   return response_for(route, route != nullptr ? route->refusal(error) : plain_refusal(error), code);
 }
 
-}  // namespace stockade
+}  // namespace stockade::server

@@ -5,7 +5,7 @@
 #include "frontends/server/router.h"
 #include "http/acceptor.h"
 
-namespace stockade {
+namespace stockade::server {
 
 // A reply that is ready to send, and what to record of it.
 struct Response {
@@ -19,4 +19,4 @@ unsigned usual_code(const Error& error);
 Response response_for(const Route* route, JobResult result, std::optional<unsigned> code = std::nullopt);
 Response refusal_for(const Route* route, Error error, std::optional<unsigned> code = std::nullopt);
 
-}  // namespace stockade
+}  // namespace stockade::server

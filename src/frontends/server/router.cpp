@@ -3,7 +3,7 @@
 #include "formats/outcome_json.h"
 #include "http/endpoint.h"
 
-namespace stockade {
+namespace stockade::server {
 namespace {
 
 std::optional<PathParameters> match_path(std::string_view pattern, std::string_view path) {
@@ -43,4 +43,4 @@ JobResult plain_refusal(Error error) {
           std::move(error)};
 }
 
-}  // namespace stockade
+}  // namespace stockade::server

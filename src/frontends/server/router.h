@@ -3,13 +3,13 @@
 
 #include "frontends/server/job.h"
 
-namespace stockade {
+namespace stockade::server {
 
 // The values of a path's {name} segments, by those names.
 using PathParameters = std::map<std::string, std::string, std::less<>>;
 
 struct RequestData {
-  boost::json::value body;
+  Json body;
   PathParameters parameters;
 };
 
@@ -40,4 +40,4 @@ struct RouteMatch {
 
 RouteMatch find_route(std::span<const Route> routes, std::string_view method, std::string_view path);
 
-}  // namespace stockade
+}  // namespace stockade::server

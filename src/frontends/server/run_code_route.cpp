@@ -11,10 +11,8 @@
 #include "runner/compile.h"
 #include "runner/retry.h"
 
-namespace stockade {
+namespace stockade::server {
 namespace {
-
-namespace json = boost::json;
 
 json::object fusion_head(std::string_view status, std::string_view message) {
   return {{"status", status},
@@ -23,8 +21,7 @@ json::object fusion_head(std::string_view status, std::string_view message) {
 }
 
 // For where no program was run.
-json::object fusion_reply(std::string_view status, std::string_view message,
-                          json::value compile_result = {}) {
+json::object fusion_reply(std::string_view status, std::string_view message, Json compile_result = {}) {
   json::object reply = fusion_head(status, message);
   reply["compile_result"] = std::move(compile_result);
   reply["run_result"] = nullptr;
@@ -48,15 +45,15 @@ unsigned fusion_code(const Error& error, unsigned usual) {
 
 // It has no word for any limit but time, so a program that met another was killed, whatever it returned.
 json::object command_result(const Outcome& outcome) {
-  const bool late = verdict_for(outcome.status) == Verdict::time_limit;
+  const bool late = judge::verdict_for(outcome.status) == judge::Verdict::time_limit;
   int code = outcome.exit_code.value_or(-outcome.signal.value_or(0));
   if (code == 0 && outcome.status != Status::ok) code = -SIGKILL;
   return {{"status", late ? "TimeLimitExceeded" : "Finished"},
           {"execution_time", in_seconds(outcome.wall_time)},
-          {"return_code", late ? json::value() : json::value(code)}};
+          {"return_code", late ? Json() : Json(code)}};
 }
 
-json::value compile_result(const std::optional<Outcome>& outcome) {
+Json compile_result(const std::optional<Outcome>& outcome) {
   if (!outcome) return nullptr;
   json::object result = command_result(*outcome);
   result["stdout"] = json_text(outcome->standard_output.value_or(""));
@@ -67,7 +64,7 @@ json::value compile_result(const std::optional<Outcome>& outcome) {
 // What the protocol has no field for.
 std::string remarks_on(const Outcome& outcome, const Limits& limits) {
   Words remarks;
-  if (outcome.deciding_limit()) remarks.push_back(how_it_ended(outcome, limits));
+  if (outcome.deciding_limit()) remarks.push_back(judge::how_it_ended(outcome, limits));
   if (outcome.no_loopback)
     remarks.emplace_back("the program had no loopback, since this backend cannot give one");
   if (!outcome.not_copied.empty())
@@ -94,8 +91,8 @@ Result<JobResult> attempt(const RunCodeJob& job, const Context& context) {
       TRY(compile_and_run(context, std::move(sources), request.files, job.compile_limits, request.limits,
                           spooled.channels_for(request, context)));
   if (!ran)
-    return JobResult{fusion_reply("Failed", "", compile_result(compiled)), name(Verdict::compile_error),
-                     Blame::program};
+    return JobResult{fusion_reply("Failed", "", compile_result(compiled)),
+                     name(judge::Verdict::compile_error), Blame::program};
 
   const Outcome& outcome = *ran;
   ReplyWriter reply(context.state_folder);
@@ -134,7 +131,7 @@ Result<StatedLimits> read_timeout(const Fields& fields, std::string_view key, co
   return limits;
 }
 
-Result<std::vector<File>> read_fusion_files(const json::value* given) {
+Result<std::vector<File>> read_fusion_files(const Json* given) {
   std::vector<File> files;
   if (given == nullptr) return files;
   if (!given->is_object()) return invalid("expected an object of base64 texts");
@@ -149,7 +146,7 @@ Result<std::vector<File>> read_fusion_files(const json::value* given) {
 }
 
 Result<Job> read_fusion(const RequestData& data, const Ceilings& ceilings) {
-  const json::value& request = data.body;
+  const Json& request = data.body;
   if (!request.is_object()) return invalid("expected an object with code and language");
   const Fields fields(request.get_object());  // SandboxFusion passes over any other key
   RunCodeJob job;
@@ -190,4 +187,4 @@ Result<JobResult> run_job(const RunCodeJob& job, const Context& context, const C
 
 const Route run_code_route{"POST", "/run_code", read_fusion, fusion_refusal, fusion_code, true};
 
-}  // namespace stockade
+}  // namespace stockade::server

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "formats/encoding.h"
 
-namespace stockade {
+namespace stockade::server {
 namespace {
 
 constexpr Bytes kept_of_a_flood = 1_MiB;
@@ -59,4 +59,4 @@ Result<std::string> decoded(std::string_view base64_text) {
   return invalid("it is not valid base64");
 }
 
-}  // namespace stockade
+}  // namespace stockade::server

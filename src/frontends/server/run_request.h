@@ -5,7 +5,7 @@
 #include "frontends/server/reply_writer.h"
 #include "runner/run.h"
 
-namespace stockade {
+namespace stockade::server {
 
 // Of one request: its cases or tests, its files, and the names to fetch.
 constexpr size_t most_request_items = 10'000;
@@ -52,4 +52,4 @@ Result<Words> workspace_names(const Fields& fields, std::string_view key);
 
 Result<std::string> decoded(std::string_view base64_text);
 
-}  // namespace stockade
+}  // namespace stockade::server

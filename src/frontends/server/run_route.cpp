@@ -3,10 +3,8 @@
 #include "formats/outcome_json.h"
 #include "frontends/server/router.h"
 
-namespace stockade {
+namespace stockade::server {
 namespace {
-
-namespace json = boost::json;
 
 Result<void> add_stream(ReplyWriter& reply, const std::string& key, const SpoolPart& stream) {
   reply.add_text(key, stream);
@@ -41,7 +39,7 @@ Result<std::string> read_bytes(const Fields& fields, std::string_view as_text, s
   return with_context(as_base64, decoded(*encoded));
 }
 
-Result<File> read_given_file(std::string_view name, const json::value& value) {
+Result<File> read_given_file(std::string_view name, const Json& value) {
   const Fields fields = TRY(Fields::of(&value, names("text", "base64", "executable")));
   if (fields["text"] == nullptr && fields["base64"] == nullptr) return invalid("expected text or base64");
   return File{TRY(workspace_name(name)), TRY(read_bytes(fields, "text", "base64")),
@@ -49,7 +47,7 @@ Result<File> read_given_file(std::string_view name, const json::value& value) {
 }
 
 Result<Job> read_run(const RequestData& data, const Ceilings& ceilings) {
-  const json::value& request = data.body;
+  const Json& request = data.body;
   const Fields fields =
       TRY(Fields::of(&request, names("command", "stdin", "stdin_base64", "limits", "files", "fetch")));
   RunRequest job;
@@ -62,7 +60,7 @@ Result<Job> read_run(const RequestData& data, const Ceilings& ceilings) {
                                  : StatedLimits();
   job.limits = TRY(with_context("limits", ceilings.grant(asked))).resolve();
   job.fetch = TRY(workspace_names(fields, "fetch"));
-  if (const json::value* files = fields["files"]) {
+  if (const Json* files = fields["files"]) {
     if (!files->is_object()) return invalid("files: expected an object, by the files' names");
     if (files->get_object().size() > most_request_items)
       return invalid("files: there are more than {}", most_request_items);
@@ -105,4 +103,4 @@ Result<JobResult> run_job(const RunRequest& job, const Context& context, const C
 
 const Route run_route{"POST", "/v1/run", read_run, run_refusal};
 
-}  // namespace stockade
+}  // namespace stockade::server

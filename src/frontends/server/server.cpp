@@ -9,7 +9,7 @@
 #include "frontends/server/response.h"
 #include "runner/box_pool.h"
 
-namespace stockade {
+namespace stockade::server {
 namespace {
 
 using http::Incoming;
@@ -20,7 +20,7 @@ constexpr Duration longest_last_write = 2s;  // for the last answers, after a se
 constexpr unsigned client_left = 499;        // as nginx logs it
 Error stopping() { return {ErrorKind::host_busy, "the server is stopping", "Try again, or try another."}; }
 
-Result<Job> read_job(const RouteMatch& match, std::string body, const ServerSettings& settings) {
+Result<Job> read_job(const RouteMatch& match, std::string body, const Settings& settings) {
   if (match.route->method == "GET") return match.route->read({nullptr, match.parameters}, settings.ceilings);
   const size_t most_values = settings.memory.most_json_values;
   body = decode_text(body);
@@ -33,7 +33,7 @@ Result<Job> read_job(const RouteMatch& match, std::string body, const ServerSett
 // A request is parsed by a reader's thread, and run by a worker's. All else happens on the acceptor's.
 class Dispatcher : public http::Application {
  public:
-  Dispatcher(http::Acceptor& acceptor, ServerSettings settings)
+  Dispatcher(http::Acceptor& acceptor, Settings settings)
       : acceptor_(&acceptor),
         settings_(std::move(settings)),
         queue_({settings_.jobs, settings_.memory.for_running, memory_for_boxes()},
@@ -208,7 +208,7 @@ class Dispatcher : public http::Application {
   }
 
   http::Acceptor* acceptor_;
-  ServerSettings settings_;
+  Settings settings_;
   std::vector<Route> routes_{
       run_route,           judge_route,        languages_route,     run_code_route,
       {"GET", "/healthz"}, {"GET", "/readyz"}, {"GET", "/metrics"}, {"GET", "/openapi.json"}};
@@ -227,11 +227,11 @@ class Dispatcher : public http::Application {
 
 }  // namespace
 
-Result<void> run_server(http::Acceptor& acceptor, ServerSettings settings) {
-  const boost::json::object facts{{"url", json_text(acceptor.url())},
-                                  {"backend", settings.context.backend->name()},
-                                  {"jobs", settings.jobs},
-                                  {"queue", settings.queue}};
+Result<void> run(http::Acceptor& acceptor, Settings settings) {
+  const json::object facts{{"url", json_text(acceptor.url())},
+                           {"backend", settings.context.backend->name()},
+                           {"jobs", settings.jobs},
+                           {"queue", settings.queue}};
   Dispatcher dispatcher(acceptor, std::move(settings));
   TRY(dispatcher.open());
   log_event("listening", facts);
@@ -240,4 +240,4 @@ Result<void> run_server(http::Acceptor& acceptor, ServerSettings settings) {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::server

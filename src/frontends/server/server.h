@@ -5,9 +5,9 @@
 #include "frontends/server/job.h"
 #include "frontends/server/memory_plan.h"
 
-namespace stockade {
+namespace stockade::server {
 
-struct ServerSettings {
+struct Settings {
   Context context;
   Ceilings ceilings;
   AccessRules access;
@@ -23,6 +23,6 @@ struct ServerSettings {
 
 // Returns when it has been told to stop, and has answered every request that it took. After a second signal
 // it does not wait for clients to read.
-Result<void> run_server(http::Acceptor& acceptor, ServerSettings settings);
+Result<void> run(http::Acceptor& acceptor, Settings settings);
 
-}  // namespace stockade
+}  // namespace stockade::server

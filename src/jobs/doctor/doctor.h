@@ -3,7 +3,7 @@
 
 #include "box/backend.h"
 
-namespace stockade {
+namespace stockade::doctor {
 
 enum class Health : uint8_t { ok, warning, failed };
 constexpr auto names_of(Health) { return names("ok", "warning", "failed"); }
@@ -25,4 +25,4 @@ Finding check_state_folder(const std::string& folder);
 // The settings that make times vary from run to run, read from the /proc and /sys beneath `root`.
 std::vector<Finding> check_steadiness(const std::string& root);
 
-}  // namespace stockade
+}  // namespace stockade::doctor

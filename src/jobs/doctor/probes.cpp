@@ -16,7 +16,7 @@
 #include "base/process.h"
 #include "policy/limits.h"
 
-namespace stockade {
+namespace stockade::doctor {
 namespace {
 
 void touch(void* memory) {
@@ -92,8 +92,8 @@ bool has_loopback() {
                               sizeof loopback) == 0;  // sends nothing
 }
 
-// Prints each wall that is missing.
-int try_walls() {
+// Prints each protection that is missing.
+int test_isolation() {
   const std::string status = read_setting("/proc/self/status");
   std::vector<std::string_view> missing;
   if (getuid() == 0 || keyed_number(status, "CapBnd") != 0U || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1)
@@ -112,8 +112,8 @@ int try_walls() {
 
 int run_probe(std::string_view name) {
   const auto limit = named<Limit>(name);
-  if (!limit) return try_walls();
+  if (!limit) return test_isolation();
   return exceed(*limit) ? 0 : 1;
 }
 
-}  // namespace stockade
+}  // namespace stockade::doctor

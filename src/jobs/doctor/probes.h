@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 
-namespace stockade {
+namespace stockade::doctor {
 
 constexpr std::string_view probe_command = "doctor-probe";
 
@@ -24,4 +24,4 @@ constexpr std::string_view warden_dies_too =
 // `name` is a limit's, or "isolation". Returns 0 if it met no resistance.
 int run_probe(std::string_view name);
 
-}  // namespace stockade
+}  // namespace stockade::doctor

@@ -6,7 +6,7 @@
 #include "protocol/packer.h"
 #include "runner/run.h"
 
-namespace stockade {
+namespace stockade::doctor {
 namespace {
 
 struct LimitTest {
@@ -99,4 +99,4 @@ std::vector<Finding> prove_limits(const Backend& backend, const BoxSpec& given) 
   return findings;
 }
 
-}  // namespace stockade
+}  // namespace stockade::doctor

@@ -5,7 +5,7 @@
 
 #include "jobs/doctor/doctor.h"
 
-namespace stockade {
+namespace stockade::doctor {
 
 Finding check_state_folder(const std::string& folder) {
   struct statfs system{};
@@ -17,4 +17,4 @@ Finding check_state_folder(const std::string& folder) {
           "Set state_folder in the configuration to a folder on a disk."};
 }
 
-}  // namespace stockade
+}  // namespace stockade::doctor

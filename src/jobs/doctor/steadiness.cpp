@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "jobs/doctor/doctor.h"
 
-namespace stockade {
+namespace stockade::doctor {
 namespace {
 
 class Host {
@@ -96,4 +96,4 @@ std::vector<Finding> check_steadiness(const std::string& root) {
   return findings;
 }
 
-}  // namespace stockade
+}  // namespace stockade::doctor

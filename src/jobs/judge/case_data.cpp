@@ -6,7 +6,7 @@
 #include "formats/encoding.h"
 #include "protocol/chunk_buffer.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 class NormalizedSource : public Source {
@@ -24,7 +24,7 @@ class NormalizedSource : public Source {
  private:
   // Lines end in CR alone if the first piece that has a line's end has no LF. 0 if that is not yet known.
   char line_end_in(std::string_view piece) const {
-    if (piece.find('\n') != std::string_view::npos) return '\n';
+    if (mentions(piece, '\n')) return '\n';
     const size_t first = piece.find('\r');
     return first != std::string_view::npos && (ended_ || first + 1 < piece.size()) ? '\r' : '\0';
   }
@@ -33,7 +33,7 @@ class NormalizedSource : public Source {
     const Moved moved = TRY(saved_->read(buffer_.span()));
     std::string_view bytes(buffer_.span().data(), moved.size);
     if (std::exchange(at_start_, false)) {
-      is_text_ = bytes.find('\0') == std::string_view::npos;
+      is_text_ = !mentions(bytes, '\0');
       if (is_text_ && bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
     }
     sent_ = 0;
@@ -47,7 +47,7 @@ class NormalizedSource : public Source {
     if (ended_ && in_line_ && ending_ == CaseData::Ending::newline) ready_ += '\n';
     held_return_ = !ended_ && ready_.ends_with('\r');  // its LF may come with the next read
     if (held_return_) ready_.pop_back();
-    if (ready_.find('\r') != std::string::npos) ready_ = without_returns(ready_);
+    if (mentions(ready_, '\r')) ready_ = without_returns(ready_);
     return {};
   }
 
@@ -72,10 +72,9 @@ Result<std::optional<std::string>> from_utf16(const Fd& file, Bytes size) {
   saved.resize(std::min<Bytes>(size, largest_text_file));
   TRY(sys(pread(file.get(), saved.data(), saved.size(), 0), "read a case"));
   std::string text = decode_text(saved);
-  if (text == saved || text.find('\0') != std::string::npos) return std::nullopt;
+  if (text == saved || mentions(text, '\0')) return std::nullopt;
   if (size <= largest_text_file) return text;
-  return Failure({ErrorKind::invalid_request,
-                  str("it is in UTF-16, and over {}", format_size(largest_text_file)), "Save it as UTF-8."});
+  return invalid("it is in UTF-16, and over {}", format_size(largest_text_file)).advise("Save it as UTF-8.");
 }
 
 }  // namespace
@@ -110,4 +109,4 @@ Result<Bytes> CaseData::exact_size() const {
   return size;
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "protocol/endpoint.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 class CaseData {
  public:
@@ -29,4 +29,4 @@ class CaseData {
   Bytes size_ = 0;
 };
 
-}  // namespace stockade
+}  // namespace stockade::judge

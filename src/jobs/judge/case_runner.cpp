@@ -9,7 +9,7 @@
 #include "protocol/packer.h"
 #include "runner/retry.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 constexpr size_t longest_message = 16_KiB;
@@ -270,4 +270,4 @@ CaseResult CaseRunner::run(const Case& test_case) {
   return result;
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

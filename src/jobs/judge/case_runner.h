@@ -5,7 +5,7 @@
 #include "jobs/judge/check.h"
 #include "jobs/judge/python_test_runner.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 // What all the case runners of one submission share.
 struct CompiledSubmission {
@@ -50,4 +50,4 @@ class CaseRunner {
   std::optional<ExecPair> pair_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -1,6 +1,6 @@
 #include "jobs/judge/case_scheduler.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 CaseScheduler::CaseScheduler(const CompiledSubmission& submission, size_t jobs,
                              const std::function<bool(const Case&)>& skips) {
@@ -17,4 +17,4 @@ CaseScheduler::CaseScheduler(const CompiledSubmission& submission, size_t jobs,
   results_ = std::make_unique<Results>(Results::Work{cases.size(), prepare, 16 * jobs}, jobs > 1 ? jobs : 0);
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

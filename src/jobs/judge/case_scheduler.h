@@ -7,7 +7,7 @@
 #include "jobs/judge/case_runner.h"
 #include "runner/parallel_map.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 class CaseScheduler {
  public:
@@ -23,4 +23,4 @@ class CaseScheduler {
   std::unique_ptr<ParallelMap<CaseResult>> results_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::judge

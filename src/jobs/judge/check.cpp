@@ -6,7 +6,7 @@
 
 #include "protocol/packer.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 // A container serves only runs with the same disk limit, so room for a case is added in large steps.
@@ -109,4 +109,4 @@ Result<double> points_for(const Case& checked, CheckerResult& decision) {
   return number_in("score.txt", *score, decide == ScoreFile::bounded ? checked.points : HUGE_VAL);
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

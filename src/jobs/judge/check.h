@@ -7,7 +7,7 @@
 #include "jobs/judge/problem.h"
 #include "runner/compile.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 struct CheckerResult {
   bool accepted = false;
@@ -50,8 +50,8 @@ Result<double> points_for(const Case& checked, CheckerResult& decision);
 
 template <class... Args>
 Failure checker_failure(fmt::format_string<const Args&...> message, const Args&... args) {
-  return Failure(
-      {ErrorKind::checker_failed, str(message, args...), "Mend the problem's checker, and judge again."});
+  return fail(ErrorKind::checker_failed, message, args...)
+      .advise("Fix the problem's checker, and judge again.");
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

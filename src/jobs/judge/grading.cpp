@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 double combine(Aggregate aggregate, const std::vector<double>& points) {
@@ -51,24 +51,20 @@ void list_groups(const Problem& problem, const Group& group, std::vector<GroupRe
 
 class Grader {
  public:
-  Grader(const Problem& problem, bool stop_on_failure, const RunCase& run, JudgeReport& report)
+  Grader(const Problem& problem, bool stop_on_failure, const RunCase& run, Report& report)
       : problem_(&problem), stop_on_failure_(stop_on_failure), run_(&run), report_(&report) {}
 
   Result<GroupResult> grade(const Group& group) {
     if (group.only_case) return grade_case(*group.only_case);
     GroupResult result = unrun(*problem_, group);
-    const auto was_accepted = [&](const std::string& name) {
-      return std::ranges::count(accepted_, name) > 0;
-    };
+    const auto was_accepted = [&](const std::string& name) { return contains(accepted_, name); };
     if (!std::ranges::all_of(group.rules.needs, was_accepted)) return result;
 
     TRY(grade_members(group, result));
-    if (result.max_points && result.points > *result.max_points + (1e-9 * std::abs(*result.max_points))) {
-      return Failure({ErrorKind::checker_failed,
-                      str("the group '{}' scored {}, above its maximum of {}", group.name, result.points,
-                          *result.max_points),
-                      "Mend the package's scores, and judge again."});
-    }
+    if (result.max_points && result.points > *result.max_points + (1e-9 * std::abs(*result.max_points)))
+      return fail(ErrorKind::checker_failed, "the group '{}' scored {}, above its maximum of {}", group.name,
+                  result.points, *result.max_points)
+          .advise("Fix the package's scores, and judge again.");
     if (result.verdict == Verdict::accepted) accepted_.push_back(group.name);
     const auto listed = std::ranges::find(report_->groups, group.name, &GroupResult::name);
     if (listed != report_->groups.end()) *listed = result;
@@ -109,21 +105,21 @@ class Grader {
   const Problem* problem_;
   bool stop_on_failure_;
   const RunCase* run_;
-  JudgeReport* report_;
+  Report* report_;
   bool stopped_ = false;
   Words accepted_;
 };
 
 }  // namespace
 
-void grade_as_nothing(const Problem& problem, JudgeReport& report) {
+void grade_as_nothing(const Problem& problem, Report& report) {
   report.score = 0;
   if (!problem.scoring) return;
   report.total = unrun(problem, problem.root);
   list_groups(problem, problem.root, report.groups);
 }
 
-Result<void> grade(const Problem& problem, bool stop_on_failure, const RunCase& run, JudgeReport& report) {
+Result<void> grade(const Problem& problem, bool stop_on_failure, const RunCase& run, Report& report) {
   grade_as_nothing(problem, report);
   const GroupResult total = TRY(Grader(problem, stop_on_failure, run, report).grade(problem.root));
   const auto failed = std::ranges::find_if(report.cases, &CaseResult::failed);
@@ -142,4 +138,4 @@ Result<void> grade(const Problem& problem, bool stop_on_failure, const RunCase& 
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

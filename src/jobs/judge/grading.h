@@ -4,15 +4,15 @@
 #include "jobs/judge/problem.h"
 #include "jobs/judge/report.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 // Fills in `report.cases[number]`. It is called with rising numbers.
 using RunCase = std::function<void(size_t number)>;
 
 // Stops at the first case that has an error.
-Result<void> grade(const Problem& problem, bool stop_on_failure, const RunCase& run, JudgeReport& report);
+Result<void> grade(const Problem& problem, bool stop_on_failure, const RunCase& run, Report& report);
 
 // For a submission that ran no case.
-void grade_as_nothing(const Problem& problem, JudgeReport& report);
+void grade_as_nothing(const Problem& problem, Report& report);
 
-}  // namespace stockade
+}  // namespace stockade::judge

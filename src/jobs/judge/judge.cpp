@@ -5,7 +5,7 @@
 #include "jobs/judge/grading.h"
 #include "runner/retry.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 std::vector<CaseResult> all_skipped(const std::vector<Case>& cases) {
@@ -22,7 +22,7 @@ struct Prepared {
 
 Result<Prepared> prepare(const Problem& problem, Submission submission) {
   const Language& language = *submission.language;
-  if (!problem.languages.empty() && std::ranges::count(problem.languages, language.package_code) == 0)
+  if (!problem.languages.empty() && !contains(problem.languages, language.package_code))
     return invalid("language: the problem allows only {}, not {}", join(problem.languages, ", "),
                    language.package_code);
   Sources sources = normalize_sources(language, std::move(submission.files));
@@ -74,11 +74,10 @@ class ReportBudget {
 
 Judge::Judge(Context context, const Problem& problem) : context_(std::move(context)), problem_(&problem) {
   std::ranges::copy(problem.secrets, std::back_inserter(context_.box.root.hidden));
-  if (std::string checkers = context_.cache.path_of(cached_checkers); !checkers.empty())
-    context_.box.root.hidden.push_back(std::move(checkers));
+  context_.cache.hide_checkers(context_.box.root.hidden);
 }
 
-Result<const CompiledProgram*> Judge::checker(const JudgeOptions& options) {
+Result<const CompiledProgram*> Judge::checker(const Options& options) {
   if (!problem_->checker) return nullptr;
   if (checker_) return &*checker_;
   options.on_step("compiling the checker");
@@ -91,7 +90,7 @@ Result<const CompiledProgram*> Judge::checker(const JudgeOptions& options) {
                              : trim(outcome.standard_error.value_or("")).substr(0, 1_KiB));
 }
 
-Result<void> Judge::try_to_judge(Submission submission, const JudgeOptions& options, JudgeReport& report) {
+Result<void> Judge::try_to_judge(Submission submission, const Options& options, Report& report) {
   const Limits limits =
       with_language_extras(options.limits.over(problem_->limits).resolve(), *submission.language);
   report.language = submission.language->name;
@@ -145,17 +144,17 @@ Result<void> Judge::try_to_judge(Submission submission, const JudgeOptions& opti
   return refused_by_tests ? refuse_source("") : Result<void>();
 }
 
-JudgeReport Judge::judge(Submission submission, const JudgeOptions& options) {
-  JudgeReport report{.cases = all_skipped(problem_->cases)};
+Report Judge::judge(Submission submission, const Options& options) {
+  Report report{.cases = all_skipped(problem_->cases)};
   if (auto judged = try_to_judge(std::move(submission), options, report); !judged)
     report.fail_with(std::move(judged.error()));
   return report;
 }
 
-JudgeReport failed_report(Error cause, const std::vector<Case>& cases) {
-  JudgeReport report{.cases = all_skipped(cases)};
+Report failed_report(Error cause, const std::vector<Case>& cases) {
+  Report report{.cases = all_skipped(cases)};
   report.fail_with(std::move(cause));
   return report;
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -5,10 +5,10 @@
 #include "jobs/judge/report.h"
 #include "runner/compile.h"
 
-namespace stockade {
+namespace stockade::judge {
 
-struct JudgeOptions {
-  StatedLimits limits;  // beat the problem's
+struct Options {
+  StatedLimits limits;  // override the problem's
   size_t jobs = 1;
   bool stop_on_failure = false;
   std::function<bool(const Case&)> skips;
@@ -23,13 +23,13 @@ class Judge {
   // The problem must outlive it.
   Judge(Context context, const Problem& problem);
 
-  JudgeReport judge(Submission submission, const JudgeOptions& options);
+  Report judge(Submission submission, const Options& options);
 
   // Compiled when it is first needed. Null if the problem has none.
-  Result<const CompiledProgram*> checker(const JudgeOptions& options);
+  Result<const CompiledProgram*> checker(const Options& options);
 
  private:
-  Result<void> try_to_judge(Submission submission, const JudgeOptions& options, JudgeReport& report);
+  Result<void> try_to_judge(Submission submission, const Options& options, Report& report);
 
   Context context_;
   const Problem* problem_;
@@ -37,6 +37,6 @@ class Judge {
 };
 
 // For a problem on which nothing could be run.
-JudgeReport failed_report(Error cause, const std::vector<Case>& cases = {});
+Report failed_report(Error cause, const std::vector<Case>& cases = {});
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -8,7 +8,7 @@
 #include "jobs/judge/compare/comparison.h"
 #include "languages/sources.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 // What a checker's score.txt means for a case.
 enum class ScoreFile : uint8_t {
@@ -111,4 +111,4 @@ struct Submission {
   std::string prelude;
 };
 
-}  // namespace stockade
+}  // namespace stockade::judge

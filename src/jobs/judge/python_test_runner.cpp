@@ -9,7 +9,7 @@
 #include "formats/outcome_json.h"
 #include "languages/sources.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 // As the Python files in python_tests/ have them.
@@ -59,8 +59,8 @@ Limits limits_for_tests(const Limits& candidates) {
 
 template <class... Args>
 Failure tests_failure(fmt::format_string<const Args&...> message, const Args&... args) {
-  return Failure(
-      {ErrorKind::checker_failed, str(message, args...), "Mend the problem's tests, and judge again."});
+  return fail(ErrorKind::checker_failed, message, args...)
+      .advise("Fix the problem's tests, and judge again.");
 }
 
 }  // namespace
@@ -106,8 +106,8 @@ Result<PythonTestRunner::TestRun> PythonTestRunner::run_pair(const Case& test) {
   Excerpt report(16_KiB);
   Channels tests{.cut_short = candidates.cut_short};
   tests_transcript.attach(tests);
-  tests.inputs[STDIN_FILENO] = text_source(
-      to_line(boost::json::object{{"name", function}, {"setup", setup}, {"test", test.input.text()}}));
+  tests.inputs[STDIN_FILENO] =
+      text_source(to_line(json::object{{"name", function}, {"setup", setup}, {"test", test.input.text()}}));
   tests.outputs[report_descriptor] = report.sink();
 
   const auto starter_in = [&](Box& box, const Limits& limits, const Words& arguments) {
@@ -171,4 +171,4 @@ std::string why_tests_start_cold(const Context& context, const Language& languag
   return box ? (*box)->why_cold() : box.error().message;
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

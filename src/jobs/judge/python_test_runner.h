@@ -6,7 +6,7 @@
 #include "runner/box_pool.h"
 #include "runner/compile.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 class PythonTestRunner {
  public:
@@ -34,4 +34,4 @@ class PythonTestRunner {
 // Empty if tests in this language get a warm interpreter. It leaves one in the pool.
 std::string why_tests_start_cold(const Context& context, const Language& language, const Limits& limits);
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -5,10 +5,8 @@
 #include "formats/exact_json.h"
 #include "formats/outcome_json.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
-
-namespace json = boost::json;
 
 json::object case_json(const CaseResult& result, bool scoring) {
   json::object object{{"name", json_text(result.name)},
@@ -23,7 +21,7 @@ json::object case_json(const CaseResult& result, bool scoring) {
 }
 
 // `attempts` is the most that any one step took.
-void add_retries(json::object& object, const JudgeReport& report) {
+void add_retries(json::object& object, const Report& report) {
   size_t most = 0;
   json::array retried;
   const auto add = [&](const std::string& step, const std::vector<Error>& faults) {
@@ -70,12 +68,12 @@ std::string how_it_ended(const Outcome& outcome, const Limits& limits) {
   return str("killed by signal {} ({})", *outcome.signal, description != nullptr ? description : "unnamed");
 }
 
-Blame JudgeReport::blame() const {
+Blame Report::blame() const {
   if (error) return error->blame();
   return verdict == Verdict::accepted ? Blame::none : Blame::program;
 }
 
-void JudgeReport::fail_with(Error cause) {
+void Report::fail_with(Error cause) {
   verdict = verdict_for(cause);
   error = std::move(cause);
   score.reset();
@@ -83,7 +81,7 @@ void JudgeReport::fail_with(Error cause) {
   groups.clear();
 }
 
-json::object to_json(const JudgeReport& report) {
+json::object to_json(const Report& report) {
   json::object object{{"verdict", name(report.verdict)},
                       {"score", json_or_null(report.score)},
                       {"blame", name(report.blame())},
@@ -110,4 +108,4 @@ json::object to_json(const JudgeReport& report) {
   return object;
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -1,11 +1,10 @@
 // What came of judging one submission.
 #pragma once
 
-#include <boost/json/object.hpp>
-
+#include "formats/json.h"
 #include "policy/outcome.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 enum class Verdict : uint8_t {
   accepted,
@@ -58,7 +57,7 @@ struct GroupResult {
   std::optional<double> max_points;
 };
 
-struct JudgeReport {
+struct Report {
   Verdict verdict = Verdict::sandbox_error;
   std::optional<double> score;
   std::optional<Error> error;
@@ -82,6 +81,6 @@ struct JudgeReport {
   void fail_with(Error cause);
 };
 
-boost::json::object to_json(const JudgeReport& report);
+json::object to_json(const Report& report);
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -5,12 +5,10 @@
 #include "formats/fields.h"
 #include "formats/outcome_json.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
-namespace json = boost::json;
-
-Result<Comparison> read_comparison(const json::value* value) {
+Result<Comparison> read_comparison(const Json* value) {
   const Fields fields = TRY(Fields::of(value, names("mode", "case_sensitive", "float_absolute_tolerance",
                                                     "float_relative_tolerance", "float_tolerance")));
   const std::string mode = TRY(fields.text("mode")).value_or("tokens");
@@ -23,7 +21,7 @@ Result<Comparison> read_comparison(const json::value* value) {
                     absolute ? absolute : both, relative ? relative : both};
 }
 
-Result<Signature> read_signature(const json::value* value) {
+Result<Signature> read_signature(const Json* value) {
   const Fields fields = TRY(Fields::of(value, names("name", "params", "returns")));
   Signature signature{.name = TRY(fields.needed_text("name"))};
   const auto is_letter = [](unsigned char byte) {
@@ -46,14 +44,14 @@ Result<Signature> read_signature(const json::value* value) {
   return signature;
 }
 
-Result<json::value> typed(const json::value& value, const std::optional<ValueType>& type) {
+Result<Json> typed(const Json& value, const std::optional<ValueType>& type) {
   if (!type) return value;
-  json::value canonical = type->canonical(value);
+  Json canonical = type->canonical(value);
   TRY(type->check(canonical));
   return canonical;
 }
 
-Result<json::array> read_arguments(const json::value* given, const Signature& signature) {
+Result<json::array> read_arguments(const Json* given, const Signature& signature) {
   if (given == nullptr || !given->is_array()) return invalid("expected a list");
   json::array arguments = given->get_array();
   if (!signature.params) return arguments;
@@ -65,11 +63,11 @@ Result<json::array> read_arguments(const json::value* given, const Signature& si
   return arguments;
 }
 
-Result<void> read_case(const json::value& value, const Problem& problem, Case& into) {
+Result<void> read_case(const Json& value, const Problem& problem, Case& into) {
   const auto* calls = problem.as<FunctionCalls>();
   const Fields fields = TRY(Fields::of(&value, names("name", calls ? "args" : "stdin", "expected")));
   TRY(fields.text("name"));
-  const json::value* expected = value.is_object() ? value.get_object().if_contains("expected") : nullptr;
+  const Json* expected = value.is_object() ? value.get_object().if_contains("expected") : nullptr;
   if (!problem.checker && (expected == nullptr || (expected->is_null() && !calls)))
     return invalid("expected: it is missing");
   if (calls) {
@@ -89,18 +87,18 @@ Result<void> read_case(const json::value& value, const Problem& problem, Case& i
   return {};
 }
 
-Result<void> read_checker(const json::value* value, const Catalog& catalog, Problem& problem) {
+Result<void> read_checker(const Json* value, const Catalog& catalog, Problem& problem) {
   const Fields fields = TRY(Fields::of(value, names("language", "source", "limits")));
   const Language* language =
       TRY(with_context("language", catalog.named(TRY(fields.needed_text("language")))));
-  if (const json::value* limits = fields["limits"])
+  if (const Json* limits = fields["limits"])
     problem.checker_limits = TRY(with_context("limits", read_limits(*limits)));
   return choose_entry(problem.checker.emplace(
       normalize_sources(*language, {{language->source, TRY(fields.needed_text("source"))}})));
 }
 
 Result<void> read_problem(const Fields& fields, const Catalog& catalog, Problem& problem) {
-  if (const json::value* limits = fields["limits"])
+  if (const Json* limits = fields["limits"])
     problem.limits = TRY(with_context("limits", read_limits(*limits)));
   if (fields["function"] != nullptr)
     problem.kind = FunctionCalls{TRY(with_context("function", read_signature(fields["function"])))};
@@ -126,7 +124,7 @@ Result<void> read_tests(const Fields& fields, const Language& language, Problem&
   if (calls->signature.params || calls->signature.returns)
     return invalid("function: with tests, it has only a name");
   problem.kind = PythonTests{calls->signature.name, normalize_text(TRY(fields.text("setup")).value_or(""))};
-  TRY(fields.each("tests", [&](const json::value& test) -> Result<void> {
+  TRY(fields.each("tests", [&](const Json& test) -> Result<void> {
     if (!is_text(test) || trim(test.get_string()).empty()) return invalid("expected Python code");
     problem.add(problem.root,
                 {str("{}", problem.cases.size() + 1), CaseData::of_text(normalize_text(test.get_string()))});
@@ -138,29 +136,29 @@ Result<void> read_tests(const Fields& fields, const Language& language, Problem&
 
 }  // namespace
 
-std::vector<Case> cases_named_in(const json::value& request) {
+std::vector<Case> cases_named_in(const Json& request) {
   std::vector<Case> cases;
-  const json::value* listed = request.is_object() ? request.get_object().if_contains("cases") : nullptr;
+  const Json* listed = request.is_object() ? request.get_object().if_contains("cases") : nullptr;
   if (listed == nullptr && request.is_object()) listed = request.get_object().if_contains("tests");
   if (listed == nullptr || !listed->is_array()) return cases;
-  for (const json::value& each : listed->get_array()) {
-    const json::value* name = each.is_object() ? each.get_object().if_contains("name") : nullptr;
+  for (const Json& each : listed->get_array()) {
+    const Json* name = each.is_object() ? each.get_object().if_contains("name") : nullptr;
     cases.push_back({.name = name != nullptr && is_text(*name) ? std::string(name->get_string())
                                                                : str("{}", cases.size() + 1)});
   }
   return cases;
 }
 
-Result<JudgeRequest> read_request(const json::value& request, const Catalog& catalog) {
+Result<Request> read_request(const Json& request, const Catalog& catalog) {
   const Fields fields =
       TRY(Fields::of(&request, names("language", "source", "prelude", "limits", "cases", "function", "setup",
                                      "tests", "checker", "interactor", "compare", "stop_on_failure")));
   const Language* language =
       TRY(with_context("language", catalog.named(TRY(fields.needed_text("language")))));
-  JudgeRequest read{.submission = {.language = language,
-                                   .files = {{language->source, TRY(fields.needed_text("source"))}},
-                                   .prelude = TRY(fields.text("prelude")).value_or("")},
-                    .stop_on_failure = TRY(fields.flag("stop_on_failure")).value_or(false)};
+  Request read{.submission = {.language = language,
+                              .files = {{language->source, TRY(fields.needed_text("source"))}},
+                              .prelude = TRY(fields.text("prelude")).value_or("")},
+               .stop_on_failure = TRY(fields.flag("stop_on_failure")).value_or(false)};
   Problem& problem = read.problem;
   TRY(read_problem(fields, catalog, problem));
   if (fields["tests"] != nullptr) {
@@ -179,4 +177,4 @@ Result<JudgeRequest> read_request(const json::value& request, const Catalog& cat
   return read;
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

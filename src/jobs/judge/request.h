@@ -3,17 +3,17 @@
 
 #include "jobs/judge/problem.h"
 
-namespace stockade {
+namespace stockade::judge {
 
-struct JudgeRequest {
+struct Request {
   Problem problem;
   Submission submission;
   bool stop_on_failure = false;
 };
 
-Result<JudgeRequest> read_request(const boost::json::value& request, const Catalog& catalog);
+Result<Request> read_request(const Json& request, const Catalog& catalog);
 
 // The names alone, as far as they can be told from a request that is refused.
-std::vector<Case> cases_named_in(const boost::json::value& request);
+std::vector<Case> cases_named_in(const Json& request);
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -3,10 +3,8 @@
 #include "base/poll.h"
 #include "runner/parallel_map.h"
 
-namespace stockade {
+namespace stockade::score {
 namespace {
-
-namespace json = boost::json;
 
 // Results are written in order, so these wait behind an endless sample while the other jobs go on.
 constexpr Bytes most_held = 32_MiB;
@@ -25,10 +23,11 @@ using ScoredSamples = ParallelMap<Result<Scored>>;
 Result<Grade> judge_sample(const Batch& batch, const json::object& sample) {
   auto request = batch.problems->request_for(sample);
   if (!request && request.error().kind == ErrorKind::checker_failed)
-    return Grade{Verdict::judge_error, std::move(request.error())};
+    return Grade{judge::Verdict::judge_error, std::move(request.error())};
   auto grade = batch.scorer(TRY(std::move(request)));
   if (ready_within(0s, batch.cancel_fd))
-    return Failure({ErrorKind::cancelled, "scoring was interrupted", "The same command goes on from here."});
+    return fail(ErrorKind::cancelled, "scoring was interrupted")
+        .advise("The same command goes on from here.");
   return grade;
 }
 
@@ -65,7 +64,7 @@ Result<void> score_rest(const Batch& batch, uint64_t total, Tally& tally) {
       next_progress = Clock::now() + 200ms;
     }
     const auto [task, grade, line] = TRY(scored.take(number));
-    faults = grade.verdict == Verdict::sandbox_error ? faults + 1 : 0;
+    faults = grade.verdict == judge::Verdict::sandbox_error ? faults + 1 : 0;
     if (faults == most_faults)
       return with_context(str("gave up after {} faults in a row", faults),
                           Result<void>(Failure(grade.error.value_or(Error()))));
@@ -90,4 +89,4 @@ Result<void> score_batch(const Batch& batch, Tally& tally) {
   return score_rest(batch, total, tally);
 }
 
-}  // namespace stockade
+}  // namespace stockade::score

@@ -4,10 +4,10 @@
 #include "jobs/score/problem_set.h"
 #include "jobs/score/results_file.h"
 
-namespace stockade {
+namespace stockade::score {
 
 // Judges one request, on any thread. It fails only for what would stop every sample.
-using Scorer = std::function<Result<Grade>(boost::json::object request)>;
+using Scorer = std::function<Result<Grade>(json::object request)>;
 
 struct Batch {
   JsonLines* samples = nullptr;
@@ -25,4 +25,4 @@ struct Batch {
 // failure.
 Result<void> score_batch(const Batch& batch, Tally& tally);
 
-}  // namespace stockade
+}  // namespace stockade::score

@@ -5,13 +5,11 @@
 #include "formats/fields.h"
 #include "formats/outcome_json.h"
 
-namespace stockade {
+namespace stockade::score {
 namespace {
 
-namespace json = boost::json;
-
 Result<std::string> text_in(const json::object& problem, std::string_view key) {
-  const json::value* value = problem.if_contains(key);
+  const Json* value = problem.if_contains(key);
   if (value == nullptr || value->is_null()) return std::string();
   return join(TRY(with_context(key, texts_of(*value, true))), "\n");
 }
@@ -27,7 +25,7 @@ json::object tests_request(std::string_view function, std::string_view setup, st
   return {{"language", "python"},
           {"function", json::object{{"name", function}}},
           {"setup", setup},
-          {"tests", json::array(1, json::value(test))}};
+          {"tests", json::array(1, Json(test))}};
 }
 
 // The tests may use helpers of the prompt. The reference only makes it whole, and the candidate's function
@@ -95,7 +93,7 @@ Result<void> refuse_lookalikes(const json::object& problem) {
 }
 
 // Another function that the tests call is their helper, and a reference has its helpers first.
-Result<std::string> entry_point(std::string_view reference, const std::vector<std::string>& tests) {
+Result<std::string> entry_point(std::string_view reference, const Words& tests) {
   std::vector<std::string_view> in_some;
   std::string_view in_all;
   for (const std::string_view line : split(reference, '\n')) {
@@ -176,11 +174,11 @@ std::optional<Error> flaw_of(const json::object& problem) {
 
 Result<std::string> task_id_of(const json::object& line) {
   constexpr std::string_view mbpp = "mbpp/";
-  const json::value* given = line.if_contains("task_id");
+  const Json* given = line.if_contains("task_id");
   if (given == nullptr || !(is_text(*given) || is_integer(*given)))
     return invalid("task_id: expected a string or an integer");
   const std::string id(is_text(*given) ? std::string(given->get_string()) : trim(to_line(*given)));
   return lowercase(id).starts_with(mbpp) ? id.substr(mbpp.size()) : id;
 }
 
-}  // namespace stockade
+}  // namespace stockade::score

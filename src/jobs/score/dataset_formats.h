@@ -1,19 +1,18 @@
 // The formats that problems come in, each as a judge request that lacks only its source.
 #pragma once
 
-#include <boost/json/object.hpp>
-
 #include "base/result.h"
+#include "formats/json.h"
 
-namespace stockade {
+namespace stockade::score {
 
 // The result may also have a "prompt", which a sample's `completion` continues.
-Result<boost::json::object> request_template(const boost::json::object& problem);
+Result<json::object> request_template(const json::object& problem);
 
 // Why no sample could pass a problem that is otherwise well formed.
-std::optional<Error> flaw_of(const boost::json::object& problem);
+std::optional<Error> flaw_of(const json::object& problem);
 
 // 2, "2" and "Mbpp/2" are one task.
-Result<std::string> task_id_of(const boost::json::object& line);
+Result<std::string> task_id_of(const json::object& line);
 
-}  // namespace stockade
+}  // namespace stockade::score

@@ -7,13 +7,11 @@
 #include "jobs/judge/request.h"
 #include "jobs/score/dataset_formats.h"
 
-namespace stockade {
+namespace stockade::score {
 namespace {
 
-namespace json = boost::json;
-
 const json::string* code_in(const json::object& sample, std::string_view key) {
-  const json::value* code = sample.if_contains(key);
+  const Json* code = sample.if_contains(key);
   return code != nullptr && is_text(*code) ? &code->get_string() : nullptr;
 }
 
@@ -39,7 +37,7 @@ Result<void> ProblemSet::add(const json::object& problem, const Catalog* catalog
     return invalid("task_id: an earlier problem is {} too", id);
   if (auto flaw = flaw_of(problem)) flaws_.emplace(extents_.size(), std::move(*flaw));
   const json::object request = TRY(request_template(problem));
-  if (catalog != nullptr) TRY(read_request(with_source(request, {}), *catalog));
+  if (catalog != nullptr) TRY(judge::read_request(with_source(request, {}), *catalog));
   const std::string text = to_line(request);
   digest.add(to_line(json_text(id)) + text);
   extents_.push_back({templates_.size(), text.size()});
@@ -57,8 +55,8 @@ Result<void> ProblemSet::load(const std::string& path, const Catalog* catalog) {
       if (list.append("\n").append(*more).size() > 256_MiB)
         return invalid("{}: a JSON list may have 256M; JSON Lines may have any size", path);
     }
-    const json::value all = TRY(with_context(path, parse_exact(list)));
-    for (const json::value& problem : all.get_array()) {
+    const Json all = TRY(with_context(path, parse_exact(list)));
+    for (const Json& problem : all.get_array()) {
       const std::string place = str("{}: problem {}", path, extents_.size() + 1);
       if (!problem.is_object()) return invalid("{} is not a JSON object", place);
       TRY(with_context(place, add(problem.get_object(), catalog, digest)));
@@ -87,8 +85,8 @@ Result<json::object> ProblemSet::request_for(const json::object& sample) const {
   const size_t task = TRY(task_of(sample));
   if (flaws_.contains(task)) return Failure(flaws_.at(task));
   const Extent& extent = extents_.at(task);
-  json::value request = TRY(parse_exact(TRY(templates_.text(extent.start, extent.size))));
+  Json request = TRY(parse_exact(TRY(templates_.text(extent.start, extent.size))));
   return with_source(std::move(request.get_object()), sample);
 }
 
-}  // namespace stockade
+}  // namespace stockade::score

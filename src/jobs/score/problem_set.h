@@ -7,7 +7,7 @@
 #include "formats/sha256.h"
 #include "languages/catalog.h"
 
-namespace stockade {
+namespace stockade::score {
 
 class ProblemSet {
  public:
@@ -18,10 +18,10 @@ class ProblemSet {
   Result<void> load(const std::string& path, const Catalog* catalog);
 
   // The number of the sample's problem, if it has one and has code.
-  Result<size_t> task_of(const boost::json::object& sample) const;
+  Result<size_t> task_of(const json::object& sample) const;
 
   // It fails as `checker_failed` for a problem that no sample could pass.
-  Result<boost::json::object> request_for(const boost::json::object& sample) const;
+  Result<json::object> request_for(const json::object& sample) const;
 
   size_t size() const { return extents_.size(); }
 
@@ -34,7 +34,7 @@ class ProblemSet {
     Bytes size = 0;
   };
 
-  Result<void> add(const boost::json::object& problem, const Catalog* catalog, Digest& digest);
+  Result<void> add(const json::object& problem, const Catalog* catalog, Digest& digest);
 
   std::string folder_;
   Spool templates_;
@@ -44,4 +44,4 @@ class ProblemSet {
   std::string digest_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::score

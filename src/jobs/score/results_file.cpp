@@ -9,13 +9,11 @@
 #include "base/file.h"
 #include "base/new_file.h"
 #include "base/path.h"
-#include "formats/json_pointer.h"
+#include "formats/json.h"
 #include "formats/outcome_json.h"
 
-namespace stockade {
+namespace stockade::score {
 namespace {
-
-namespace json = boost::json;
 
 constexpr int inputs_version = 1;
 
@@ -52,10 +50,10 @@ Result<void> ResultsFile::Stored::audit(const json::object& sample, size_t task)
 }
 
 // These three files are written over, so each must be absent or our own.
-Result<void> ResultsFile::check_side_files(const std::vector<std::string>& sources) const {
+Result<void> ResultsFile::check_side_files(const Words& sources) const {
   const auto in_the_way = [&](const std::string& path) {
-    return Failure({ErrorKind::invalid_request, str("the results would be written over {}", path),
-                    "Name another file with --out, or rename that one."});
+    return invalid("the results would be written over {}", path)
+        .advise("Name another file with --out, or rename that one.");
   };
   for (const std::string& own : {path_, partial_path(), inputs_path()}) {
     for (const std::string& source : sources) {
@@ -98,17 +96,16 @@ Result<void> ResultsFile::settle_inputs(const json::object& inputs) {
 }
 
 Result<ResultsFile> ResultsFile::open(const std::string& path, const json::object& inputs,
-                                      const std::vector<std::string>& sources) {
+                                      const Words& sources) {
   ResultsFile results;
-  results.lock_ = TRY(
-      with_kind(ErrorKind::invalid_request, open_file(path, O_RDWR | O_CREAT | O_NONBLOCK, AT_FDCWD, 0666)));
+  results.lock_ = TRY(as_invalid(open_file(path, O_RDWR | O_CREAT | O_NONBLOCK, AT_FDCWD, 0666)));
   if (const auto file = lstat_at("", results.lock_.get()); !file || !S_ISREG(file->st_mode))
     return invalid("{} is not a regular file", path);
   if (flock(results.lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     return invalid("another batch is writing to {}", path);
   results.path_ = TRY(real_path(path));
-  TRY(with_kind(ErrorKind::invalid_request, results.check_side_files(sources)));
-  TRY(with_kind(ErrorKind::invalid_request, results.settle_inputs(inputs)));
+  TRY(as_invalid(results.check_side_files(sources)));
+  TRY(as_invalid(results.settle_inputs(inputs)));
   TRY(results.whole_.open(results.path_));
   if (lstat_at(results.partial_path())) TRY(results.partial_.open(results.partial_path()));
   return results;
@@ -140,12 +137,13 @@ Result<Tally> ResultsFile::begin() {
 Result<std::optional<Grade>> ResultsFile::next_earlier() {
   const auto line = whole_.lines ? TRY(whole_.lines->next()) : std::nullopt;
   auto grade = line ? grade_in(*line) : std::nullopt;
-  if (grade && !is_scored(grade->verdict)) grade.reset();
+  if (grade && !judge::is_scored(grade->verdict)) grade.reset();
   return grade;
 }
 
 std::string ResultsFile::line_for(json::object sample, const Grade& grade) {
-  sample["passed"] = is_scored(grade.verdict) ? json::value(grade.verdict == Verdict::accepted) : nullptr;
+  sample["passed"] =
+      judge::is_scored(grade.verdict) ? Json(grade.verdict == judge::Verdict::accepted) : nullptr;
   sample["verdict"] = name(grade.verdict);
   sample["error"] = to_json(grade.error);
   if (grade.no_loopback) sample["no_loopback"] = true;
@@ -164,4 +162,4 @@ Result<void> ResultsFile::finish() {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::score

@@ -8,20 +8,19 @@
 #include "formats/json_lines.h"
 #include "jobs/score/tally.h"
 
-namespace stockade {
+namespace stockade::score {
 
 class ResultsFile {
  public:
   // Locked for as long as it lives. It refuses results of other `inputs`, which are digests by their names.
   // It never writes over `sources`, the files that the batch reads.
-  static Result<ResultsFile> open(const std::string& path, const boost::json::object& inputs,
-                                  const std::vector<std::string>& sources);
+  static Result<ResultsFile> open(const std::string& path, const json::object& inputs, const Words& sources);
 
   // Whether it has results from a release with other defaults. This is true only the first time.
   bool had_other_defaults() const { return had_other_defaults_; }
 
   // First, for each sample in order: checks that what is stored in its place is its result.
-  Result<void> audit(const boost::json::object& sample, size_t task);
+  Result<void> audit(const json::object& sample, size_t task);
 
   // Then once. The tally is of the samples that need no more writing.
   Result<Tally> begin();
@@ -29,7 +28,7 @@ class ResultsFile {
   // Then, for each of the rest in order: its score from before, if it has one.
   Result<std::optional<Grade>> next_earlier();
 
-  static std::string line_for(boost::json::object sample, const Grade& grade);
+  static std::string line_for(json::object sample, const Grade& grade);
   Result<void> append(std::string_view lines);
 
   // When every sample has its line.
@@ -42,11 +41,11 @@ class ResultsFile {
     Bytes size = 0;
 
     Result<void> open(const std::string& path);
-    Result<void> audit(const boost::json::object& sample, size_t task);
+    Result<void> audit(const json::object& sample, size_t task);
   };
 
-  Result<void> check_side_files(const std::vector<std::string>& sources) const;
-  Result<void> settle_inputs(const boost::json::object& inputs);
+  Result<void> check_side_files(const Words& sources) const;
+  Result<void> settle_inputs(const json::object& inputs);
   std::string inputs_path() const { return path_ + ".inputs"; }
   std::string partial_path() const { return path_ + ".partial"; }
 
@@ -59,4 +58,4 @@ class ResultsFile {
   Fd writer_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::score

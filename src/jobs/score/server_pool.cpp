@@ -2,10 +2,10 @@
 
 #include "base/poll.h"
 #include "formats/encoding.h"
-#include "formats/json_pointer.h"
+#include "formats/json.h"
 #include "formats/outcome_json.h"
 
-namespace stockade {
+namespace stockade::score {
 namespace {
 
 constexpr Duration rest_after_fault = 1s;
@@ -17,10 +17,9 @@ Result<Grade> grade_from(const Result<http::Response>& response, const std::stri
   if (!response && !response.error().retryable()) return Failure(response.error());
   if (!response) return Grade{.error = response.error()};
   const unsigned status = response->status;
-  if (status == 401 || status == 403) {
-    return Failure({ErrorKind::unauthorized, str("{} refuses us, with HTTP {}", url, status),
-                    "Give its token with --token-file, or in the URL."});
-  }
+  if (status == 401 || status == 403)
+    return fail(ErrorKind::unauthorized, "{} refuses us, with HTTP {}", url, status)
+        .advise("Give its token with --token-file, or in the URL.");
   if (auto grade = grade_in(json_in(response->body))) return *grade;
   const std::string message = str("{} answers HTTP {}, with no report", url, status);
   if (status < 500 && status != 429) return Failure({ErrorKind::invalid_request, message, "Check --server."});
@@ -54,7 +53,7 @@ ServerPool::Member* ServerPool::choose(Faults& faults) {
   return &chosen;
 }
 
-Result<Grade> ServerPool::judge(const boost::json::object& request) {
+Result<Grade> ServerPool::judge(const json::object& request) {
   const std::string body = to_line(request);
   const auto deadline = Clock::now() + longest_answer;
   Faults faults;
@@ -70,7 +69,7 @@ Result<Grade> ServerPool::judge(const boost::json::object& request) {
 
     lock.lock();
     --member->busy;
-    if (!grade || grade->verdict != Verdict::sandbox_error) break;
+    if (!grade || grade->verdict != judge::Verdict::sandbox_error) break;
     const bool is_full = response && response->status == 429 && Clock::now() < deadline;
     member->resting_until = Clock::now() + (is_full ? rest_when_full : rest_after_fault);
     if (!is_full) ++faults[member];
@@ -78,4 +77,4 @@ Result<Grade> ServerPool::judge(const boost::json::object& request) {
   return grade;
 }
 
-}  // namespace stockade
+}  // namespace stockade::score

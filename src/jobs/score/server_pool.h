@@ -6,18 +6,18 @@
 #include "http/client.h"
 #include "jobs/score/tally.h"
 
-namespace stockade {
+namespace stockade::score {
 
 class ServerPool {
  public:
   explicit ServerPool(int cancel_fd) : cancel_fd_(cancel_fd) {}
 
-  // Credentials in the URL beat the token.
+  // Credentials in the URL override the token.
   Result<void> add(std::string url, const std::string& token);
 
   // On the least busy server that is well, and after a fault on another. It fails if a server refuses the
   // caller.
-  Result<Grade> judge(const boost::json::object& request);
+  Result<Grade> judge(const json::object& request);
 
  private:
   struct Member {
@@ -37,4 +37,4 @@ class ServerPool {
   std::vector<Member> members_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::score

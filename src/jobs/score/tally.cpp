@@ -1,13 +1,13 @@
 #include "jobs/score/tally.h"
 
-#include "formats/json_pointer.h"
+#include "formats/json.h"
 
-namespace stockade {
+namespace stockade::score {
 
-std::optional<Grade> grade_in(const boost::json::value& document) {
-  const auto verdict = named<Verdict>(text_of(document, "/verdict"));
+std::optional<Grade> grade_in(const Json& document) {
+  const auto verdict = named<judge::Verdict>(text_of(document, "/verdict"));
   if (!verdict) return std::nullopt;
-  if (is_scored(*verdict))
+  if (judge::is_scored(*verdict))
     return Grade{.verdict = *verdict, .no_loopback = part_of(document, "/no_loopback") == true};
   return Grade{*verdict,
                Error{named<ErrorKind>(text_of(document, "/error/kind")).value_or(ErrorKind::setup_failed),
@@ -18,14 +18,14 @@ void Tally::add(size_t task, const Grade& grade) {
   ++samples_;
   ++verdicts_[grade.verdict];
   lacked_loopback_ |= grade.no_loopback;
-  if (!is_scored(grade.verdict)) {
+  if (!judge::is_scored(grade.verdict)) {
     ++unscored_;
     if (!first_error_) first_error_ = grade.error;
     return;
   }
   Counts& counts = tasks_[task];
   ++counts.scored;
-  if (grade.verdict == Verdict::accepted) ++counts.passed;
+  if (grade.verdict == judge::Verdict::accepted) ++counts.passed;
 }
 
 // 1 - C(n - c, k) / C(n, k), as a product that cannot overflow.
@@ -43,4 +43,4 @@ std::optional<double> Tally::pass_at(uint64_t k) const {
   return static_cast<double>(sum / static_cast<long double>(tasks_.size()));
 }
 
-}  // namespace stockade
+}  // namespace stockade::score

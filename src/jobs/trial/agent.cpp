@@ -5,11 +5,11 @@
 
 #include "base/path.h"
 #include "jobs/trial/folders.h"
-#include "jobs/trial/recording.h"
 #include "jobs/trial/redact.h"
+#include "jobs/trial/trial_boxes.h"
 #include "jobs/trial/workspace/restore.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 constexpr Duration preflight_timeout = 2min;
@@ -125,4 +125,4 @@ Result<void> AgentsBox::run(Actor actor, Work& work, std::unique_ptr<Sink> shown
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -4,7 +4,7 @@
 #include "jobs/trial/mock_service.h"
 #include "jobs/trial/workspace/bundle.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 // What there is to grade.
 struct Work {
@@ -18,7 +18,7 @@ struct Work {
 class AgentsBox {
  public:
   // All must outlive it. `prepared` is the workspace to start from.
-  AgentsBox(const TrialBoxes& boxes, const Task& task, const TrialSetup& setup,
+  AgentsBox(const TrialBoxes& boxes, const Task& task, const Setup& setup,
             const std::vector<StagedBundle>& bundles, std::string prepared)
       : boxes_(&boxes), task_(&task), setup_(&setup), bundles_(&bundles), prepared_(std::move(prepared)) {}
 
@@ -41,9 +41,9 @@ class AgentsBox {
 
   const TrialBoxes* boxes_;
   const Task* task_;
-  const TrialSetup* setup_;
+  const Setup* setup_;
   const std::vector<StagedBundle>* bundles_;
   std::string prepared_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "jobs/trial/workspace/trees.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 Result<std::unique_ptr<WorkFolder>> WorkFolder::make(const std::string& state_folder) {
   constexpr std::string_view remedy = "Set state_folder in the configuration to a writable folder.";
@@ -30,16 +30,16 @@ WorkFolder::~WorkFolder() { best_effort(empty_folder(claim_.fd())); }
 
 Result<OutFolder> OutFolder::open(const std::string& path) {
   OutFolder out;
-  out.folder_ = TRY(with_kind(ErrorKind::invalid_request, make_folder(path)));
+  out.folder_ = TRY(as_invalid(make_folder(path)));
   out.path_ = TRY(real_path(path));
   if (flock(out.folder_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     return invalid("another trial is writing to {}", path);
-  TRY(with_kind(ErrorKind::invalid_request, out.move_earlier_trial()));
+  TRY(as_invalid(out.move_earlier_trial()));
   return out;
 }
 
 Result<void> OutFolder::move_earlier_trial() const {
-  std::vector<std::string> found;
+  Words found;
   for (const std::string_view name :
        {workspace_part, replaced_part, agent_part, logs_part, verifier_part, bundles_part, report_file}) {
     if (lstat_at(std::string(name), folder_.get())) found.emplace_back(name);
@@ -47,8 +47,8 @@ Result<void> OutFolder::move_earlier_trial() const {
   if (found.empty()) return {};
   const std::string report = read_file(std::string(report_file), folder_.get(), 1_GiB).value_or("");
   if (!report.starts_with(R"({"score": )") || report.find(R"("mock_calls": )") == std::string::npos) {
-    return Failure({ErrorKind::invalid_request, str("{} has a {} that no trial made", path_, found.front()),
-                    "Name a new or empty folder."});
+    return invalid("{} has a {} that no trial made", path_, found.front())
+        .advise("Name a new or empty folder.");
   }
   size_t number = 1;
   while (lstat_at(str("earlier/{}", number), folder_.get())) ++number;
@@ -62,4 +62,4 @@ Result<void> OutFolder::write(const std::string& name, std::string_view content)
   return replace_file(TRY(descend(folder_.get(), parent_of(name), 0777)), base_name(name), content);
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -3,16 +3,14 @@
 
 #include "base/locked_folder.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 // Private, and removed with all that is in it. If its maker is killed, a later start removes it.
-class WorkFolder {
+class WorkFolder : Immovable {
  public:
   static Result<std::unique_ptr<WorkFolder>> make(const std::string& state_folder);
   WorkFolder(Fd parent, OwnedFolder claim, std::string path)
       : parent_(std::move(parent)), claim_(std::move(claim)), path_(std::move(path)) {}
-  WorkFolder(const WorkFolder&) = delete;
-  WorkFolder& operator=(const WorkFolder&) = delete;
   ~WorkFolder();
 
   const std::string& path() const { return path_; }
@@ -51,4 +49,4 @@ constexpr std::string_view logs_part = "logs";
 constexpr std::string_view verifier_part = "verifier";
 constexpr std::string_view bundles_part = "bundles";
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -10,12 +10,11 @@
 #include "jobs/judge/judge.h"
 #include "jobs/judge/request.h"
 #include "jobs/trial/folders.h"
-#include "jobs/trial/recording.h"
-#include "jobs/trial/workspace/resolve.h"
+#include "jobs/trial/trial_boxes.h"
 #include "jobs/trial/workspace/trees.h"
 #include "runner/retry.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 constexpr Bytes largest_searched_file = 64_MiB;
@@ -114,15 +113,15 @@ Result<CriterionResult> Grader::grade_command(const Criterion& criterion, const 
 
 Result<CriterionResult> Grader::grade_with_judge(const Criterion& criterion,
                                                  const std::string& source) const {
-  boost::json::object document = criterion.request;
+  json::object document = criterion.request;
   document["source"] = "";
-  JudgeRequest request = TRY(read_request(document, *catalog_));
+  judge::Request request = TRY(judge::read_request(document, *catalog_));
   request.submission.files.front().content = source;
-  JudgeReport report =
-      Judge(boxes_->context_for(Role::grader), request.problem)
+  judge::Report report =
+      judge::Judge(boxes_->context_for(Role::grader), request.problem)
           .judge(std::move(request.submission), {.stop_on_failure = request.stop_on_failure});
-  CriterionResult result =
-      all_or_nothing(criterion, report.verdict == Verdict::accepted, std::string(name(report.verdict)));
+  CriterionResult result = all_or_nothing(criterion, report.verdict == judge::Verdict::accepted,
+                                          std::string(name(report.verdict)));
   result.rewards.score = report.score.value_or(0);
   if (const std::optional<Error>& error = report.error) {
     if (error->kind != ErrorKind::invalid_request && error->kind != ErrorKind::checker_failed)
@@ -194,4 +193,4 @@ double score_of(const std::vector<CriterionResult>& results) {
   return earned / all;
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -5,14 +5,14 @@
 #include "jobs/trial/agent.h"
 #include "jobs/trial/rewards.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 struct CriterionResult {
   const Criterion* criterion = nullptr;
   Rewards rewards;
   std::string message;
   std::optional<Outcome> outcome;
-  std::optional<JudgeReport> judged;
+  std::optional<judge::Report> judged;
   std::string log;  // the command's output, from the work's folder
 
   bool broke = false;  // it gave no score, and whose doing that is remains to be seen
@@ -43,4 +43,4 @@ class Grader {
 // The weighted mean.
 double score_of(const std::vector<CriterionResult>& results);
 
-}  // namespace stockade
+}  // namespace stockade::trial

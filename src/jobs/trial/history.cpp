@@ -1,4 +1,5 @@
-#include "jobs/trial/history.h"
+// Git history in a workspace, where a later commit may hold the fix.
+#include "jobs/trial/prepare_workspace.h"
 
 #include <cstdio>
 
@@ -8,7 +9,7 @@
 #include "jobs/trial/folders.h"
 #include "jobs/trial/workspace/trees.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 // By its contents, as git tells: --separate-git-dir and --bare allow any name.
@@ -31,17 +32,15 @@ bool is_bare(const TreeWalk::Entry& git_folder) {
 Result<Words> git_folders_in(const std::string& workspace, History history) {
   Words found;
   const auto visit = [&](TreeWalk&, const TreeWalk::Entry& entry, const std::string& path) -> Result<void> {
-    if (entry.name == ".git" && S_ISLNK(entry.status.st_mode)) {
-      return Failure({ErrorKind::unsupported,
-                      str("the workspace's {} is a link, so its history cannot be checked", path),
-                      "Make it a folder, or set stockade.git_history to \"keep\"."});
-    }
+    if (entry.name == ".git" && S_ISLNK(entry.status.st_mode))
+      return fail(ErrorKind::unsupported, "the workspace's {} is a link, so its history cannot be checked",
+                  path)
+          .advise("Make it a folder, or set stockade.git_history to \"keep\".");
     if (!is_git_folder(entry)) return {};
-    if (history == History::prune && is_bare(entry)) {
-      return Failure({ErrorKind::unsupported,
-                      str("the workspace's {} is a bare repository, whose HEAD may hold the fix", path),
-                      R"(Set stockade.git_history to "remove" or "keep".)"});
-    }
+    if (history == History::prune && is_bare(entry))
+      return fail(ErrorKind::unsupported,
+                  "the workspace's {} is a bare repository, whose HEAD may hold the fix", path)
+          .advise("{}", R"(Set stockade.git_history to "remove" or "keep".)");
     found.push_back(path);
     return {};
   };
@@ -65,10 +64,10 @@ Result<void> prune_history(const TrialBoxes& boxes, const std::string& folder, c
   if (!outcome.error || !outcome.error->is_about_the_command()) TRY(check_ran(outcome));
   if (outcome.status != Status::ok || !ran.copied_out_whole || !outcome.not_copied.empty()) {
     const std::string words = outcome.error ? outcome.error->message : outcome.standard_error.value_or("");
-    return Failure({ErrorKind::unsupported,
-                    str("the workspace's {} may hold the fix in a later commit, and cannot be pruned: {}",
-                        all.front(), trim(words).empty() ? name(outcome.status) : trim(words).substr(0, 500)),
-                    R"(Give the box git and sh, or set stockade.git_history to "remove" or "keep".)"});
+    return fail(ErrorKind::unsupported,
+                "the workspace's {} may hold the fix in a later commit, and cannot be pruned: {}",
+                all.front(), trim(words).empty() ? name(outcome.status) : trim(words).substr(0, 500))
+        .advise("{}", R"(Give the box git and sh, or set stockade.git_history to "remove" or "keep".)");
   }
   for (size_t i = 0; i < outermost.size(); ++i) {
     const std::string place = path_from(workspace, outermost[i]);
@@ -94,4 +93,4 @@ Result<void> limit_git_history(const TrialBoxes& boxes, History history, const s
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

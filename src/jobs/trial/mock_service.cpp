@@ -4,7 +4,7 @@
 #include "formats/encoding.h"
 #include "protocol/container_plan.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 constexpr uint64_t most_logged_over_budget = 100;
@@ -91,4 +91,4 @@ Result<void> MockService::serve(const Peer& client) {
   return client.send(encode_reply(reply));
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -4,7 +4,7 @@
 #include "box/service.h"
 #include "jobs/trial/passthrough.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 enum class Answer : uint8_t { fixture, fallback, passthrough, cached, refused, over_budget };
 constexpr auto names_of(Answer) {
@@ -31,7 +31,7 @@ class MockService {
  public:
   MockService(const TrialBoxes& boxes, const std::vector<Mock>& mocks, const std::string& tool_home);
 
-  // Puts the tools on the box's PATH, and their socket in its scratch. The booking must have inputs.
+  // Puts the tools on the box's PATH, and their socket in its scratch. The step must have inputs.
   void attach(StepSpec& run);
 
   // After the run.
@@ -55,4 +55,4 @@ class MockService {
   Service service_;  // last, since its threads use the rest
 };
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -4,7 +4,7 @@
 #include "base/poll.h"
 #include "jobs/trial/redact.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 constexpr Bytes largest_reply = 1_MiB;
@@ -14,9 +14,8 @@ constexpr Bytes largest_cache = 64_MiB;
 bool names_a_file(std::string_view word) {
   const std::string lower = lowercase(word);
   return word.starts_with('@') ||
-         std::ranges::any_of(names("file://", "fileb://", "=@"), [&](std::string_view marker) {
-           return lower.find(marker) != std::string::npos;
-         });
+         std::ranges::any_of(names("file://", "fileb://", "=@"),
+                             [&](std::string_view marker) { return mentions(lower, marker); });
 }
 
 }  // namespace
@@ -31,8 +30,7 @@ Result<bool> Passthrough::takes(const Words& argv) const {
   if (!longest) return false;
   for (const std::string& word : std::span(argv).subspan(*longest)) {
     const std::string flag = word.substr(0, word.find('='));
-    if (word.starts_with('-') && std::ranges::count(real.flags, flag) == 0)
-      return invalid("{} is not allowed here", flag);
+    if (word.starts_with('-') && !contains(real.flags, flag)) return invalid("{} is not allowed here", flag);
     if (names_a_file(word)) return invalid("an argument that names a file is not allowed here");
   }
   return true;
@@ -70,4 +68,4 @@ Result<Passthrough::Passed> Passthrough::call(const Words& argv, int cancel_fd) 
   return Passed{std::move(reply)};
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -3,7 +3,7 @@
 
 #include "jobs/trial/trial_boxes.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 class Passthrough {
  public:
@@ -31,4 +31,4 @@ class Passthrough {
   Bytes cached_ = 0;
 };
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -3,11 +3,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "jobs/trial/folders.h"
-#include "jobs/trial/history.h"
 #include "jobs/trial/workspace/trees.h"
 #include "protocol/container_plan.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 // An agent's scratch covers the image's /app, and only a box can look into an image on every backend.
@@ -34,8 +33,8 @@ Result<void> copy_from_image(const TrialBoxes& boxes, const std::string& folder)
   }
   for (const std::string& path : ran.outcome.not_copied) {
     if (!is_within(path, app_folder)) continue;
-    return Failure({ErrorKind::unsupported, str("cannot copy {} from the image", path),
-                    "It must be a file or a folder that any user can read, and fit in --disk."});
+    return fail(ErrorKind::unsupported, "cannot copy {} from the image", path)
+        .advise("It must be a file or a folder that any user can read, and fit in --disk.");
   }
   return {};
 }
@@ -49,11 +48,10 @@ Result<void> prepare_workspace(const TrialBoxes& boxes, const Task& task, const 
   if (!task.workspace.empty()) overlay.add_path(".", task.workspace);
   for (const Copy& copy : options.copy_in) overlay.add_path(copy.name, copy.host_path);
   const Fd workspace = TRY(open_folder(path_from(folder, workspace_part)));
-  TRY(with_context("workspace", with_kind(ErrorKind::invalid_request, unpack(overlay, workspace.get()))));
+  TRY(with_context("workspace", as_invalid(unpack(overlay, workspace.get()))));
   TRY(with_context("workdir",
-                   with_kind(ErrorKind::invalid_request,
-                             descend(workspace.get(), task.workdir.substr(app_folder.size()), 0777))));
+                   as_invalid(descend(workspace.get(), task.workdir.substr(app_folder.size()), 0777))));
   return limit_git_history(boxes, task.history, folder);
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

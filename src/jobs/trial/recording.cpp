@@ -1,10 +1,11 @@
-#include "jobs/trial/recording.h"
+// A program's output in a file of the host.
+#include "jobs/trial/trial_boxes.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "jobs/trial/workspace/trees.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 class Recording : public Sink {
@@ -44,4 +45,4 @@ Result<std::unique_ptr<Sink>> recording(const std::string& path, std::unique_ptr
   return std::unique_ptr<Sink>(std::make_unique<Recording>(path, std::move(file), std::move(also)));
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "formats/encoding.h"
 
-namespace stockade {
+namespace stockade::trial {
 
-Redactor::Redactor(const std::vector<std::string>& variables) {
+Redactor::Redactor(const Words& variables) {
   constexpr size_t shortest_secret = 6;
   for (const std::string& variable : variables) {
     std::string value = variable.substr(variable.find('=') + 1);
@@ -26,18 +26,18 @@ std::string Redactor::redact(std::string text) const {
   return text;
 }
 
-void Redactor::redact_within(boost::json::value& document) const {
+void Redactor::redact_within(Json& document) const {
   constexpr auto own_words = names("status", "blame", "backend", "kind", "type", "verdict", "limits_hit",
                                    "waived", "reason", "answer", "reference");
   if (auto* text = document.if_string()) *text = valid_utf8(redact(std::string(*text)));
   if (auto* list = document.if_array()) {
-    for (boost::json::value& item : *list) redact_within(item);
+    for (Json& item : *list) redact_within(item);
   }
   if (auto* object = document.if_object()) {
     for (auto& entry : *object) {
-      if (std::ranges::count(own_words, std::string_view(entry.key())) == 0) redact_within(entry.value());
+      if (!contains(own_words, std::string_view(entry.key()))) redact_within(entry.value());
     }
   }
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -1,24 +1,24 @@
 // Keeps the values of variables out of text that is shown or stored.
 #pragma once
 
-#include <boost/json/value.hpp>
 #include <string>
 #include <vector>
+#include "formats/json.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 class Redactor {
  public:
   // Each is NAME=VALUE. A value of a few bytes is no secret, and would be found everywhere.
-  explicit Redactor(const std::vector<std::string>& variables);
+  explicit Redactor(const Words& variables);
 
   std::string redact(std::string text) const;
 
   // In every string but those that can only be one of our own words.
-  void redact_within(boost::json::value& document) const;
+  void redact_within(Json& document) const;
 
  private:
-  std::vector<std::string> values_;  // the longest first
+  Words values_;  // the longest first
 };
 
-}  // namespace stockade
+}  // namespace stockade::trial

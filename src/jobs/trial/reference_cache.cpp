@@ -5,11 +5,11 @@
 #include "formats/sha256.h"
 #include "jobs/trial/workspace/trees.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 // The key cannot cover what the host has installed, what an image's tag points at, or the network. A failure
-// is the one that somebody is about to mend.
+// is the one that somebody is about to fix.
 constexpr Duration life_of_a_pass = 1h;
 constexpr Duration life_of_a_failure = 5min;
 
@@ -38,8 +38,7 @@ class Key {
   Digest digest_;
 };
 
-Result<std::string> key_for(const Task& task, const TrialSetup& setup,
-                            const std::vector<StagedBundle>& bundles) {
+Result<std::string> key_for(const Task& task, const Setup& setup, const std::vector<StagedBundle>& bundles) {
   const Options& options = setup.options;
   const BoxSpec& spec = options.box;
   Key key;
@@ -61,7 +60,7 @@ Result<std::string> key_for(const Task& task, const TrialSetup& setup,
 
 }  // namespace
 
-ReferenceCache::ReferenceCache(const Context& context, const Task& task, const TrialSetup& setup,
+ReferenceCache::ReferenceCache(const Context& context, const Task& task, const Setup& setup,
                                const std::vector<StagedBundle>& bundles)
     : cache_(&context.cache), key_(key_for(task, setup, bundles).value_or("")) {}
 
@@ -75,4 +74,4 @@ void ReferenceCache::note(bool passed) const {
   if (!key_.empty()) cache_->write(cached_references, key_, passed ? "passed" : "failed");
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -4,12 +4,12 @@
 #include "jobs/trial/setup.h"
 #include "jobs/trial/workspace/bundle.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 // A cache that cannot be used only costs time.
 class ReferenceCache {
  public:
-  ReferenceCache(const Context& context, const Task& task, const TrialSetup& setup,
+  ReferenceCache(const Context& context, const Task& task, const Setup& setup,
                  const std::vector<StagedBundle>& bundles);
 
   std::optional<bool> passed() const;
@@ -20,4 +20,4 @@ class ReferenceCache {
   std::string key_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::trial

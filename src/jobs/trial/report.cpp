@@ -3,21 +3,17 @@
 #include "formats/encoding.h"
 #include "formats/outcome_json.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
-
-namespace json = boost::json;
 
 constexpr size_t most_restored_paths = 10'000;
 
 json::object mark_json(const CriterionResult& result) {
   const Criterion& criterion = *result.criterion;
-  json::object object{{"name", json_text(criterion.name)},
-                      {"type", name(criterion.type)},
-                      {"weight", criterion.weight},
-                      {"score", result.broke ? json::value() : json::value(result.rewards.score)},
-                      {"passed", result.rewards.score == 1},
-                      {"message", text_or_null(result.message)}};
+  json::object object{
+      {"name", json_text(criterion.name)},   {"type", name(criterion.type)},
+      {"weight", criterion.weight},          {"score", result.broke ? Json() : Json(result.rewards.score)},
+      {"passed", result.rewards.score == 1}, {"message", text_or_null(result.message)}};
   if (criterion.type == CriterionType::agent_judge) object["reasons"] = json_texts(result.rewards.reasons);
   if (!result.log.empty()) object["log"] = result.log;
   if (result.outcome) object["outcome"] = to_json(*result.outcome);
@@ -67,14 +63,13 @@ Blame TrialReport::blame() const {
 json::object to_json(const TrialReport& report) {
   const Work nothing;
   const Work& work = report.work ? *report.work : nothing;
-  json::object object{
-      {"score", json_or_null(report.score)},
-      {"rewards", report.score ? rewards_json(report.results) : json::object()},
-      {"blame", name(report.blame())},
-      {"retryable", report.error && report.error->retryable()},
-      {"error", to_json(report.error)},
-      {"agent", work.outcome.backend.empty() ? json::value() : json::value(to_json(work.outcome))},
-      {"limits", json_or_null(report.limits)}};
+  json::object object{{"score", json_or_null(report.score)},
+                      {"rewards", report.score ? rewards_json(report.results) : json::object()},
+                      {"blame", name(report.blame())},
+                      {"retryable", report.error && report.error->retryable()},
+                      {"error", to_json(report.error)},
+                      {"agent", work.outcome.backend.empty() ? Json() : Json(to_json(work.outcome))},
+                      {"limits", json_or_null(report.limits)}};
   json::array& criteria = object["criteria"].emplace_array();
   for (const CriterionResult& result : report.results) criteria.push_back(mark_json(result));
   object["mock_calls"] = calls_json(work.log.calls);
@@ -94,4 +89,4 @@ json::object to_json(const TrialReport& report) {
   return object;
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

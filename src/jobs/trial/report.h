@@ -3,7 +3,7 @@
 
 #include "jobs/trial/grader.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 struct ReferenceCheck {
   bool passed = false;
@@ -23,6 +23,6 @@ struct TrialReport {
   Blame blame() const;
 };
 
-boost::json::object to_json(const TrialReport& report);
+json::object to_json(const TrialReport& report);
 
-}  // namespace stockade
+}  // namespace stockade::trial

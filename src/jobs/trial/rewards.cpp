@@ -6,10 +6,8 @@
 #include "formats/exact_json.h"
 #include "formats/outcome_json.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
-
-namespace json = boost::json;
 
 Result<double> as_score(std::optional<double> number) {
   if (!number) return invalid("expected a number");
@@ -23,7 +21,7 @@ Result<Rewards> rewards_in_text(const std::string& text) {
 }
 
 Result<Rewards> rewards_in_json(const std::string& text) {
-  const json::value document = TRY(parse_exact(text));
+  const Json document = TRY(parse_exact(text));
   if (!document.is_object() || document.get_object().empty()) return invalid("expected an object of numbers");
   const bool names_reward = document.get_object().contains("reward");
   Rewards rewards;
@@ -62,13 +60,12 @@ Result<Rewards> read_judgement(std::string_view printed) {
   if (fields == nullptr || !fields->contains("score"))
     return invalid(R"(its last line is not JSON such as {{"score": 1, "reasons": ["..."]}})");
   Rewards rewards{TRY(with_context("score", as_score(real_of(fields->at("score")))))};
-  if (const json::value* reasons = fields->if_contains("reasons");
-      reasons != nullptr && !reasons->is_null()) {
-    for (const json::value& reason : reasons->is_array() ? reasons->get_array() : json::array(1, *reasons))
+  if (const Json* reasons = fields->if_contains("reasons"); reasons != nullptr && !reasons->is_null()) {
+    for (const Json& reason : reasons->is_array() ? reasons->get_array() : json::array(1, *reasons))
       rewards.reasons.emplace_back(is_text(reason) ? std::string_view(reason.get_string())
                                                    : trim(to_line(reason)));
   }
   return rewards;
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -5,12 +5,12 @@
 
 #include "base/result.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 struct Rewards {
   double score = 0;
   std::map<std::string, double> named;
-  std::vector<std::string> reasons;
+  Words reasons;
 };
 
 // From reward.txt or reward.json in a copy of /logs/verifier.
@@ -19,4 +19,4 @@ Result<Rewards> read_reward_files(const std::string& folder);
 // From what a judge printed: {"score": 0.5, "reasons": [...]}, as all of it or as its last line.
 Result<Rewards> read_judgement(std::string_view printed);
 
-}  // namespace stockade
+}  // namespace stockade::trial

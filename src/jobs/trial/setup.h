@@ -5,12 +5,12 @@
 #include "jobs/trial/task/task.h"
 #include "runner/context.h"
 
-namespace stockade {
+namespace stockade::trial {
 
-struct TrialSetup {
+struct Setup {
   std::string task;
   std::string out;
-  Options options;  // which start from `trial_defaults`
+  Options options;  // which start from `default_options`
   Words task_variables;
   Words required_labels;  // of the image
 
@@ -28,7 +28,7 @@ struct TrialSetup {
   std::function<void(std::string_view doing)> on_step = [](std::string_view) {};
 };
 
-inline Options trial_defaults() {
+inline Options default_options() {
   return {.box = {.root = {.scratch = Scratch::disk, .workspace = std::string(app_folder)}}};
 }
 
@@ -37,4 +37,7 @@ inline std::string image_for(const Options& options, const Task& task, const Bac
   return options.image.empty() && backend.capabilities().runs_images ? task.image : options.image;
 }
 
-}  // namespace stockade
+// `secrets` are real paths. It makes the setup's own paths real too.
+Result<void> validate_trial(Setup& setup, const Task& task, const Backend& backend, const Words& secrets);
+
+}  // namespace stockade::trial

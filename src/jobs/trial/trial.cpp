@@ -8,9 +8,8 @@
 #include "jobs/trial/redact.h"
 #include "jobs/trial/reference_cache.h"
 #include "jobs/trial/report.h"
-#include "jobs/trial/validation.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 using Actor = AgentsBox::Actor;
@@ -18,7 +17,7 @@ using Actor = AgentsBox::Actor;
 // The steps of a trial whose task has been admitted.
 class TrialSteps {
  public:
-  TrialSteps(const Context& context, const Catalog& catalog, TrialSetup& setup, const Task& task,
+  TrialSteps(const Context& context, const Catalog& catalog, Setup& setup, const Task& task,
              const Words& secrets, std::string work_folder, TrialReport& report)
       : context_(&context),
         setup_(&setup),
@@ -60,17 +59,15 @@ class TrialSteps {
     const Criterion& criterion = *result.criterion;
     const bool asks_a_server = criterion.type == CriterionType::agent_judge || !criterion.grant.hosts.empty();
     // A checker runs only on an answer, so the untouched workspace says nothing of it.
-    const bool checker_broke = result.judged && result.judged->verdict == Verdict::judge_error;
+    const bool checker_broke = result.judged && result.judged->verdict == judge::Verdict::judge_error;
     bool sound = !checker_broke && !TRY(grader_.grade(criterion, {.folder = folder_})).broke;
     if (!sound && !setup_->oracle && !task_->solve_command.empty())
       sound = TRY(reference_passes(asks_a_server));
     if (sound && asks_a_server)
       result = TRY(grader_.grade(criterion, work));  // it may have been down for a moment
-    if (result.broke && (setup_->oracle || !sound)) {
-      return Failure(
-          {ErrorKind::grader_failed, str("{} gives no score: {}", criterion.name, result.message),
-           str("Mend the task.{}", result.log.empty() ? "" : str(" The output folder has {}.", result.log))});
-    }
+    if (result.broke && (setup_->oracle || !sound))
+      return fail(ErrorKind::grader_failed, "{} gives no score: {}", criterion.name, result.message)
+          .advise("Fix the task.{}", result.log.empty() ? "" : str(" The output folder has {}.", result.log));
     result.broke = false;
     return {};
   }
@@ -102,17 +99,16 @@ class TrialSteps {
   }
 
   Result<void> check_zero_is_deserved() {
-    if (setup_->oracle) {
-      return Failure({ErrorKind::reference_failed, "the reference solution scores 0",
-                      "Mend the task, or what it needs here. The output folder has the logs."});
-    }
+    if (setup_->oracle)
+      return fail(ErrorKind::reference_failed, "the reference solution scores 0")
+          .advise("Fix the task, or what it needs here. The output folder has the logs.");
     if (TRY(reference_passes())) return {};
-    return Failure({ErrorKind::reference_failed, "the work scores 0, but the reference solution fails too",
-                    "Run the task with --oracle to see why."});
+    return fail(ErrorKind::reference_failed, "the work scores 0, but the reference solution fails too")
+        .advise("Run the task with --oracle to see why.");
   }
 
   const Context* context_;
-  TrialSetup* setup_;
+  Setup* setup_;
   const Task* task_;
   TrialReport* report_;
   std::string folder_;
@@ -121,8 +117,7 @@ class TrialSteps {
   Grader grader_;
 };
 
-Result<void> stage_bundles(const TrialSetup& setup, const Task& task, const OutFolder& out,
-                           TrialReport& report) {
+Result<void> stage_bundles(const Setup& setup, const Task& task, const OutFolder& out, TrialReport& report) {
   std::vector<Bundle> bundles = task.bundles;
   for (const Bundle& bundle : setup.bundles) {
     TRY(with_context("--bundle", check_target(bundle.target, bundles)));
@@ -152,12 +147,11 @@ class Trial {
   Result<OutFolder*> open_output(const std::string& path) {
     OutFolder& out = out_.emplace(TRY(with_context("--out", OutFolder::open(path))));
     const TrialReport unfinished{.error = Error{ErrorKind::box_lost, "the trial did not finish"}};
-    TRY(with_context("--out", with_kind(ErrorKind::invalid_request,
-                                        out.write(std::string(report_file), to_line(to_json(unfinished))))));
+    TRY(with_context("--out", as_invalid(out.write(std::string(report_file), to_line(to_json(unfinished))))));
     return &out;
   }
 
-  Result<double> run(const Context& context, const Catalog& catalog, TrialSetup& setup) {
+  Result<double> run(const Context& context, const Catalog& catalog, Setup& setup) {
     OutFolder& out = *TRY(open_output(setup.out));
     setup.out = out.path();
     task_ =
@@ -191,7 +185,7 @@ class Trial {
 
 }  // namespace
 
-TrialResult run_trial(const Context& context, const Catalog& catalog, TrialSetup setup) {
+TrialResult run(const Context& context, const Catalog& catalog, Setup setup) {
   Words variables = setup.options.box.environment.variables;
   std::ranges::copy(setup.task_variables, std::back_inserter(variables));
   Trial trial(variables);
@@ -204,4 +198,4 @@ TrialResult refused_trial(Error cause, const std::string& out) {
   return trial.conclude(Failure(std::move(cause)));
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -3,17 +3,17 @@
 
 #include "jobs/trial/setup.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 struct TrialResult {
-  boost::json::value report;  // as the output folder has it, with no value of the operator's variables
+  Json report;  // as the output folder has it, with no value of the operator's variables
   Blame blame = Blame::none;
 };
 
 // The context's policy is not used: the setup has its own.
-TrialResult run_trial(const Context& context, const Catalog& catalog, TrialSetup setup);
+TrialResult run(const Context& context, const Catalog& catalog, Setup setup);
 
 // For a trial that was refused before it had a context. It is written to `out`, if that is not empty.
 TrialResult refused_trial(Error cause, const std::string& out);
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "jobs/trial/workspace/trees.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 constexpr Bytes usual_output = 256_MiB;
@@ -63,11 +63,12 @@ Result<void> StepSpec::copy_out(std::string_view place, const std::string& folde
   return {};
 }
 
-TrialBoxes::TrialBoxes(Context context, const TrialSetup& setup, const Task& task, const Words& secrets,
+TrialBoxes::TrialBoxes(Context context, const Setup& setup, const Task& task, const Words& secrets,
                        NetworkLog& network)
     : context_(std::move(context)), options_(&setup.options), task_(&task), network_(&network) {
   BoxSpec& spec = context_.box = options_->box;
   spec.root.hidden = secrets;
+  context_.cache.hide_checkers(spec.root.hidden);
   spec.environment.workdir = task.workdir;
   if (const std::string image = image_for(setup.options, task, *context_.backend); !image.empty())
     spec.root.system = Image{image, setup.required_labels};
@@ -131,7 +132,7 @@ StepResult TrialBoxes::run(StepSpec run, int cancel_fd) const {
   const Unpacker::Rules rules{run.limits.disk, channels.fidelity == Fidelity::whole, &refused};
   channels.files_out = std::make_unique<WatchedUnpacker>(std::move(run.destinations), rules, whole);
 
-  // A mode that the operator states beats the task's hosts.
+  // A mode that the operator states overrides the task's hosts.
   if (options_->network_stated && run.box.network.mode != NetworkMode::loopback) run.allowed_hosts.clear();
   run.network_log = network_;
   run.inputs = {std::move(run.input_files)};
@@ -161,4 +162,4 @@ Words TrialBoxes::system_places() const {
   return places;
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "jobs/trial/setup.h"
+#include "protocol/endpoint.h"
 #include "protocol/packer.h"
 #include "protocol/unpacker.h"
 #include "proxy/network_log.h"
 #include "runner/run.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 // One command of a trial, in a box of its own.
 struct StepSpec : RunSpec {
@@ -32,7 +33,7 @@ struct StepResult : RunResult {
 class TrialBoxes {
  public:
   // All must outlive it. `secrets` are real paths that no box may see.
-  TrialBoxes(Context context, const TrialSetup& setup, const Task& task, const Words& secrets,
+  TrialBoxes(Context context, const Setup& setup, const Task& task, const Words& secrets,
              NetworkLog& network);
 
   // With the operator's system and read-only mounts, and the grant's variables and hosts.
@@ -65,4 +66,8 @@ class TrialBoxes {
   NetworkLog* network_;
 };
 
-}  // namespace stockade
+// Appends to the file. `also` gets the same bytes and sets the pace, until it closes or fails: a terminal
+// that has gone away is no reason to lose an hour's work.
+Result<std::unique_ptr<Sink>> recording(const std::string& path, std::unique_ptr<Sink> also = nullptr);
+
+}  // namespace stockade::trial

@@ -1,9 +1,10 @@
-#include "jobs/trial/validation.h"
+// What is refused before anything of a trial runs.
+#include "jobs/trial/setup.h"
 
 #include "base/file.h"
 #include "base/path.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 Result<void> check_shows_none(std::string_view flag, const std::string& source, const Words& secrets) {
@@ -34,12 +35,12 @@ Result<void> check_mounts(const BoxSpec& spec, const Words& secrets) {
 
 Result<void> resolve_folder(std::string_view flag, std::string& path) {
   if (path.empty()) return {};
-  path = TRY(with_context(flag, with_kind(ErrorKind::invalid_request, real_path(path))));
+  path = TRY(with_context(flag, as_invalid(real_path(path))));
   if (!is_folder(path)) return invalid("{}: {} is not a folder", flag, path);
   return {};
 }
 
-Result<void> check_copies(TrialSetup& setup, Words secrets) {
+Result<void> check_copies(Setup& setup, Words secrets) {
   TRY(resolve_folder("--home", setup.home));
   TRY(resolve_folder("--tool-home", setup.tool_home));
   if (!setup.tool_home.empty()) secrets.push_back(setup.tool_home);
@@ -51,34 +52,28 @@ Result<void> check_copies(TrialSetup& setup, Words secrets) {
 }
 
 Result<void> check_system(const Options& options, const Task& task, const Backend& backend) {
-  if (!task.dockerfile_workdir.empty() && !is_within(task.dockerfile_workdir, app_folder)) {
-    return Failure({ErrorKind::unsupported,
-                    str("environment/Dockerfile: its WORKDIR is {}, but an agent works in {}, and only that "
-                        "folder reaches the tests",
-                        task.dockerfile_workdir, app_folder),
-                    "Move the task's files to /app."});
-  }
+  if (!task.dockerfile_workdir.empty() && !is_within(task.dockerfile_workdir, app_folder))
+    return fail(ErrorKind::unsupported,
+                "environment/Dockerfile: its WORKDIR is {}, but an agent works in {}, and only that "
+                "folder reaches the tests",
+                task.dockerfile_workdir, app_folder)
+        .advise("Move the task's files to /app.");
   const bool has_system = !image_for(options, task, backend).empty() || !options.rootfs.empty();
-  if (!task.needs_image.empty() && !has_system) {
-    return Failure({ErrorKind::invalid_request,
-                    str("the task has {}, and the host's /usr cannot stand in for that", task.needs_image),
-                    "Build the image, and name it with --image, or its unpacked files with --rootfs."});
-  }
+  if (!task.needs_image.empty() && !has_system)
+    return invalid("the task has {}, and the host's /usr cannot stand in for that", task.needs_image)
+        .advise("Build the image, and name it with --image, or its unpacked files with --rootfs.");
   const bool network_chosen = options.network_stated || !options.allowed_hosts.empty() ||
                               !task.agent.hosts.empty() || !task.verifier.hosts.empty();
-  if (!task.needs_internet.empty() && !network_chosen) {
-    return Failure(
-        {ErrorKind::unsupported,
-         str("task.toml: {}: a task cannot open the whole internet to its agent", task.needs_internet),
-         "List what it needs with --allow-host, or choose with --network none or --network host."});
-  }
+  if (!task.needs_internet.empty() && !network_chosen)
+    return fail(ErrorKind::unsupported, "task.toml: {}: a task cannot open the whole internet to its agent",
+                task.needs_internet)
+        .advise("List what it needs with --allow-host, or choose with --network none or --network host.");
   return {};
 }
 
 }  // namespace
 
-Result<void> validate_trial(TrialSetup& setup, const Task& task, const Backend& backend,
-                            const Words& secrets) {
+Result<void> validate_trial(Setup& setup, const Task& task, const Backend& backend, const Words& secrets) {
   const Options& options = setup.options;
   if (!options.copy_out.empty())
     return fail(ErrorKind::unsupported, "--copy-out: a trial copies all of {} to its output folder",
@@ -91,12 +86,11 @@ Result<void> validate_trial(TrialSetup& setup, const Task& task, const Backend& 
     if (!part.empty() && is_within(setup.out, part)) return invalid("--out: it is inside {}", part);
   }
   TRY(check_system(options, task, backend));
-  if (!setup.required_labels.empty() && !backend.capabilities().reads_image_labels) {
-    return Failure({ErrorKind::unsupported,
-                    str("require_label: the {} backend cannot read an image's labels", backend.name()),
-                    "Use --backend docker, or check the image elsewhere and name it by its digest."});
-  }
+  if (!setup.required_labels.empty() && !backend.capabilities().reads_image_labels)
+    return fail(ErrorKind::unsupported, "require_label: the {} backend cannot read an image's labels",
+                backend.name())
+        .advise("Use --backend docker, or check the image elsewhere and name it by its digest.");
   return check_copies(setup, secrets);
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

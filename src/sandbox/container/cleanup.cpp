@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/tree.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 // An access control list is one of these too. The security.* ones are the host's.
@@ -36,11 +36,10 @@ std::string markings_of(int folder) {
 }
 
 // The lines of a table in /proc, without its heading.
-std::vector<std::string> rows_of(const std::string& path) {
+Words rows_of(const std::string& path) {
   const std::string table = read_setting(path);
   const auto lines = split(table, '\n');
-  return lines.empty() ? std::vector<std::string>()
-                       : std::vector<std::string>(lines.begin() + 1, lines.end());
+  return lines.empty() ? Words() : Words(lines.begin() + 1, lines.end());
 }
 
 Result<void> remove_objects(std::string_view kind, int (*remove)(int id)) {
@@ -91,4 +90,4 @@ bool may_have_lingering_connections() {
   return !rows_of("/proc/net/tcp").empty() || !rows_of("/proc/net/tcp6").empty();
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -5,7 +5,7 @@
 
 #include "base/fd.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class ScratchFolder {
  public:
@@ -31,4 +31,4 @@ Result<void> clear_ipc();
 // Whether a closed connection may still hold its port, which only a new network namespace can undo.
 bool may_have_lingering_connections();
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -7,22 +7,20 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/steps.h"
 #include "protocol/relay.h"
 #include "protocol/unpacker.h"
 #include "sandbox/container/cleanup.h"
-#include "sandbox/container/inspection.h"
 #include "sandbox/container/shared_meter.h"
 #include "sandbox/warden/cgroup_meter.h"
 #include "sandbox/warden/init.h"
-#include "sandbox/warden/step_buffer.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 Result<void> enter_and_seal_store() {
   TRY(sys(chdir(store_path().c_str()), "enter the store"));
-  TRY(sys(chmod(std::string(sealed_folder).c_str(), 0), "seal the store"));
-  return {};
+  return sys(chmod(std::string(sealed_folder).c_str(), 0), "seal the store");
 }
 
 Result<void> receive_inputs(Link& owner) {
@@ -41,7 +39,7 @@ Result<void> receive_inputs(Link& owner) {
 
 // An image keeps its programs where it likes, and says where in its PATH. Its other variables stay out, since
 // a cluster may add credentials to them.
-void use_images_path(std::vector<std::string>& environment) {
+void use_images_path(Words& environment) {
   if (const std::string own = own_variable("PATH"); !own.empty())
     std::ranges::replace(environment, str("PATH={}", default_path), "PATH=" + own);
 }
@@ -60,7 +58,7 @@ class Container {
       : owner_(std::move(owner)), plan_(std::move(plan)) {}
 
   Result<void> serve() {
-    warden::Init init(TRY(set_up()), TRY(Reaper::open()));
+    Init init(TRY(set_up()), TRY(Reaper::open()));
     do {
       std::optional<Start> start = TRY(next_start());
       if (!start) return {};
@@ -105,7 +103,7 @@ class Container {
     return std::nullopt;
   }
 
-  Result<void> run(warden::Init& init, Start start) {
+  Result<void> run(Init& init, Start start) {
     use_images_path(start.environment);
     // Without interception .NET can start only if it does without its huge memfd.
     if (!interception_) start.environment.emplace_back("DOTNET_EnableWriteXorExecute=0");
@@ -151,4 +149,4 @@ Result<void> serve_container(const std::shared_ptr<Link>& owner) {
   return Container(owner, TRY(expect<ContainerPlan>(*owner, "the owner"))).serve();
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

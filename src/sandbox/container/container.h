@@ -2,11 +2,15 @@
 #pragma once
 
 #include <memory>
+#include "protocol/container_plan.h"
 #include "protocol/link.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // Returns when the owner's stream ends, or when the container is no longer fit for another run.
 Result<void> serve_container(const std::shared_ptr<Link>& owner);
 
-}  // namespace stockade
+// Checks the identity, the limits that can be seen from inside, and that only scratch is writable.
+Result<void> inspect_container(const ContainerPlan& plan, bool sees_cgroups);
+
+}  // namespace stockade::sandbox

@@ -1,4 +1,5 @@
-#include "sandbox/container/inspection.h"
+// A platform can drop what it was asked for in silence, so the warden looks at its container before any run.
+#include "sandbox/container/container.h"
 
 #include <unistd.h>
 
@@ -6,9 +7,9 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "sandbox/container/shared_meter.h"
-#include "sandbox/program/privileges.h"
+#include "sandbox/program/confine.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 Result<void> check_identity(const ContainerPlan& plan) {
@@ -52,11 +53,10 @@ Result<void> check_limits(const ContainerPlan& plan) {
   for (const auto& [limit, holds] :
        {std::pair(Limit::memory, limits_memory(plan)), {Limit::cpus, limits_cpus(plan)}}) {
     if (holds || includes(plan.waived, limit)) continue;
-    return Failure(
-        {ErrorKind::limit_unenforceable,
-         str("cannot limit {}: the container's cgroup lacks the limit that was asked for", name(limit)),
-         str("Enable the controller{} on the container's host, or accept it with --waive {}.",
-             limit == Limit::memory ? " and its swap accounting" : " and its quota", name(limit))});
+    return fail(ErrorKind::limit_unenforceable,
+                "cannot limit {}: the container's cgroup lacks the limit that was asked for", name(limit))
+        .advise("Enable the controller{} on the container's host, or accept it with --waive {}.",
+                limit == Limit::memory ? " and its swap accounting" : " and its quota", name(limit));
   }
   return {};
 }
@@ -79,7 +79,7 @@ bool has_writable_place(const std::string& mount_point) {
 
 // What a program wrote anywhere else would have no limit, and be there for the next run.
 Result<void> check_mounts(const ContainerPlan& plan) {
-  std::vector<std::string> expected{"/proc", "/sys", "/dev"};
+  Words expected{"/proc", "/sys", "/dev"};
   for (const auto* folders : {&plan.scratch_folders, &plan.shared_folders}) {
     for (const std::string& folder : *folders) expected.push_back(real_path(folder).value_or(folder));
   }
@@ -90,11 +90,10 @@ Result<void> check_mounts(const ContainerPlan& plan) {
     const std::string place = unescape_mount_path(fields[4]);
     if (std::ranges::any_of(expected, [&](const std::string& each) { return is_within(place, each); }))
       continue;
-    if (has_writable_place(place)) {
-      return Failure({ErrorKind::isolation_unavailable,
-                      str("a program could write in {}, which is not scratch", place),
-                      "Use an image that declares no such VOLUME, and check that nothing adds mounts."});
-    }
+    if (has_writable_place(place))
+      return fail(ErrorKind::isolation_unavailable, "a program could write in {}, which is not scratch",
+                  place)
+          .advise("Use an image that declares no such VOLUME, and check that nothing adds mounts.");
   }
   return {};
 }
@@ -107,4 +106,4 @@ Result<void> inspect_container(const ContainerPlan& plan, bool sees_cgroups) {
   return check_mounts(plan);
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "protocol/relay.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 // For an owner that died before it came. The Pod's deadline may be hours away.
@@ -65,9 +65,8 @@ Result<void> check_room_for(uint64_t processes) {
   while (wait(nullptr) > 0) {
   }
   if (made == wanted) return {};
-  return Failure({ErrorKind::limit_unenforceable,
-                  str("the Pod has room for {} processes, not {}", made, processes),
-                  "Lower --processes, raise the kubelet's podPidsLimit, or pass --waive processes."});
+  return fail(ErrorKind::limit_unenforceable, "the Pod has room for {} processes, not {}", made, processes)
+      .advise("Lower --processes, raise the kubelet's podPidsLimit, or pass --waive processes.");
 }
 
 // Until the warden ends, which it does when its input has.
@@ -124,4 +123,4 @@ Result<PodStreams> accept_relay() {
   return PodStreams{TRY(accept_one(for_relay)), std::move(waiter)};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -6,7 +6,7 @@
 
 #include "protocol/link.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // In the init container: copies the warden into the tools volume, and makes the folders that the box mounts.
 Result<void> prepare_pod(std::span<const std::string> folders);
@@ -24,4 +24,4 @@ struct PodStreams {
 };
 Result<PodStreams> accept_relay();
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

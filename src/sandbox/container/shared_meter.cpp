@@ -7,7 +7,7 @@
 #include "base/unnamed_file.h"
 #include "protocol/container_plan.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 // For the warden's buffers, and what the kernel holds for the container.
@@ -56,7 +56,7 @@ std::optional<CgroupCounters> open_container_cgroups() {
 
 // Without it the samples still keep the limit, so a failure is no error.
 void ReservedMemory::resize(Bytes size) {
-  if (!file_) file_ = Fd(memfd_create("ballast", MFD_CLOEXEC));
+  if (!file_) file_ = Fd(memfd_create("reserved", MFD_CLOEXEC));
   if (size < size_ && ftruncate(file_.get(), static_cast<off_t>(size)) == 0) size_ = size;
   // Not by fallocate, which the warden may have to answer itself: see warden/interception.h.
   const std::string zeros(64_KiB, '\0');
@@ -138,4 +138,4 @@ void SharedMeter::conclude(Evidence& evidence, Bytes largest_process) {
   evidence.memory_sampled = std::min(evidence.memory_sampled, limits_.memory);
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -4,10 +4,10 @@
 #include "sandbox/warden/cgroup_counters.h"
 #include "sandbox/warden/meter.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // Memory that the warden holds for no other reason than that the program shall not have it. It fills what the
-// warden does not need of its allowance, so that the kernel stops the program at the limit and not above.
+// warden does not need of its share, so that the kernel stops the program at the limit and not above.
 class ReservedMemory {
  public:
   Bytes size() const { return size_; }
@@ -61,4 +61,4 @@ class SharedMeter : public Meter {
   bool changed_counters_ = false;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -1,6 +1,6 @@
 #include "sandbox/launcher/cgroup_version.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 // The kernel signals the event for an OOM in this group or in any above it.
@@ -76,4 +76,4 @@ class CgroupV1 : public CgroupVersion {
 
 std::unique_ptr<CgroupVersion> make_cgroup_v1() { return std::make_unique<CgroupV1>(); }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -1,6 +1,6 @@
 #include "sandbox/launcher/cgroup_version.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 class CgroupV2 : public CgroupVersion {
@@ -56,4 +56,4 @@ class CgroupV2 : public CgroupVersion {
 
 std::unique_ptr<CgroupVersion> make_cgroup_v2() { return std::make_unique<CgroupV2>(); }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -7,7 +7,7 @@
 #include "protocol/native_plan.h"
 #include "sandbox/warden/cgroup_counters.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 constexpr uint64_t cpu_period = 100'000;  // microseconds; v1's default too
 
@@ -46,4 +46,4 @@ inline Result<void> if_present(Result<void> result) {
   return !result && result.error().code == ENOENT ? Result<void>() : result;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -3,7 +3,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 constexpr std::string_view command_prefix = "run";
@@ -53,7 +53,7 @@ Result<void> Cgroups::add(const Hierarchy& hierarchy) {
 void Cgroups::sweep() const {
   for (const BoxGroup& box : groups_) {
     for (const OwnedFolder& left : abandoned_folders(box.parent.get())) {
-      for (const std::string& name : list_folder(left.fd()).value_or(std::vector<std::string>())) {
+      for (const std::string& name : list_folder(left.fd()).value_or(Words())) {
         if (name.starts_with(command_prefix)) best_effort(OwnedFolder::take(left.fd(), name));
       }
     }
@@ -108,4 +108,4 @@ Result<void> join_cgroups(const CgroupFds& files) {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

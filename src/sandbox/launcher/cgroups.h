@@ -8,7 +8,7 @@
 #include "base/locked_folder.h"
 #include "sandbox/launcher/cgroup_version.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // What one command has to itself. It can be made before the command's limits are known.
 struct CommandCgroups {
@@ -50,4 +50,4 @@ class Cgroups {
 // Moves the calling thread into a command's cgroups, but for one that it was born in.
 Result<void> join_cgroups(const CgroupFds& files);
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

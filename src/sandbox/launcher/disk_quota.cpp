@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 long quota_call(int folder, unsigned command, uint32_t project, void* data) {
@@ -39,8 +39,7 @@ Result<void> DiskQuota::set_limit(Bytes limit) const {
   const Bytes cap = limit + 1_MiB;
   if_dqblk limits{
       .dqb_bhardlimit = cap / QIF_DQBLKSIZE, .dqb_ihardlimit = cap / 4_KiB, .dqb_valid = QIF_LIMITS};
-  TRY(sys(quota_call(folder_.get(), Q_SETQUOTA, project_, &limits), "set the quota of scratch"));
-  return {};
+  return sys(quota_call(folder_.get(), Q_SETQUOTA, project_, &limits), "set the quota of scratch");
 }
 
 Bytes DiskQuota::used() const {
@@ -49,4 +48,4 @@ Bytes DiskQuota::used() const {
   return usage.dqb_curspace;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -4,7 +4,7 @@
 #include "base/fd.h"
 #include "base/units.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class DiskQuota {
  public:
@@ -29,4 +29,4 @@ class DiskQuota {
   uint32_t project_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 Result<DiskWatch> DiskWatch::open(Test exceeded) {
   Fd alarm = TRY(make_event());
@@ -32,4 +32,4 @@ Result<void> DiskWatch::look(const Poll& poll) {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -7,7 +7,7 @@
 #include "protocol/link.h"
 #include "sandbox/warden/disk_usage.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class DiskWatch {
  public:
@@ -43,4 +43,4 @@ class DiskWatch {
   Clock::time_point next_look_ = Clock::now() + DiskUsage::shortest_interval;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

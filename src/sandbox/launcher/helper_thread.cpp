@@ -2,16 +2,11 @@
 
 #include <sched.h>
 
+#include "base/process.h"
 #include "base/units.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
-
-cpu_set_t allowed_processors() {
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  return allowed;
-}
 
 cpu_set_t other_processors() {
   cpu_set_t others = allowed_processors();
@@ -54,4 +49,4 @@ Result<void> HelperThread::join() {
   return result_;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

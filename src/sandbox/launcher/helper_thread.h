@@ -7,18 +7,16 @@
 
 #include "base/result.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // Moves the caller to another processor, and leaves this one to the child that it has just made.
 void move_to_other_cpu();
 
 // Work done on another processor while the caller does its own. It runs in a thread, so the caller must join
 // it before it clones a box.
-class HelperThread {
+class HelperThread : Immovable {
  public:
   explicit HelperThread(std::function<Result<void>()> work);
-  HelperThread(const HelperThread&) = delete;
-  HelperThread& operator=(const HelperThread&) = delete;
   ~HelperThread() { best_effort(join()); }
 
   Result<void> join();
@@ -29,4 +27,4 @@ class HelperThread {
   std::optional<pthread_t> thread_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -10,7 +10,7 @@
 #include "base/process.h"
 #include "sandbox/launcher/mounts.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 // Other IDs stay themselves, because a file with an unmapped owner or group cannot be written at all.
@@ -48,4 +48,4 @@ Result<void> IdMaps::present_as_own(const Fd& tree, const struct stat& owner) co
   return map_owners(tree, *found->second);
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -6,9 +6,9 @@
 #include <map>
 
 #include "base/fd.h"
-#include "sandbox/program/privileges.h"
+#include "sandbox/program/confine.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class IdMaps {
  public:
@@ -25,4 +25,4 @@ class IdMaps {
   std::map<std::pair<uid_t, gid_t>, Result<Fd>> namespaces_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

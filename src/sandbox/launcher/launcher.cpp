@@ -7,6 +7,7 @@
 #include <csignal>
 #include <list>
 
+#include "base/steps.h"
 #include "base/tree.h"
 #include "sandbox/launcher/cgroups.h"
 #include "sandbox/launcher/disk_quota.h"
@@ -17,9 +18,8 @@
 #include "sandbox/launcher/warden_start.h"
 #include "sandbox/warden/interception.h"
 #include "sandbox/warden/polled_quota.h"
-#include "sandbox/warden/step_buffer.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 void report_failure(Link& stream, const Result<void>& result) {
@@ -287,4 +287,4 @@ void ignore_signals() {
   std::ignore = std::signal(SIGCHLD, SIG_DFL);
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -5,7 +5,7 @@
 
 #include "sandbox/program/interpreter.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // Standard input is the stream. Returns when it has ended and nothing of the box is left.
 Result<void> run_launcher(Interpreter* interpreter = nullptr);
@@ -13,4 +13,4 @@ Result<void> run_launcher(Interpreter* interpreter = nullptr);
 // A launcher ends when its owner does, and cleans up first. A signal meant for both must not cut that short.
 void ignore_signals();
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

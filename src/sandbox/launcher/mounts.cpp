@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/path.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 constexpr int lazily = 2;  // MNT_DETACH; <sys/mount.h> clashes with <linux/mount.h> in some C libraries
@@ -38,23 +38,21 @@ Result<Fd> copy_tree(int at, const std::string& path, bool recursive) {
 }
 
 Result<void> restrict_tree(const Fd& tree, uint64_t attributes) {
-  TRY(with_kind(ErrorKind::isolation_unavailable,
-                sys(set_attributes(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, {.attr_set = attributes}),
-                    "restrict a mount"),
-                "Stockade needs Linux 5.14 or later."));
-  return {};
+  return with_kind(ErrorKind::isolation_unavailable,
+                   sys(set_attributes(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, {.attr_set = attributes}),
+                       "restrict a mount"),
+                   "Stockade needs Linux 5.14 or later.");
 }
 
 Result<void> map_owners(const Fd& tree, const Fd& user_namespace) {
   const mount_attr mapped{.attr_set = MOUNT_ATTR_IDMAP,
                           .userns_fd = static_cast<uint64_t>(user_namespace.get())};
-  TRY(sys(set_attributes(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, mapped), "map its owner to the box"));
-  return {};
+  return sys(set_attributes(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, mapped),
+             "map its owner to the box");
 }
 
 Result<void> seal_root() {
-  TRY(sys(set_attributes(AT_FDCWD, "/", 0, {.attr_set = MOUNT_ATTR_RDONLY}), "make the root read-only"));
-  return {};
+  return sys(set_attributes(AT_FDCWD, "/", 0, {.attr_set = MOUNT_ATTR_RDONLY}), "make the root read-only");
 }
 
 Result<Fd> make_mount_point(const Fd& tree, int root, std::string_view path) {
@@ -74,14 +72,10 @@ Result<Fd> make_mount_point(const Fd& tree, int root, std::string_view path) {
 
 Result<void> attach(const Fd& tree, int root, std::string_view path) {
   const Fd parent = TRY(make_mount_point(tree, root, path));
-  TRY(sys(move_to(tree, parent.get(), base_name(path).c_str()), "mount on {}", path));
-  return {};
+  return sys(move_to(tree, parent.get(), base_name(path).c_str()), "mount on {}", path);
 }
 
-Result<void> stage_root(const Fd& tree) {
-  TRY(sys(move_to(tree, AT_FDCWD, "/"), "mount the box's root"));
-  return {};
-}
+Result<void> stage_root(const Fd& tree) { return sys(move_to(tree, AT_FDCWD, "/"), "mount the box's root"); }
 
 Result<void> pivot_to(const Fd& tree) {
   TRY(sys(fchdir(tree.get()), "enter the box's root"));
@@ -90,8 +84,7 @@ Result<void> pivot_to(const Fd& tree) {
 }
 
 Result<void> detach(const char* path) {
-  TRY(sys(syscall(SYS_umount2, path, lazily), "unmount the host's files"));
-  return {};
+  return sys(syscall(SYS_umount2, path, lazily), "unmount the host's files");
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

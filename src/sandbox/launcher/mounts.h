@@ -6,7 +6,7 @@
 
 #include "base/fd.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 constexpr uint64_t inert = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
 
@@ -32,4 +32,4 @@ Result<void> pivot_to(const Fd& tree);
 
 Result<void> detach(const char* path);
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -11,12 +11,12 @@
 #include "base/poll.h"
 #include "base/steps.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 Result<void> run_mapper(const char* mapper, pid_t launcher, uint32_t own, uint32_t first,
                         const IdRange& ids) {
-  std::vector<std::string> command{mapper};
+  Words command{mapper};
   for (const uint32_t number : {static_cast<uint32_t>(launcher), 0U, own, 1U, ids.first, first, ids.count})
     command.push_back(str("{}", number));
   if (TRY(Process::spawn({std::move(command)})).wait() != 0) return invalid("it refused");
@@ -64,10 +64,9 @@ Result<void> raise_loopback() {
   const Fd control = TRY(own(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket"));
   ifreq request{.ifr_ifrn = {.ifrn_name = "lo"},
                 .ifr_ifru = {.ifru_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING}};
-  TRY(with_kind(ErrorKind::isolation_unavailable,
-                sys(ioctl(control.get(), SIOCSIFFLAGS, &request), "bring up the loopback interface"),
-                "In a container this needs CAP_NET_ADMIN."));
-  return {};
+  return with_kind(ErrorKind::isolation_unavailable,
+                   sys(ioctl(control.get(), SIOCSIFFLAGS, &request), "bring up the loopback interface"),
+                   "In a container this needs CAP_NET_ADMIN.");
 }
 
 }  // namespace
@@ -87,29 +86,22 @@ Result<void> enter_user_namespace(const IdRange& ids, const Subordinates& on_hos
   TRY(explained(sys(unshare(CLONE_NEWUSER), "make a user namespace")));
   signal_event(unshared.get());
   if (mapper.wait() == 0) return {};
-  return Failure({ErrorKind::isolation_unavailable, "newuidmap or newgidmap is missing, or refused",
-                  "Install the package uidmap, and check /etc/subuid and /etc/subgid. Or run as root."});
+  return fail(ErrorKind::isolation_unavailable, "newuidmap or newgidmap is missing, or refused")
+      .advise("Install the package uidmap, and check /etc/subuid and /etc/subgid. Or run as root.");
 }
 
 Result<void> enter_mount_and_uts_namespaces() {
   TRY(explained(sys(unshare(CLONE_NEWNS | CLONE_NEWUTS), "make namespaces")));
   TRY(explained(sys(sethostname(box_name.data(), box_name.size()), "name the box")));
-  TRY(explained(sys(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
-                    "keep the box's mounts from the host")));
-  return {};
+  return explained(
+      sys(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "keep the box's mounts from the host"));
 }
 
 Result<Process> clone_into_pid_and_ipc_namespaces() { return Process::clone(CLONE_NEWPID | CLONE_NEWIPC); }
 
-Result<void> copy_mount_namespace() {
-  TRY(sys(unshare(CLONE_NEWNS), "copy the box's mounts"));
-  return {};
-}
+Result<void> copy_mount_namespace() { return sys(unshare(CLONE_NEWNS), "copy the box's mounts"); }
 
-Result<void> enter_cgroup_namespace() {
-  TRY(sys(unshare(CLONE_NEWCGROUP), "make a cgroup namespace"));
-  return {};
-}
+Result<void> enter_cgroup_namespace() { return sys(unshare(CLONE_NEWCGROUP), "make a cgroup namespace"); }
 
 Result<void> enter_network_namespace(bool has_loopback) {
   TRY(explained(sys(unshare(CLONE_NEWNET), "make a network namespace")));
@@ -135,4 +127,4 @@ Result<void> PendingNetwork::join() {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

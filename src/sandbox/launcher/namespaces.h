@@ -4,7 +4,7 @@
 #include "base/process.h"
 #include "protocol/native_plan.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // For an ordinary user. The first maps only the caller's own IDs, to `id`. The second makes the caller root
 // of a namespace that also has its subordinate IDs.
@@ -37,4 +37,4 @@ struct PendingNetwork {
   Result<void> join();
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

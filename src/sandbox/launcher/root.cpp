@@ -11,7 +11,7 @@
 #include "sandbox/launcher/mounts.h"
 #include "sandbox/launcher/namespaces.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 constexpr const char* staged_scratch = "/proc/scratch";
@@ -127,16 +127,15 @@ class RootBuilder {
     TRY(sys(fstat(tree.get(), &owner), "look at {}", node.source));
     if (owner.st_uid == box_.uid)
       return {};  // it is inside another of the folders that were given to this box
-    if (owner.st_uid - ids.first < ids.count) {
-      return Failure({ErrorKind::host_busy, str("{} is on loan to another box", node.source),
-                      "Try again when that box has ended, or use a file system that can map owners, such as "
-                      "ext4 or XFS."});
-    }
+    if (owner.st_uid - ids.first < ids.count)
+      return fail(ErrorKind::host_busy, "{} belongs to another box for now", node.source)
+          .advise(
+              "Try again when that box has ended, or use a file system that can map owners, such as "
+              "ext4 or XFS.");
     if (id_maps_.present_as_own(tree, owner)) return {};
     if (node.kind == NodeKind::writable) return state_->give_to_box(node.source, box_, node.flags.owner);
-    return Failure({ErrorKind::invalid_request,
-                    str("the box cannot read {}, which only its owner may", node.source),
-                    "Let others read it (chmod o+rX), or use --copy-in."});
+    return invalid("the box cannot read {}, which only its owner may", node.source)
+        .advise("Let others read it (chmod o+rX), or use --copy-in.");
   }
 
   const NativePlan* plan_;
@@ -252,7 +251,7 @@ Result<Fd> finish_root(const NativePlan& plan, const UserIds& box, Bytes scratch
     TRY(attach(TRY(scratch_folder(scratch.get(), i, box)), root.get(), plan.scratch_folders[i]));
   }
   for (size_t i = 0; i < plan.over_scratch.size(); ++i)
-    TRY(with_kind(ErrorKind::invalid_request, place_over_scratch(plan.over_scratch[i], i, box, root.get())));
+    TRY(as_invalid(place_over_scratch(plan.over_scratch[i], i, box, root.get())));
   if (memory) TRY(write_meminfo(*memory));
   TRY(seal_root());  // first, so that the copies of staged files are read-only too
   const Fd meminfo = memory ? TRY(copy_tree(AT_FDCWD, staged_meminfo)) : Fd();
@@ -272,8 +271,8 @@ bool shows_network(const NativePlan& plan) {
   });
 }
 
-std::vector<std::string> writable_mounts(const NativePlan& plan) {
-  std::vector<std::string> places;
+Words writable_mounts(const NativePlan& plan) {
+  Words places;
   for (const Node& node : plan.root) {
     if (node.kind == NodeKind::writable) places.push_back(node.path);
   }
@@ -283,4 +282,4 @@ std::vector<std::string> writable_mounts(const NativePlan& plan) {
   return places;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

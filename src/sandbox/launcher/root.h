@@ -8,7 +8,7 @@
 #include "protocol/native_plan.h"
 #include "sandbox/launcher/state_folder.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // In a new mount namespace. `disk_scratch` is the folder for scratch, if that is on disk.
 Result<void> build_root(const NativePlan& plan, const UserIds& box, BoxStateFolder& state,
@@ -26,6 +26,6 @@ Result<void> hide_proc();
 bool shows_network(const NativePlan& plan);
 
 // Where they are between those two steps.
-std::vector<std::string> writable_mounts(const NativePlan& plan);
+Words writable_mounts(const NativePlan& plan);
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/tree.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 constexpr std::string_view record_prefix = "loan-";
@@ -56,4 +56,4 @@ Result<void> BoxStateFolder::clean_up() {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

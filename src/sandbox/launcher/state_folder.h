@@ -5,13 +5,10 @@
 #include "base/locked_folder.h"
 #include "sandbox/launcher/temporary_chown.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
-class BoxStateFolder {
+class BoxStateFolder : Immovable {
  public:
-  BoxStateFolder() = default;
-  BoxStateFolder(const BoxStateFolder&) = delete;
-  BoxStateFolder& operator=(const BoxStateFolder&) = delete;
   ~BoxStateFolder() { best_effort(clean_up()); }
 
   // Cleans up after dead launchers. Makes nothing until it is needed.
@@ -38,4 +35,4 @@ class BoxStateFolder {
   std::vector<TemporaryChown> chowns_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/tree.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 constexpr uint32_t unchanged = -1U;
@@ -21,8 +21,7 @@ Result<void> change_owner(const TreeWalk::Entry& entry, uint32_t user, uint32_t 
 }  // namespace
 
 Result<TemporaryChown> TemporaryChown::draft(const std::string& path, const UserIds& box) {
-  struct stat status{};
-  TRY(sys(stat(path.c_str(), &status), "find {}", path));
+  const auto status = TRY(stat_of(path));
   return from_record(str("{} {} {} {} {}", status.st_uid, status.st_gid, box.uid, box.gid, path));
 }
 
@@ -33,15 +32,15 @@ std::string TemporaryChown::record() const {
 Result<TemporaryChown> TemporaryChown::from_record(std::string_view record) {
   const size_t path = record.find('/');
   const auto numbers = split(record.substr(0, path), ' ');
-  if (path == std::string_view::npos || numbers.size() < 3)
-    return fail(ErrorKind::io_failed, "the record of a loan is damaged");
+  if (path == std::string_view::npos || numbers.size() != 4)
+    return fail(ErrorKind::io_failed, "the record of a changed owner is damaged");
   const auto id = [&](size_t i) { return static_cast<uint32_t>(to_number(numbers[i]).value_or(unchanged)); };
   TemporaryChown chown;
   chown.path_ = record.substr(path);
   chown.top_ = TRY(open_file(chown.path_, O_PATH | O_NOFOLLOW));
   chown.owner_ = id(0);
   chown.group_ = id(1);
-  chown.box_ = {.uid = id(2), .gid = id(numbers.size() - 1)};  // one number may stand for both
+  chown.box_ = {.uid = id(2), .gid = id(3)};
   return chown;
 }
 
@@ -74,4 +73,4 @@ Result<void> TemporaryChown::undo() const {
   });
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -5,9 +5,9 @@
 
 #include "base/fd.h"
 #include "policy/box_spec.h"
-#include "sandbox/program/privileges.h"
+#include "sandbox/program/confine.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class TemporaryChown {
  public:
@@ -35,4 +35,4 @@ class TemporaryChown {
   UserIds box_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

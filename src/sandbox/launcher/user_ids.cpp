@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "sandbox/launcher/namespaces.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 constexpr uint32_t id_in_user_namespace = 1000;
@@ -35,8 +35,8 @@ Result<UserIds> lease_any_id(const Fd& leases, const IdRange& range, Role role) 
   for (uint32_t id = range.first; id - range.first < range.count; ++id) {
     if (suits(role, id) && TRY(try_lease(leases, id))) return UserIds{.uid = id, .gid = id};
   }
-  return Failure({ErrorKind::host_busy, str("all {} user IDs for boxes are in use", range.count),
-                  "Try again, or raise id_count in the configuration."});
+  return fail(ErrorKind::host_busy, "all {} user IDs for boxes are in use", range.count)
+      .advise("Try again, or raise id_count in the configuration.");
 }
 
 Result<UidLease> lease_id(const IdRange& range, const Identity& identity, const std::string& lease_file) {
@@ -44,7 +44,7 @@ Result<UidLease> lease_id(const IdRange& range, const Identity& identity, const 
       with_kind(ErrorKind::setup_failed, open_file(lease_file, O_RDWR | O_CREAT | O_NOFOLLOW, AT_FDCWD, 0600),
                 str("Make {} writable; in a container, mount a tmpfs there.", parent_of(lease_file))));
   if (const auto file = lstat_at("", leases.get()); !file || file->st_uid != geteuid())
-    return Failure({ErrorKind::setup_failed, str("{} is another user's", lease_file), "Remove it."});
+    return fail(ErrorKind::setup_failed, "{} is another user's", lease_file).advise("Remove it.");
   const UserIds user = TRY(identity.serial ? lease_own_id(leases, range, identity)
                                            : lease_any_id(leases, range, identity.role));
   return UidLease{user, std::move(leases)};
@@ -63,4 +63,4 @@ Result<UidLease> lease_user_id(const NativePlan& plan) {
   return UidLease{{.uid = id_in_user_namespace, .gid = id_in_user_namespace, .keeps_groups = true}};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

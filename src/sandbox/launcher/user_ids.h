@@ -3,9 +3,9 @@
 
 #include "base/fd.h"
 #include "protocol/native_plan.h"
-#include "sandbox/program/privileges.h"
+#include "sandbox/program/confine.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 struct UidLease {
   UserIds user;
@@ -16,4 +16,4 @@ struct UidLease {
 // own ID is the only one.
 Result<UidLease> lease_user_id(const NativePlan& plan);
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -9,12 +9,11 @@
 #include "sandbox/warden/cgroup_meter.h"
 #include "sandbox/warden/init.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 Result<void> die_with_launcher() {
-  TRY(sys(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the warden to its launcher"));
-  return {};
+  return sys(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the warden to its launcher");
 }
 
 Result<void> close_launchers_descriptors(const WardenStart& start, const Link& stream) {
@@ -58,7 +57,7 @@ ExecSetup setup_for(const WardenStart& start, const Limits& limits, CgroupFds& f
   return setup;
 }
 
-Result<void> serve_one_command(warden::Init& init, WardenStart& start, const std::shared_ptr<Link>& stream) {
+Result<void> serve_one_command(Init& init, WardenStart& start, const std::shared_ptr<Link>& stream) {
   Start command = TRY(expect<Start>(*stream, "the owner"));
   if (!command.listeners.empty()) TRY(start.network.join());
 
@@ -94,7 +93,7 @@ Result<PendingCommand> receive_command(Link& launcher, const Handover& handover)
 }
 
 // Returns whether the command is no longer pending.
-bool try_to_start(warden::Init& init, const WardenStart& start, PendingCommand& pending, const Poll& poll) {
+bool try_to_start(Init& init, const WardenStart& start, PendingCommand& pending, const Poll& poll) {
   auto message = pending.stream->read(poll) ? pending.stream->next().value_or(Cancel{}) : Cancel{};
   auto* command = message ? std::get_if<Start>(&*message) : nullptr;
   if (command == nullptr) return message || pending.stream->ended();
@@ -109,7 +108,7 @@ bool try_to_start(warden::Init& init, const WardenStart& start, PendingCommand& 
 }
 
 // It ends only when the launcher kills it.
-Result<void> serve_many_commands(warden::Init& init, WardenStart& start, Link& first_stream) {
+Result<void> serve_many_commands(Init& init, WardenStart& start, Link& first_stream) {
   TRY(enter_cgroup_namespace());
   TRY(become_unprivileged(start));
   first_stream.close();
@@ -142,8 +141,8 @@ Result<void> run_warden(WardenStart start, const std::shared_ptr<Link>& stream) 
     setup.scratch.push_back(std::move(scratch));
   if (start.disk != nullptr) setup.disk_alarm = TRY(start.disk->attach_warden());
 
-  warden::Init init(std::move(setup), TRY(Reaper::open()));
+  Init init(std::move(setup), TRY(Reaper::open()));
   return start.launcher ? serve_many_commands(init, start, *stream) : serve_one_command(init, start, stream);
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

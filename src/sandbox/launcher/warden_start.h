@@ -7,7 +7,7 @@
 #include "sandbox/warden/cgroup_counters.h"
 #include "sandbox/warden/setup.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // All that a warden keeps of its launcher's.
 struct WardenStart {
@@ -33,4 +33,4 @@ struct WardenStart {
 // Returns when the warden has nothing more to do. A failure is for `stream`, which is the first command's.
 Result<void> run_warden(WardenStart start, const std::shared_ptr<Link>& stream);
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -1,11 +1,12 @@
-#include "sandbox/program/affinity.h"
+// The processors and the memory nodes that a program may use.
+#include "sandbox/program/confine.h"
 
 #include <linux/mempolicy.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 Result<void> pin(const std::vector<uint32_t>& cpus) {
@@ -56,4 +57,4 @@ Result<void> set_affinity(const Start& start, bool has_cpu_quota) {
   return bind_memory(start.confinement.memory_nodes);
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -1,4 +1,5 @@
-#include "sandbox/program/descriptors.h"
+// The descriptors and the terminal that a program starts with.
+#include "sandbox/program/confine.h"
 
 #include <unistd.h>
 
@@ -6,7 +7,7 @@
 
 #include "base/file.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 Result<void> place_descriptors(const std::vector<ProgramFd>& fds, int kept) {
   std::vector<int> placed;
@@ -30,8 +31,7 @@ Result<void> open_redirects(const Start& start) {
   for (const auto& [descriptor, path] : start.redirects) {
     const int flags = descriptor == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC;
     const Fd file =
-        TRY(with_kind(ErrorKind::invalid_request,
-                      path.empty() ? duplicate(STDOUT_FILENO) : open_file(path, flags, AT_FDCWD, 0666)));
+        TRY(as_invalid(path.empty() ? duplicate(STDOUT_FILENO) : open_file(path, flags, AT_FDCWD, 0666)));
     TRY(sys(dup2(file.get(), descriptor), "connect descriptor {}", descriptor));
   }
   return {};
@@ -45,4 +45,4 @@ Result<void> take_terminal() {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -4,7 +4,7 @@
 
 #include "protocol/messages.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class Interpreter {
  public:
@@ -20,4 +20,4 @@ class Interpreter {
   virtual void run(const Start& start) = 0;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

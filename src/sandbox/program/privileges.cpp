@@ -1,4 +1,4 @@
-#include "sandbox/program/privileges.h"
+#include "sandbox/program/confine.h"
 
 #include <grp.h>
 #include <linux/capability.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <vector>
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 using Capabilities = std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3>;
@@ -66,4 +66,4 @@ Result<void> drop_privileges(const UserIds& user) {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -8,23 +8,20 @@
 #include "base/poll.h"
 #include "base/process.h"
 #include "protocol/frame.h"
-#include "sandbox/program/affinity.h"
-#include "sandbox/program/rlimits.h"
-#include "sandbox/program/seccomp.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 Result<void> set_aslr(bool on) {
   if (personality(on ? 0 : unsigned{ADDR_NO_RANDOMIZE}) >= 0 || on) return {};
   return fail(ErrorKind::unsupported,
-              "aslr: this runtime or its seccomp profile does not let it be ready off");
+              "aslr: this runtime or its seccomp profile does not let it be turned off");
 }
 
 // Only here is the PATH known, since it may be an image's.
-std::vector<std::string> environment_of(const Start& start) {
+Words environment_of(const Start& start) {
   constexpr std::string_view key = "PATH=";
-  std::vector<std::string> environment = start.environment;
+  Words environment = start.environment;
   for (std::string& variable : environment) {
     if (variable.starts_with(key) && !start.first_in_path.empty())
       variable.insert(key.size(), start.first_in_path + ':');
@@ -34,7 +31,7 @@ std::vector<std::string> environment_of(const Start& start) {
 
 Error exec_error(const std::string& command, int code) {
   if (code != ENOENT) return system_error(code, str("run {}", command), ErrorKind::command_not_executable);
-  if (command.find('/') != std::string::npos && access(command.c_str(), F_OK) == 0) {
+  if (mentions(command, '/') && access(command.c_str(), F_OK) == 0) {
     return {ErrorKind::command_not_executable,
             str("cannot run {}: the box lacks its interpreter or loader", command),
             "Check a script's #! line (a CRLF ending breaks it), or bring the interpreter in with --ro."};
@@ -67,15 +64,14 @@ Result<void> confine(const Start& start, const ProgramSetup& setup, const std::v
 // Returns on failure, or if the interpreter in this process is to be the program.
 Result<void> execute(const Start& start, const Interpreter* interpreter) {
   TRY(open_redirects(start));
-  TRY(with_kind(ErrorKind::invalid_request,
-                sys(chdir(start.workdir.c_str()), "enter the working directory {}", start.workdir)));
+  TRY(as_invalid(sys(chdir(start.workdir.c_str()), "enter the working directory {}", start.workdir)));
   if (interpreter != nullptr && interpreter->can_run(start)) {
     TRY(sys(prctl(PR_SET_DUMPABLE, 1), "give the program its own /proc files"));  // as an exec would
     return load_filter(start.filter);
   }
 
   const std::vector<char*> arguments = c_strings(start.command);
-  const std::vector<std::string> variables = environment_of(start);
+  const Words variables = environment_of(start);
   std::vector<char*> environment = c_strings(variables);
   environ = environment.data();  // execvp looks for PATH there
   TRY(load_filter(start.filter));
@@ -128,4 +124,4 @@ std::optional<Error> Program::failure() const {
   return fault != nullptr ? fault->error : Error{.message = "cannot start the program"};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -5,11 +5,10 @@
 
 #include <functional>
 
-#include "sandbox/program/descriptors.h"
+#include "sandbox/program/confine.h"
 #include "sandbox/program/interpreter.h"
-#include "sandbox/program/privileges.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 struct ProgramSetup {
   UserIds user;
@@ -49,4 +48,4 @@ class Program {
   std::unique_ptr<FailurePage, Unmap> failure_page_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -1,8 +1,8 @@
-#include "sandbox/program/rlimits.h"
+#include "sandbox/program/confine.h"
 
 #include <sys/resource.h>
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 using Resource = decltype(RLIMIT_CPU);
@@ -35,12 +35,12 @@ Result<void> grant(const Start& start, Limit limit, Resource resource, rlim_t va
   if (granted || granted.error().code != EPERM) return granted;
   if (includes(start.confinement.waived, limit)) return set_at_most(resource, value);
   const rlim_t ceiling = TRY(ceiling_of(resource));
-  return Failure({.kind = ErrorKind::limit_unenforceable,
-                  .message = str("cannot grant {} of {}: the hard limit above the box is {}", name(limit),
-                                 format_limit(start.limits, limit), ceiling),
-                  .remedy = str("Ask for less, raise the limit (`ulimit -H`, or a container runtime's), or "
-                                "accept it with --waive {}.",
-                                name(limit))});
+  return fail(ErrorKind::limit_unenforceable, "cannot grant {} of {}: the hard limit above the box is {}",
+              name(limit), format_limit(start.limits, limit), ceiling)
+      .advise(
+          "Ask for less, raise the limit (`ulimit -H`, or a container runtime's), or "
+          "accept it with --waive {}.",
+          name(limit));
 }
 
 }  // namespace
@@ -67,9 +67,8 @@ Result<void> set_rlimits(const Start& start, bool count_processes) {
 
 Result<void> limit_address_space(Bytes size) {
   const rlimit limit{size, size};
-  TRY(with_kind(ErrorKind::limit_unenforceable,
-                sys(setrlimit(RLIMIT_AS, &limit), "limit the address space")));
-  return {};
+  return with_kind(ErrorKind::limit_unenforceable,
+                   sys(setrlimit(RLIMIT_AS, &limit), "limit the address space"));
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

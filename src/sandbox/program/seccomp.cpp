@@ -1,4 +1,4 @@
-#include "sandbox/program/seccomp.h"
+#include "sandbox/program/confine.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -8,7 +8,7 @@
 
 #include <cstring>
 
-namespace stockade {
+namespace stockade::sandbox {
 
 Result<void> load_filter(const std::string& filter) {
   std::vector<sock_filter> code(filter.size() / sizeof(sock_filter));
@@ -23,4 +23,4 @@ Result<void> load_filter(const std::string& filter) {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -23,7 +23,7 @@ void PyOS_AfterFork_Child();
 }
 // NOLINTEND(readability-identifier-naming)
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 Result<size_t> count_in(const char* path, int host_proc) {
@@ -82,7 +82,7 @@ class Python : public Interpreter {
   }
 
   bool can_run(const Start& start) const override {
-    const std::vector<std::string>& command = start.command;
+    const Words& command = start.command;
     return command.size() > 1 && command[0] == command_line_.data() && !command[1].starts_with('-') &&
            start.environment == environment_ && start.first_in_path.empty() &&
            start.limits.stack <= most_stack_ && line_of(start).size() < command_line_.size();
@@ -106,22 +106,22 @@ class Python : public Interpreter {
   const char* problem_;
   MainThread main_thread_;
   Bytes most_stack_ = 0;
-  std::vector<std::string> environment_;
+  Words environment_;
   std::span<char> command_line_;  // the very bytes that /proc shows
   size_t line_size_ = 0;
 };
 
 }  // namespace
-}  // namespace stockade
+}  // namespace stockade::sandbox
 
 // Returns only in a program's process, with its words between NULs. If warm_up() fails, `problem` says why.
 extern "C" __attribute__((visibility("default"))) const char* stockade_serve(const char* problem,
                                                                              size_t* size) {
-  static stockade::Python python(problem);
+  static stockade::sandbox::Python python(problem);
   // NOLINTNEXTLINE(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
   if (setjmp(python.way_back) == 0) {
-    stockade::ignore_signals();
-    _exit(stockade::run_launcher(&python) ? EXIT_SUCCESS : EXIT_FAILURE);
+    stockade::sandbox::ignore_signals();
+    _exit(stockade::sandbox::run_launcher(&python) ? EXIT_SUCCESS : EXIT_FAILURE);
   }
   PyOS_AfterFork_Child();
   *size = python.command_line().size();

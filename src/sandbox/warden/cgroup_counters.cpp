@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 std::string read_counter(int fd) {
@@ -43,4 +43,4 @@ CgroupCounters::Memory CgroupCounters::memory() const {
           sum_of(table, {"active_file", "inactive_file", "slab_reclaimable"})};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -6,7 +6,7 @@
 #include "base/fd.h"
 #include "base/units.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 enum class CgroupFile : uint8_t {
   cpu_stat,       // v2
@@ -51,4 +51,4 @@ class CgroupCounters {
   CgroupFds files_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 void CgroupMeter::zero(pid_t /*program*/) {
   if (!counters_.has(CgroupFile::memory_stat) && !keyed_number(read_setting("/proc/self/status"), "RssAnon"))
@@ -73,4 +73,4 @@ void CgroupMeter::conclude(Evidence& evidence, Bytes largest_process) {
     evidence.memory_sampled = std::min(evidence.memory_sampled, limits_.memory);
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -6,7 +6,7 @@
 #include "sandbox/warden/meter.h"
 #include "sandbox/warden/proc_scan.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class CgroupMeter : public Meter {
  public:
@@ -36,4 +36,4 @@ class CgroupMeter : public Meter {
   uint64_t ooms_above_ = 0;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -3,8 +3,9 @@
 #include <sched.h>
 
 #include "base/file.h"
+#include "base/process.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 constexpr Duration shortest_interval = 5ms;
@@ -16,8 +17,8 @@ constexpr Duration quiet_before_sleep = 50ms;
 constexpr int most_unproven = 8;
 
 int count_processors() {
-  cpu_set_t allowed{};
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+  const cpu_set_t allowed = allowed_processors();
+  return CPU_COUNT(&allowed) > 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
 }
 
 // The fourth field of /proc/loadavg is "RUNNABLE/ALL", for the threads of the whole host.
@@ -115,4 +116,4 @@ void Clocks::plan_next_look(Duration cpu_time, Duration wall_left) {
   next_look_ = started_ + now + std::max<Duration>(std::min({sampling, cpu_left, wall_left}), 1ms);
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

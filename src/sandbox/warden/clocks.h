@@ -8,7 +8,7 @@
 #include "sandbox/warden/meter.h"
 #include "sandbox/warden/thread_scan.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // What the warden has relayed for a run so far.
 struct Traffic {
@@ -60,4 +60,4 @@ class Clocks {
   Duration peers_time_{};
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

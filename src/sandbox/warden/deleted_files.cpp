@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "sandbox/warden/thread_scan.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 constexpr std::string_view deleted_mark = " (deleted)";
@@ -31,7 +31,7 @@ class DeletedFileSearch {
   DeletedFileSearch(int proc, dev_t device) : proc_(proc), device_(device) {}
 
   // Threads may have descriptors of their own, and the first one may have ended.
-  void add_process(const std::vector<std::string>& threads) {
+  void add_process(const Words& threads) {
     bool has_read_maps = false;
     for (const std::string& thread : threads) {
       add_descriptors(thread);
@@ -64,7 +64,7 @@ class DeletedFileSearch {
                               keyed_number(read_setting(thread + "/status", proc_), "VmSize").has_value();
       return;
     }
-    for (const std::string& number : list_folder(folder->get()).value_or(std::vector<std::string>())) {
+    for (const std::string& number : list_folder(folder->get()).value_or(Words())) {
       const auto target = read_link(number, folder->get());  // which fails for a very long path
       if (!target || target->ends_with(deleted_mark)) {
         measure(number, folder->get());
@@ -114,4 +114,4 @@ DeletedFiles find_deleted_files(int proc, int scratch) {
   return std::move(search).result();
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

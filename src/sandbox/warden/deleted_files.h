@@ -5,7 +5,7 @@
 
 #include "sandbox/warden/tree_size.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 struct DeletedFiles {
   Bytes measured = 0;
@@ -20,4 +20,4 @@ struct DeletedFiles {
 // Those on the file system of `scratch`, of the processes in `proc` but for PID 1.
 DeletedFiles find_deleted_files(int proc, int scratch);
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

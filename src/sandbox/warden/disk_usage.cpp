@@ -1,6 +1,6 @@
 #include "sandbox/warden/disk_usage.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 DiskUsage::DiskUsage(int folder, std::function<TreeSize()> walk)
     : folder_(folder),
@@ -45,4 +45,4 @@ void DiskUsage::measure(int proc) {
   last_.used += std::max(static_cast<Bytes>(hidden_), std::min(mapped, gained));
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

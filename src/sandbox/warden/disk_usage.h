@@ -5,7 +5,7 @@
 
 #include "sandbox/warden/deleted_files.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class DiskUsage {
  public:
@@ -34,4 +34,4 @@ class DiskUsage {
   int64_t hidden_ = 0;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -6,9 +6,9 @@
 #include <csignal>
 
 #include "base/file.h"
-#include "sandbox/warden/step_buffer.h"
+#include "base/steps.h"
 
-namespace stockade::warden {
+namespace stockade::sandbox {
 
 Exec::Exec(const WardenSetup& box, Reaper& reaper, std::shared_ptr<Link> owner, Start start, ExecSetup setup)
     : box_(&box),
@@ -94,14 +94,11 @@ Result<void> Exec::copy_in(const Poll& poll) {
   }
   auto moved = move_bytes(poll);
   const int code = moved ? 0 : moved.error().code;
-  if (code == EDQUOT || (code == ENOSPC && box_->scratch_kind == Scratch::memory)) {
-    return Failure(
-        {ErrorKind::invalid_request,
-         str("the files to copy in do not fit in the {} limit of {}", name(limit),
-             format_limit(start_.limits, limit)),
-         str("Raise --{}{}.", name(limit), box_->shares_cgroups ? "" : ", or mount them with --ro")});
-  }
-  TRY(with_kind(ErrorKind::invalid_request, std::move(moved)));
+  if (code == EDQUOT || (code == ENOSPC && box_->scratch_kind == Scratch::memory))
+    return invalid("the files to copy in do not fit in the {} limit of {}", name(limit),
+                   format_limit(start_.limits, limit))
+        .advise("Raise --{}{}.", name(limit), box_->shares_cgroups ? "" : ", or mount them with --ro");
+  TRY(as_invalid(std::move(moved)));
   if (evidence().cancelled) phase_ = Phase::killing;
   if (!evidence().cancelled && !io_.copying_in()) release_program();
   return {};
@@ -194,4 +191,4 @@ void Exec::send(const Message& message) {
   owner_->send(message);
 }
 
-}  // namespace stockade::warden
+}  // namespace stockade::sandbox

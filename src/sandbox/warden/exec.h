@@ -6,14 +6,12 @@
 #include "sandbox/warden/reaper.h"
 #include "sandbox/warden/scratch_watch.h"
 
-namespace stockade::warden {
+namespace stockade::sandbox {
 
-class Exec {
+class Exec : Immovable {
  public:
   // `box` and `reaper` must outlive it.
   Exec(const WardenSetup& box, Reaper& reaper, std::shared_ptr<Link> owner, Start start, ExecSetup setup);
-  Exec(const Exec&) = delete;
-  Exec& operator=(const Exec&) = delete;
 
   // The two halves of a round of polling.
   void watch(Poll& poll);
@@ -55,4 +53,4 @@ class Exec {
   Report report_;
 };
 
-}  // namespace stockade::warden
+}  // namespace stockade::sandbox

@@ -10,7 +10,7 @@
 #include "protocol/packer.h"
 #include "protocol/unpacker.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 template <class SocketAddress>
@@ -138,8 +138,7 @@ Result<void> ExecIo::open_listeners(Family family) {
   listeners_.resize(start_->listeners.size());
   for (size_t i = 0; i < listeners_.size(); ++i) {
     const Address& address = start_->listeners[i];
-    if (address.path.empty() == (family == Family::tcp))
-      listeners_[i] = TRY(with_kind(ErrorKind::invalid_request, listen_at(address)));
+    if (address.path.empty() == (family == Family::tcp)) listeners_[i] = TRY(as_invalid(listen_at(address)));
   }
   return {};
 }
@@ -158,7 +157,7 @@ void ExecIo::close_program_side() {
   for (const FlowId flow : connections_) relay_.drop(flow + 1);
 }
 
-Result<void> ExecIo::begin_copy_out(std::vector<std::string>& not_copied) {
+Result<void> ExecIo::begin_copy_out(Words& not_copied) {
   if (start_->fetches.empty()) return {};
   auto packer = std::make_unique<Packer>(TRY(open_file(start_->files_root, O_PATH)), start_->fetch_limit,
                                          not_copied, start_->fidelity);
@@ -195,4 +194,4 @@ Result<void> ExecIo::pump(const Poll& poll) {
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -4,9 +4,9 @@
 #include "protocol/relay.h"
 #include "sandbox/warden/clocks.h"
 #include "sandbox/warden/setup.h"
-#include "sandbox/warden/stream_waits.h"
+#include "sandbox/warden/thread_scan.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class ExecIo {
  public:
@@ -24,7 +24,7 @@ class ExecIo {
 
   // With every process gone: input is dropped, and output is drained to its end.
   void close_program_side();
-  Result<void> begin_copy_out(std::vector<std::string>& not_copied);
+  Result<void> begin_copy_out(Words& not_copied);
 
   void watch(Poll& poll);
   Result<void> pump(const Poll& poll);
@@ -63,4 +63,4 @@ class ExecIo {
   Relay relay_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

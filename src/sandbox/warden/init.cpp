@@ -1,6 +1,6 @@
 #include "sandbox/warden/init.h"
 
-namespace stockade::warden {
+namespace stockade::sandbox {
 
 void Init::prepare(std::shared_ptr<Link> owner, Start start, ExecSetup setup) {
   calls_.set_memory_limit(start.limits.memory);
@@ -28,4 +28,4 @@ Result<void> Init::run_until_idle() {
   return {};
 }
 
-}  // namespace stockade::warden
+}  // namespace stockade::sandbox

@@ -5,7 +5,7 @@
 #include "sandbox/warden/exec.h"
 #include "sandbox/warden/interception.h"
 
-namespace stockade::warden {
+namespace stockade::sandbox {
 
 class Init {
  public:
@@ -27,4 +27,4 @@ class Init {
   std::list<Exec> commands_;
 };
 
-}  // namespace stockade::warden
+}  // namespace stockade::sandbox

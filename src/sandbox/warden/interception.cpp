@@ -14,7 +14,7 @@
 #include "base/file.h"
 #include "base/process.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 // After an allocation the next one waits for as long as writing would have taken, within bounds. Space that
@@ -114,4 +114,4 @@ void InterceptedCalls::answer(const Poll& poll) {
   held_.pop_front();
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -15,7 +15,7 @@
 
 struct seccomp_notif;  // NOLINT(readability-identifier-naming): the kernel's
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class Interception {
  public:
@@ -59,4 +59,4 @@ class InterceptedCalls {
   Clock::time_point next_allocation_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

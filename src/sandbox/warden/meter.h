@@ -5,7 +5,7 @@
 
 #include "policy/evidence.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class Meter {
  public:
@@ -32,4 +32,4 @@ class Meter {
   virtual int memory_alarm() const { return -1; }
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

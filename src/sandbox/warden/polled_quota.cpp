@@ -2,10 +2,9 @@
 
 #include "base/file.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
-PolledQuota::PolledQuota(const Quota& quota, const std::vector<std::string>& folders, uid_t user)
-    : user_(user) {
+PolledQuota::PolledQuota(const Quota& quota, const Words& folders, uid_t user) : user_(user) {
   for (const std::string& path : folders) folders_.push_back(open_file(path, O_PATH).value_or(Fd()));
   const TreeSize at_start = used();
   most_ = {std::max(quota.size, at_start.used), std::max(quota.entries, at_start.entries)};
@@ -23,4 +22,4 @@ bool PolledQuota::exceeded(int proc) {
   return all.used > most_.size || all.entries > most_.entries;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

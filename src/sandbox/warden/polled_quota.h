@@ -5,14 +5,12 @@
 #include "sandbox/warden/disk_usage.h"
 #include "sandbox/warden/tree_size.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
-class PolledQuota {
+class PolledQuota : Immovable {
  public:
   // A box that starts above its quota may stay there, so that it can tidy up.
-  PolledQuota(const Quota& quota, const std::vector<std::string>& folders, uid_t user);
-  PolledQuota(const PolledQuota&) = delete;
-  PolledQuota& operator=(const PolledQuota&) = delete;
+  PolledQuota(const Quota& quota, const Words& folders, uid_t user);
 
   // With the box's /proc, deleted files that are still held count too.
   bool exceeded(int proc = -1);
@@ -26,4 +24,4 @@ class PolledQuota {
   std::optional<DiskUsage> usage_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/process.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 Duration collected_cpu_time() {
@@ -41,7 +41,7 @@ ProcTotals ProcScan::take() {
   std::map<uint64_t, Duration> earlier = std::exchange(own_times_, {});
   ProcTotals totals{.cpu_time = collected_cpu_time() - collected_before_};
   const Fd proc = open_folder("/proc").value_or(Fd());
-  for (const std::string& pid : list_folder(proc.get()).value_or(std::vector<std::string>())) {
+  for (const std::string& pid : list_folder(proc.get()).value_or(Words())) {
     const uint64_t number = to_number(pid).value_or(1);
     if (number == 1) continue;
     const std::string status = read_setting(pid + "/status", proc.get());
@@ -59,4 +59,4 @@ ProcTotals ProcScan::take() {
   return totals;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -5,7 +5,7 @@
 
 #include "base/units.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 struct ProcTotals {
   Duration cpu_time{};
@@ -33,4 +33,4 @@ class ProcScan {
   std::optional<Bytes> anonymous_before_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

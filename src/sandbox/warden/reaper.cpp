@@ -7,7 +7,7 @@
 
 #include <csignal>
 
-namespace stockade {
+namespace stockade::sandbox {
 
 Result<Reaper> Reaper::open() {
   // kill(-1) anywhere else would end processes that are not ours.
@@ -45,4 +45,4 @@ void Reaper::collect() {
   has_children_ = ended == 0;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

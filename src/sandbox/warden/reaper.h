@@ -7,7 +7,7 @@
 #include "base/fd.h"
 #include "policy/evidence.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class Reaper {
  public:
@@ -36,4 +36,4 @@ class Reaper {
   bool has_children_ = false;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 // A disk refuses writes a little before its last block, and gets back reservations when a file closes.
@@ -117,4 +117,4 @@ void ScratchWatch::conclude(Evidence& evidence) {
     evidence.disk = Shortage::host;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -5,7 +5,7 @@
 #include "sandbox/warden/polled_quota.h"
 #include "sandbox/warden/setup.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class ScratchWatch {
  public:
@@ -42,4 +42,4 @@ class ScratchWatch {
   std::optional<bool> host_ran_out_;  // once a disk has been seen full: whether that was not the box's doing
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -4,7 +4,7 @@
 #include "sandbox/program/program.h"
 #include "sandbox/warden/meter.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 class Interception;
 
@@ -36,4 +36,4 @@ struct ExecSetup {
   Fd in_use;  // the launcher keeps the command's cgroups for as long as this is open
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

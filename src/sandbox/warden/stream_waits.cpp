@@ -1,4 +1,5 @@
-#include "sandbox/warden/stream_waits.h"
+// Whether a sleeping thread waits for one of its run's streams, from the system call that /proc shows it in.
+#include "sandbox/warden/thread_scan.h"
 
 #include <poll.h>
 #include <sys/select.h>
@@ -11,7 +12,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 struct Wait {
@@ -118,4 +119,4 @@ StreamWait stream_wait_of(const std::string& thread, int proc, const Streams& st
   return wait.has_timeout ? StreamWait::with_timeout : StreamWait::indefinite;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 struct SchedStat {
@@ -27,8 +27,8 @@ bool is_runnable(const std::string& thread, int proc) {
 }  // namespace
 
 void for_each_process(int proc, const std::string& cgroup,
-                      const std::function<void(const std::vector<std::string>& threads)>& visit) {
-  for (const std::string& pid : list_folder(proc).value_or(std::vector<std::string>())) {
+                      const std::function<void(const Words& threads)>& visit) {
+  for (const std::string& pid : list_folder(proc).value_or(Words())) {
     if (to_number(pid).value_or(1) == 1) continue;
     if (!cgroup.empty() && read_setting(pid + "/cgroup", proc).find(cgroup) == std::string::npos) continue;
     const Fd tasks = open_folder(pid + "/task", proc).value_or(Fd());
@@ -40,7 +40,7 @@ ThreadActivity ThreadScan::scan(Duration interval, const Streams* streams) {
   const Fd proc = open_folder("/proc").value_or(Fd());
   std::map<std::string, Thread> earlier = std::exchange(threads_, {});
   ThreadActivity activity;
-  for_each_process(proc.get(), cgroup_, [&](const std::vector<std::string>& threads) {
+  for_each_process(proc.get(), cgroup_, [&](const Words& threads) {
     for (const std::string& id : threads) {
       const std::string path = str("{0}/task/{0}", id);  // or `stat` would add up the whole process
       const auto [running, waiting] = read_schedstat(path, proc.get());
@@ -61,4 +61,4 @@ ThreadActivity ThreadScan::scan(Duration interval, const Streams* streams) {
   return activity;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

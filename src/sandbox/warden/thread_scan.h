@@ -1,19 +1,29 @@
 // What the threads of a box are doing, from its /proc.
 #pragma once
 
+#include <sys/types.h>
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
+#include <string>
 
 #include "base/fd.h"
 #include "base/units.h"
-#include "sandbox/warden/stream_waits.h"
 
-namespace stockade {
+namespace stockade::sandbox {
+
+using Streams = std::set<std::pair<dev_t, ino_t>>;
+
+enum class StreamWait : uint8_t { none, with_timeout, indefinite };
+
+// `thread` is a folder in `proc`. Where the kernel does not tell, the wait is taken to be indefinite.
+StreamWait stream_wait_of(const std::string& thread, int proc, const Streams& streams);
 
 // Calls `visit` for each process but PID 1, with the IDs of its threads. If `cgroup` is not empty, it skips
 // the processes that are in no cgroup of that name.
 void for_each_process(int proc, const std::string& cgroup,
-                      const std::function<void(const std::vector<std::string>& threads)>& visit);
+                      const std::function<void(const Words& threads)>& visit);
 
 struct ThreadActivity {
   bool runnable = false;       // some thread is running, or waiting for a processor
@@ -40,4 +50,4 @@ class ThreadScan {
   std::optional<Duration> wardens_wait_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

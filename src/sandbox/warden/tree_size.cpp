@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/tree.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 namespace {
 
 // Each of a file's names stands for a part of it.
@@ -52,4 +52,4 @@ TreeSize measure_owned(int folder, uid_t user) {
   return found;
 }
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -8,7 +8,7 @@
 #include "base/fd.h"
 #include "base/units.h"
 
-namespace stockade {
+namespace stockade::sandbox {
 
 // Of the whole file system that `fd` is on.
 struct Space {
@@ -37,4 +37,4 @@ TreeSize measure_tree(int folder, Bytes file_size_cap = UINT64_MAX, timespec sin
 // Of the entries in `folder` that belong to a user, by the blocks that they really take.
 TreeSize measure_owned(int folder, uid_t user);
 
-}  // namespace stockade
+}  // namespace stockade::sandbox

@@ -6,7 +6,7 @@
 #include "languages/diagnostics.h"
 #include "languages/outline.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 std::string harness_file(std::string_view extension) { return str("{}{}", harness_mark, extension); }
@@ -15,7 +15,7 @@ std::string harness_file(std::string_view extension) { return str("{}{}", harnes
 std::string owner_of(const Outline& outline, const std::string& function) {
   const Words owners = outline.owners_of(function);
   for (const char* preferred : {"Solution", ""}) {
-    if (std::ranges::count(owners, preferred) > 0) return preferred;
+    if (contains(owners, preferred)) return preferred;
   }
   if (outline.defines("Solution")) return "Solution";
   return owners.empty() ? "" : owners.front();
@@ -94,7 +94,7 @@ Words add_java(Sources& sources, const Signature& signature) {
   const std::string users = source;
   for (const auto& [node, text] :
        {std::pair("ListNode", embedded::ListNode_java), {"TreeNode", embedded::TreeNode_java}}) {
-    if (users.find(node) != std::string::npos && !outline.defines(node))
+    if (mentions(users, node) && !outline.defines(node))
       sources.put({str("{}.java", node), package + std::string(text)});
   }
   sources.put({harness_file(".java"), std::string(embedded::Call_java)});
@@ -107,11 +107,9 @@ Words add_java(Sources& sources, const Signature& signature) {
 
 Result<Words> add_harness(Sources& sources, const Signature& signature) {
   const Language& language = *sources.language;
-  if (language.dialect == Dialect::none) {
-    return Failure({ErrorKind::unsupported,
-                    str("function: no harness calls a function in {}", language.title),
-                    "Use Python, C++ or Java, or judge by standard input and output."});
-  }
+  if (language.dialect == Dialect::none)
+    return fail(ErrorKind::unsupported, "function: no harness calls a function in {}", language.title)
+        .advise("Use Python, C++ or Java, or judge by standard input and output.");
   if (language.dialect == Dialect::python) return add_python(sources, signature);
   if (!signature.params || !signature.returns)
     return invalid("function: {} needs params and returns", language.title);
@@ -119,14 +117,14 @@ Result<Words> add_harness(Sources& sources, const Signature& signature) {
                                           : add_java(sources, signature);
 }
 
-tl::expected<boost::json::value, std::string> parse_returned(std::string_view envelope,
-                                                             const Signature& signature, size_t most_values) {
+tl::expected<Json, std::string> parse_returned(std::string_view envelope, const Signature& signature,
+                                               size_t most_values) {
   if (envelope.empty()) return tl::unexpected(str("the program ended before {} returned", signature.name));
   auto parsed = parse_exact(envelope, most_values);
-  boost::json::object* fields = parsed ? parsed->if_object() : nullptr;
+  json::object* fields = parsed ? parsed->if_object() : nullptr;
   if (fields != nullptr && fields->contains("value")) {
     const auto type = signature.result_type();
-    boost::json::value value = std::move((*fields)["value"]);
+    Json value = std::move((*fields)["value"]);
     return type ? type->canonical(std::move(value)) : std::move(value);
   }
   const bool explained = fields != nullptr && is_text((*fields)["problem"]);
@@ -135,4 +133,4 @@ tl::expected<boost::json::value, std::string> parse_returned(std::string_view en
           explained ? brief((*fields)["problem"].get_string()) : "something that cannot be read"));
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

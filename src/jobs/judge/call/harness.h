@@ -8,7 +8,7 @@
 #include "jobs/judge/call/signature.h"
 #include "languages/sources.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 constexpr int arguments_descriptor = 3;
 constexpr int envelope_descriptor = 4;
@@ -17,7 +17,7 @@ constexpr int envelope_descriptor = 4;
 Result<Words> add_harness(Sources& sources, const Signature& signature);
 
 // The value that was returned, or else why there is none.
-tl::expected<boost::json::value, std::string> parse_returned(std::string_view envelope,
-                                                             const Signature& signature, size_t most_values);
+tl::expected<Json, std::string> parse_returned(std::string_view envelope, const Signature& signature,
+                                               size_t most_values);
 
-}  // namespace stockade
+}  // namespace stockade::judge

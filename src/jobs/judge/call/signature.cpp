@@ -6,26 +6,22 @@
 #include "formats/outcome_json.h"
 #include "jobs/judge/compare/comparison.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
-namespace json = boost::json;
-
-bool is_int32(const json::value& value) {
-  return value.is_int64() && std::in_range<int32_t>(value.get_int64());
-}
+bool is_int32(const Json& value) { return value.is_int64() && std::in_range<int32_t>(value.get_int64()); }
 
 // In level order, each value but the first needs a free place under an earlier one.
 bool is_tree(const json::array& values) {
   size_t places = 1;
-  for (const json::value& value : values) {
+  for (const Json& value : values) {
     if (places == 0 || (!value.is_null() && !is_int32(value))) return false;
     places = places - 1 + (value.is_null() ? 0 : 2);
   }
   return true;
 }
 
-bool fits(Element element, const json::value& value) {
+bool fits(Element element, const Json& value) {
   switch (element) {
     case Element::int32: return is_int32(value);
     case Element::int64: return value.is_int64();
@@ -60,11 +56,11 @@ std::string ValueType::text() const {
   return text;
 }
 
-json::value ValueType::canonical(json::value value) const {
+Json ValueType::canonical(Json value) const {
   json::array* items = value.if_array();
   if (depth > 0) {
     if (items == nullptr) return value;
-    for (json::value& item : *items) item = ValueType{element, depth - 1}.canonical(std::move(item));
+    for (Json& item : *items) item = ValueType{element, depth - 1}.canonical(std::move(item));
     return value;
   }
   if (const auto real = real_of(value); real && element == Element::real) return *real;
@@ -79,11 +75,11 @@ json::value ValueType::canonical(json::value value) const {
   return value;
 }
 
-Result<void> ValueType::check(const json::value& value) const {
+Result<void> ValueType::check(const Json& value) const {
   if (depth == 0 ? !fits(element, value) : !value.is_array())
     return invalid("{} is not of type {}", brief(trim(to_line(value))), text());
   if (depth == 0) return {};
-  for (const json::value& item : value.get_array()) TRY(ValueType{element, depth - 1}.check(item));
+  for (const Json& item : value.get_array()) TRY(ValueType{element, depth - 1}.check(item));
   return {};
 }
 
@@ -91,4 +87,4 @@ std::optional<ValueType> Signature::result_type() const {
   return works_in_place() && params && !params->empty() ? params->front() : returns;
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

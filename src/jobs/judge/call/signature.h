@@ -1,12 +1,12 @@
 // The function that a judge request calls, and the types of its values.
 #pragma once
 
-#include <boost/json/value.hpp>
 #include <optional>
 
 #include "base/result.h"
+#include "formats/json.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 enum class Element : uint8_t { int32, int64, real, boolean, character, text, list_node, tree_node, nothing };
 constexpr auto names_of(Element) {
@@ -21,10 +21,10 @@ struct ValueType {
   std::string text() const;
 
   // `value` in the one form that it has as this type. A node is an array, and a tree's has no trailing null.
-  boost::json::value canonical(boost::json::value value) const;
+  Json canonical(Json value) const;
 
   // For a value in that form.
-  Result<void> check(const boost::json::value& value) const;
+  Result<void> check(const Json& value) const;
 };
 
 struct Signature {
@@ -37,4 +37,4 @@ struct Signature {
   std::optional<ValueType> result_type() const;
 };
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace stockade {
+namespace stockade::judge {
 
 bool Comparison::same_number(double expected, double got) const {
   const double error = std::abs(got - expected);
@@ -21,4 +21,4 @@ std::string brief(std::string_view text) {
   return std::string(text.substr(0, size)) + "...";
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

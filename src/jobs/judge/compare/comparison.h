@@ -1,13 +1,13 @@
 // Comparing what a program gave with what was expected. It is done outside every box.
 #pragma once
 
-#include <boost/json/value.hpp>
 #include <functional>
 #include <optional>
 
+#include "formats/json.h"
 #include "protocol/endpoint.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 struct Comparison {
   bool exact_spacing = false;
@@ -30,10 +30,9 @@ using Opener = std::function<Result<std::unique_ptr<Source>>()>;
 Result<Difference> compare_texts(const Opener& expected, const Opener& got, const Comparison& comparison);
 
 // An integer equals a fraction of the same value, and is exact against another integer.
-Difference compare_values(const boost::json::value& expected, const boost::json::value& got,
-                          const Comparison& comparison);
+Difference compare_values(const Json& expected, const Json& got, const Comparison& comparison);
 
 // Cut to what a message has room for.
 std::string brief(std::string_view text);
 
-}  // namespace stockade
+}  // namespace stockade::judge

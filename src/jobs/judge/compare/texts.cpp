@@ -2,7 +2,7 @@
 #include "jobs/judge/compare/comparison.h"
 #include "protocol/chunk_buffer.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 // A longer token is compared a piece at a time, and never as a number.
@@ -166,4 +166,4 @@ Result<Difference> compare_texts(const Opener& expected, const Opener& got, cons
   });
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -4,19 +4,17 @@
 #include "formats/outcome_json.h"
 #include "jobs/judge/compare/comparison.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
-
-namespace json = boost::json;
 
 struct Mismatch {
   std::string path;
   std::string what;
 };
 
-std::string shown(const json::value& value) { return brief(trim(to_line(value))); }
+std::string shown(const Json& value) { return brief(trim(to_line(value))); }
 
-bool same_scalar(const json::value& expected, const json::value& got, const Comparison& rules) {
+bool same_scalar(const Json& expected, const Json& got, const Comparison& rules) {
   if (is_text(expected) && is_text(got)) return rules.same_text(expected.get_string(), got.get_string());
   const auto left = real_of(expected);
   const auto right = real_of(got);
@@ -28,8 +26,7 @@ bool same_scalar(const json::value& expected, const json::value& got, const Comp
   return rules.same_number(*left, *right);
 }
 
-std::optional<Mismatch> first_mismatch(const json::value& expected, const json::value& got,
-                                       const Comparison& rules);
+std::optional<Mismatch> first_mismatch(const Json& expected, const Json& got, const Comparison& rules);
 
 std::optional<Mismatch> inside(std::string_view step, std::optional<Mismatch> mismatch) {
   if (mismatch) mismatch->path.insert(0, str("[{}]", step));
@@ -49,7 +46,7 @@ std::optional<Mismatch> in_arrays(const json::array& expected, const json::array
 std::optional<Mismatch> in_objects(const json::object& expected, const json::object& got,
                                    const Comparison& rules) {
   for (const auto& entry : expected) {
-    const json::value* other = got.if_contains(entry.key());
+    const Json* other = got.if_contains(entry.key());
     if (other == nullptr) return Mismatch{"", str("the key {} is missing", shown(entry.key()))};
     if (auto mismatch = first_mismatch(entry.value(), *other, rules))
       return inside(shown(entry.key()), std::move(mismatch));
@@ -61,8 +58,7 @@ std::optional<Mismatch> in_objects(const json::object& expected, const json::obj
   return std::nullopt;
 }
 
-std::optional<Mismatch> first_mismatch(const json::value& expected, const json::value& got,
-                                       const Comparison& rules) {
+std::optional<Mismatch> first_mismatch(const Json& expected, const Json& got, const Comparison& rules) {
   if (expected.is_array() && got.is_array()) return in_arrays(expected.get_array(), got.get_array(), rules);
   if (expected.is_object() && got.is_object())
     return in_objects(expected.get_object(), got.get_object(), rules);
@@ -72,10 +68,10 @@ std::optional<Mismatch> first_mismatch(const json::value& expected, const json::
 
 }  // namespace
 
-Difference compare_values(const json::value& expected, const json::value& got, const Comparison& comparison) {
+Difference compare_values(const Json& expected, const Json& got, const Comparison& comparison) {
   const auto mismatch = first_mismatch(expected, got, comparison);
   if (!mismatch) return std::nullopt;
   return mismatch->path.empty() ? mismatch->what : str("at {}: {}", mismatch->path, mismatch->what);
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

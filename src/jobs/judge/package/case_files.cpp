@@ -5,10 +5,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "jobs/judge/package/case_names.h"
-#include "jobs/judge/package/foreign_files.h"
 #include "jobs/judge/package/metadata.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 Result<CaseData> data_file(Package& package, const std::string& path) {
@@ -167,4 +166,4 @@ Result<void> read_plain_folder(Package& package) {
   return add_plain(package, "");
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -3,7 +3,7 @@
 
 #include "jobs/judge/package/package.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 struct FolderEntry {
   std::string name;
@@ -18,4 +18,11 @@ Result<std::vector<FolderEntry>> entries_of_data(Package& package, const std::st
 
 Result<void> read_plain_folder(Package& package);
 
-}  // namespace stockade
+// Another judge's settings, a misnamed file of a package, or a checker. A package that has its problem.yaml
+// may keep what it was converted from.
+Result<void> refuse_foreign_files(const std::string& folder, bool is_in_package);
+
+// For a plain folder: it must not be a part of a package.
+Result<void> refuse_part_of_package(const std::string& folder);
+
+}  // namespace stockade::judge

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "languages/catalog.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyz";
@@ -13,8 +13,8 @@ constexpr std::string_view separators = "._- ";
 std::optional<CaseRole> role_of(std::string_view word) {
   constexpr auto inputs = names("in", "inp", "input", "stdin");
   constexpr auto answers = names("ans", "answer", "out", "output", "stdout", "expected", "exp", "ok", "sol");
-  if (std::ranges::count(inputs, word) > 0) return CaseRole::input;
-  if (std::ranges::count(answers, word) > 0) return CaseRole::answer;
+  if (contains(inputs, word)) return CaseRole::input;
+  if (contains(answers, word)) return CaseRole::answer;
   return std::nullopt;
 }
 
@@ -84,7 +84,7 @@ std::string_view number_in(std::string_view name) {
 bool may_hold_data(std::string_view file) {
   constexpr auto extensions =
       names("", ".txt", ".dat", ".csv", ".tsv", ".json", ".bin", ".gz", ".xz", ".zst", ".zip", ".i", ".o");
-  return std::ranges::count(extensions, lowercase(extension_of(file))) > 0;
+  return contains(extensions, lowercase(extension_of(file)));
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

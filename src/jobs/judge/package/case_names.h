@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace stockade {
+namespace stockade::judge {
 
 enum class CaseRole : uint8_t { input, answer };
 
@@ -33,4 +33,4 @@ std::string_view number_in(std::string_view name);
 // Going by its extension, it is not a program, a picture or a document.
 bool may_hold_data(std::string_view file);
 
-}  // namespace stockade
+}  // namespace stockade::judge

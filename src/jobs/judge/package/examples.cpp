@@ -6,10 +6,8 @@
 
 #include "formats/fields.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
-
-namespace json = boost::json;
 
 constexpr auto expectation_keys = names("permitted", "required", "score", "message", "use_for_time_limit",
                                         "language", "entrypoint", "authors", "model_solution");
@@ -63,11 +61,11 @@ Result<void> read_expectation(const Fields& fields, Expectation& expectation) {
 }
 
 // Any key that is not a setting is a pattern for cases.
-Result<void> apply_entry(const json::value& entry, bool is_own_folder, Example& example) {
+Result<void> apply_entry(const Json& entry, bool is_own_folder, Example& example) {
   if (!entry.is_object()) return entry.is_null() ? Result<void>() : invalid("expected a map");
-  json::value own = json::object();
+  Json own = json::object();
   for (const auto& field : entry.get_object()) {
-    if (std::ranges::count(expectation_keys, std::string_view(field.key())) > 0) {
+    if (contains(expectation_keys, std::string_view(field.key()))) {
       own.get_object()[field.key()] = field.value();
       continue;
     }
@@ -91,8 +89,7 @@ Words timed_cases(const Example& example, bool legacy) {
   const bool counts = !opts_out && (!legacy || example.folder == "accepted");
   Words patterns;
   for (const Expectation& each : example.expectations) {
-    const bool must_be_in_time =
-        !each.permitted.empty() && std::ranges::count(each.permitted, Code::tle) == 0;
+    const bool must_be_in_time = !each.permitted.empty() && !contains(each.permitted, Code::tle);
     if (each.bounds_time_limit.value_or(counts && must_be_in_time)) patterns.push_back(each.cases);
   }
   return patterns;
@@ -104,17 +101,16 @@ Code code_of(Verdict verdict) {
   return verdict == Verdict::time_limit ? Code::tle : Code::rte;
 }
 
-Difference unmet_by_cases(const Expectation& expectation, const JudgeReport& report) {
+Difference unmet_by_cases(const Expectation& expectation, const Report& report) {
   bool has_required = expectation.required.empty();
   bool has_message = expectation.message.empty();
   for (const CaseResult& result : report.cases) {
     if (result.verdict == Verdict::skipped ||
         (!expectation.cases.empty() && !matches(expectation.cases, result.name)))
       continue;
-    if (!expectation.permitted.empty() &&
-        std::ranges::count(expectation.permitted, code_of(result.verdict)) == 0)
+    if (!expectation.permitted.empty() && !contains(expectation.permitted, code_of(result.verdict)))
       return str("{} is {}", result.name, name(result.verdict));
-    has_required |= std::ranges::count(expectation.required, code_of(result.verdict)) > 0;
+    has_required |= contains(expectation.required, code_of(result.verdict));
     has_message |= result.message.find(expectation.message) != std::string::npos;
   }
   if (!has_required)
@@ -124,7 +120,7 @@ Difference unmet_by_cases(const Expectation& expectation, const JudgeReport& rep
   return std::nullopt;
 }
 
-Difference unmet_by_points(const Expectation& expectation, const JudgeReport& report) {
+Difference unmet_by_points(const Expectation& expectation, const Report& report) {
   if (!expectation.points && !expectation.partial) return std::nullopt;
   if (!report.total) return "the problem has no points";
   const GroupResult& total = *report.total;
@@ -150,7 +146,7 @@ Difference unmet_by_points(const Expectation& expectation, const JudgeReport& re
 
 Result<std::vector<Example>> list_examples(const Package& package) {
   const std::string file = package / "submissions/submissions.yaml";
-  const json::value document = TRY(load_yaml(file));
+  const Json document = TRY(load_yaml(file));
   if (!document.is_null() && !document.is_object()) return invalid("{}: expected a map", file);
   std::vector<Example> examples;
   for (const std::string& folder : TRY(entries_in(package / "submissions"))) {
@@ -186,7 +182,7 @@ Result<Submission> read_example(const Package& package, const Example& example, 
   return Submission{language, std::move(files), example.entry};
 }
 
-Difference unmet_expectation(const Example& example, const JudgeReport& report) {
+Difference unmet_expectation(const Example& example, const Report& report) {
   if (report.error) return report.error->message;
   if (report.verdict == Verdict::compile_error) return "it does not compile";
   for (const Expectation& expectation : example.expectations) {
@@ -196,4 +192,4 @@ Difference unmet_expectation(const Example& example, const JudgeReport& report) 
   return std::nullopt;
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

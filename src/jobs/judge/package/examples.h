@@ -4,7 +4,7 @@
 #include "jobs/judge/package/package.h"
 #include "jobs/judge/report.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 // The format's coarser verdicts.
 enum class Code : uint8_t { ac, wa, tle, rte };
@@ -41,6 +41,6 @@ Result<std::vector<Example>> list_examples(const Package& package);
 Result<Submission> read_example(const Package& package, const Example& example, const Catalog& catalog);
 
 // The first expectation that the report does not meet, in words.
-Difference unmet_expectation(const Example& example, const JudgeReport& report);
+Difference unmet_expectation(const Example& example, const Report& report);
 
-}  // namespace stockade
+}  // namespace stockade::judge

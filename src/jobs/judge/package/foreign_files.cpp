@@ -1,10 +1,12 @@
-#include "jobs/judge/package/foreign_files.h"
+// Files that would change a verdict in some judge, and that Stockade would not read. A problem that has one
+// is refused, since judging it without them would give wrong results.
+#include "jobs/judge/package/case_files.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "jobs/judge/package/case_names.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 struct ForeignFile {
@@ -40,13 +42,12 @@ bool is_checker(const std::string& name) {
                                "comparator", "output_validator", "output_validators");
   const std::string_view stem = std::string_view(name).substr(0, name.size() - extension_of(name).size());
   const bool says_so = stem.ends_with("checker") || stem.ends_with("interactor");
-  return (says_so || std::ranges::count(stems, stem) > 0) && !parse_case_file_name(name);
+  return (says_so || contains(stems, stem)) && !parse_case_file_name(name);
 }
 
 Failure refusal(const std::string& path, std::string_view what) {
-  return Failure(
-      {ErrorKind::unsupported, str("{} would be ignored. It looks like {}", path, what),
-       "Put what it says in a Kattis/ICPC package, or remove it if it has no bearing on verdicts."});
+  return fail(ErrorKind::unsupported, "{} would be ignored. It looks like {}", path, what)
+      .advise("Put what it says in a Kattis/ICPC package, or remove it if it has no bearing on verdicts.");
 }
 
 }  // namespace
@@ -74,13 +75,12 @@ Result<void> refuse_part_of_package(const std::string& folder) {
     if (base_name(data) != "data") continue;
     for (const char* name : {"problem.yaml", "problem.yml", "domjudge-problem.ini", ".timelimit"}) {
       if (const std::string path = path_from(parent_of(data), name); lstat_at(path)) {
-        return Failure({ErrorKind::invalid_request,
-                        str("{} is a part of a package, whose {} would be ignored", folder, path),
-                        str("Name {} as the problem.", parent_of(data))});
+        return invalid("{} is a part of a package, whose {} would be ignored", folder, path)
+            .advise("Name {} as the problem.", parent_of(data));
       }
     }
   }
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -2,7 +2,7 @@
 
 #include "formats/fields.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 Result<void> read_grader_flags(const Words& flags, GroupRules& rules) {
@@ -61,8 +61,7 @@ Result<void> read_scoring(const Fields& fields, std::string_view group, GroupRul
 
 }  // namespace
 
-Result<void> read_legacy_settings(const boost::json::value& document, const Problem& problem,
-                                  GroupSettings& settings) {
+Result<void> read_legacy_settings(const Json& document, const Problem& problem, GroupSettings& settings) {
   const Fields fields =
       TRY(Fields::of(&document, names("on_reject", "grading", "grader_flags", "accept_score", "reject_score",
                                       "range", "output_validator_flags", "output_validator_args", "args",
@@ -83,8 +82,8 @@ Result<void> read_legacy_settings(const boost::json::value& document, const Prob
   return read_arguments_of(fields, settings);
 }
 
-Result<void> read_group_settings(const boost::json::value& document, const Problem& problem,
-                                 std::string_view group, GroupSettings& settings) {
+Result<void> read_group_settings(const Json& document, const Problem& problem, std::string_view group,
+                                 GroupSettings& settings) {
   const Fields fields = TRY(Fields::of(
       &document, names("max_score", "score_aggregation", "require_pass", "args", "output_validator_args",
                        "static_validation_score", "static_validator_args", "input_validator_args",
@@ -102,11 +101,11 @@ Result<void> read_group_settings(const boost::json::value& document, const Probl
   return read_arguments_of(fields, settings);
 }
 
-Result<void> read_case_settings(const boost::json::value& document, GroupSettings& settings) {
+Result<void> read_case_settings(const Json& document, GroupSettings& settings) {
   constexpr auto keys =
       names("args", "output_validator_args", "input_validator_args", "input_visualizer_args",
             "output_visualizer_args", "full_feedback", "hint", "description");
   return read_arguments_of(TRY(Fields::of(&document, keys)), settings);
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

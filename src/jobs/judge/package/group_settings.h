@@ -3,7 +3,7 @@
 
 #include "jobs/judge/package/metadata.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 struct GroupSettings {
   GroupRules rules;
@@ -15,10 +15,9 @@ struct GroupSettings {
 
 constexpr std::string_view settings_file(bool legacy) { return legacy ? "testdata.yaml" : "test_group.yaml"; }
 
-Result<void> read_legacy_settings(const boost::json::value& document, const Problem& problem,
-                                  GroupSettings& settings);
-Result<void> read_group_settings(const boost::json::value& document, const Problem& problem,
-                                 std::string_view group, GroupSettings& settings);
-Result<void> read_case_settings(const boost::json::value& document, GroupSettings& settings);
+Result<void> read_legacy_settings(const Json& document, const Problem& problem, GroupSettings& settings);
+Result<void> read_group_settings(const Json& document, const Problem& problem, std::string_view group,
+                                 GroupSettings& settings);
+Result<void> read_case_settings(const Json& document, GroupSettings& settings);
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -3,10 +3,8 @@
 #include "base/file.h"
 #include "formats/fields.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
-
-namespace json = boost::json;
 
 constexpr auto problem_keys =
     names("problem_format_version", "type", "limits", "validation", "validator_flags", "grading", "scoring",
@@ -36,7 +34,7 @@ Result<void> read_timing(const Fields& limits, Package& package) {
 }
 
 // The defaults are those that the format calls typical.
-Result<void> read_package_limits(const json::value* table, Package& package) {
+Result<void> read_package_limits(const Json* table, Package& package) {
   const Fields fields = TRY(Fields::of(
       table, names("time_limit", "time_multipliers", "time_resolution", "time_multiplier",
                    "time_safety_margin", "memory", "output", "code", "compilation_time", "compilation_memory",
@@ -64,7 +62,7 @@ Result<void> read_package_limits(const json::value* table, Package& package) {
 Result<void> read_kind(std::string_view word, Problem& problem) {
   if (word == "submit-answer") return unsupported("submit-answer");
   constexpr auto kinds = names("pass-fail", "scoring", "interactive", "multi-pass");
-  if (std::ranges::count(kinds, word) == 0) return unknown("type", word, kinds);
+  if (!contains(kinds, word)) return unknown("type", word, kinds);
   problem.scoring |= word == "scoring";
   if (word == "interactive") problem.kind = Interactive{};
   if (word == "multi-pass") problem.passes = 2;
@@ -92,7 +90,7 @@ Result<Validation> read_validation(const Fields& fields, Package& package) {
   return validation;
 }
 
-Result<Constants> read_constants(const json::value* table) {
+Result<Constants> read_constants(const Json* table) {
   Constants constants;
   if (table == nullptr) return constants;
   if (!table->is_object()) return invalid("expected a map");
@@ -109,12 +107,11 @@ Result<Constants> read_constants(const json::value* table) {
   return constants;
 }
 
-Result<Validation> read_problem_yaml(const json::value& document, Package& package) {
+Result<Validation> read_problem_yaml(const Json& document, Package& package) {
   const Fields fields = TRY(Fields::of(&document, problem_keys));
   const std::string version = TRY(fields.text("problem_format_version")).value_or("legacy");
   package.is_legacy = version == "legacy" || version == "legacy-icpc";
-  if (!package.is_legacy &&
-      std::ranges::count(names("2025-09", "2025-09-draft", "2023-07-draft", "2023-07"), version) == 0)
+  if (!package.is_legacy && !contains(names("2025-09", "2025-09-draft", "2023-07-draft", "2023-07"), version))
     return unsupported("problem_format_version: {}", version);
 
   Problem& problem = package.problem;
@@ -169,4 +166,4 @@ Words words_in(const Words& texts) {
   return {words.begin(), words.end()};
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

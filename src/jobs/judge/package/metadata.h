@@ -3,7 +3,7 @@
 
 #include "jobs/judge/package/package.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 // What the rest of the package is read by.
 struct Validation {
@@ -26,4 +26,7 @@ Failure unsupported(fmt::format_string<const Args&...> what, const Args&... args
 // A text of flags, or a list of them.
 Words words_in(const Words& texts);
 
-}  // namespace stockade
+// After the checker has been read.
+Result<void> read_test_data(Package& package, const Validation& validation);
+
+}  // namespace stockade::judge

@@ -3,10 +3,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "jobs/judge/package/case_files.h"
-#include "jobs/judge/package/foreign_files.h"
-#include "jobs/judge/package/test_data.h"
+#include "jobs/judge/package/metadata.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 // A validator that brings its own `build` and `run`.
@@ -25,7 +24,7 @@ Result<Sources> read_validator(const Package& package, const std::string& path, 
   for (File& file : files) {
     if (file.name != "build" && file.name != "run") continue;
     has_scripts = true;
-    if (file.content.find('\0') == std::string::npos) file.content = normalize_text(file.content);
+    if (!mentions(file.content, '\0')) file.content = normalize_text(file.content);
   }
   if (has_scripts) return Sources{.language = &scripted(), .files = std::move(files)};
   const Language* language = TRY(detect_language(files, catalog));
@@ -85,17 +84,15 @@ Result<void> read_package(Package& package, const Catalog& catalog) {
 
 Result<Package> read_any(const std::string& folder, const Catalog& catalog) {
   Package package{.folder = TRY(real_path(folder))};
-  if (!is_folder(package.folder)) {
-    return Failure({ErrorKind::invalid_request, str("{} is not a folder", folder),
-                    "Name the problem first. Unpack it if it is an archive."});
-  }
+  if (!is_folder(package.folder))
+    return invalid("{} is not a folder", folder)
+        .advise("Name the problem first. Unpack it if it is an archive.");
   const bool is_package = lstat_at(package / "problem.yaml") || is_folder(package / "data/secret");
   TRY(is_package ? read_package(package, catalog) : read_plain_folder(package));
-  if (package.problem.cases.empty()) {
-    return Failure({ErrorKind::invalid_request, str("{} has no cases", folder),
-                    is_package ? "Put NAME.in and NAME.ans in data/secret."
-                               : "Put NAME.in there, with NAME.ans or NAME.out."});
-  }
+  if (package.problem.cases.empty())
+    return invalid("{} has no cases", folder)
+        .advise("{}", is_package ? "Put NAME.in and NAME.ans in data/secret."
+                                 : "Put NAME.in there, with NAME.ans or NAME.out.");
   return package;
 }
 
@@ -103,8 +100,7 @@ Result<Package> read_any(const std::string& folder, const Catalog& catalog) {
 
 Result<Package> load_package(const std::string& folder, const Catalog& catalog) {
   auto package = read_any(folder, catalog);
-  if (!package && package.error().kind != ErrorKind::unsupported)
-    return with_kind(ErrorKind::invalid_request, std::move(package));
+  if (!package && package.error().kind != ErrorKind::unsupported) return as_invalid(std::move(package));
   return package;
 }
 
@@ -125,4 +121,4 @@ Result<Words> entries_in(const std::string& folder) {
   return names;
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

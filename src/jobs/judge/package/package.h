@@ -4,7 +4,7 @@
 #include "jobs/judge/package/yaml.h"
 #include "jobs/judge/problem.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 struct Package {
   std::string folder;  // its real path
@@ -30,4 +30,4 @@ Result<std::vector<File>> read_program(const Package& package, const std::string
 // In order, without those that start with a dot. None if there is no such folder.
 Result<Words> entries_in(const std::string& folder);
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -1,11 +1,12 @@
-#include "jobs/judge/package/test_data.h"
+// A package's data folder: its groups, and how each is checked and scored.
+#include "jobs/judge/package/metadata.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "jobs/judge/package/case_files.h"
 #include "jobs/judge/package/group_settings.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 Result<Comparison> comparison_for(const Words& flags) {
@@ -14,7 +15,7 @@ Result<Comparison> comparison_for(const Words& flags) {
   Comparison comparison{.case_sensitive = false};
   for (size_t i = 0; i < flags.size(); ++i) {
     const std::string& flag = flags[i];
-    if (std::ranges::count(known, flag) == 0) return unknown("flag of the default validator", flag, known);
+    if (!contains(known, flag)) return unknown("flag of the default validator", flag, known);
     comparison.case_sensitive |= flag == "case_sensitive";
     comparison.exact_spacing |= flag == "space_change_sensitive";
     if (!flag.starts_with("float_")) continue;
@@ -38,14 +39,14 @@ class DataReader {
 
   Result<void> read_group(Group& group, GroupSettings settings) {
     const std::string file = path_from(folder_of(group.name), settings_file(legacy_));
-    const boost::json::value document = TRY(load_yaml(file, package_->constants));
+    const Json document = TRY(load_yaml(file, package_->constants));
     TRY(with_context(file, legacy_ ? read_legacy_settings(document, *problem_, settings)
                                    : read_group_settings(document, *problem_, group.name, settings)));
     if (!has_samples_) std::erase(settings.rules.needs, "sample");  // none has failed, then
     group.rules = settings.rules;
     group.rules.scores_only_if_accepted = legacy_ && group.name.empty();
     for (const std::string& needed : group.rules.needs) {
-      if (std::ranges::count(finished_, needed) == 0)
+      if (!contains(finished_, needed))
         return invalid("{}: require_pass: '{}' is not an earlier pass-fail group", file, needed);
     }
     settings.rules.max_points.reset();
@@ -70,7 +71,7 @@ class DataReader {
       if (entry.found) {
         TRY(add_case(group, std::move(*entry.found), settings));
       } else if (place.empty() && entry.name != "sample" && entry.name != "secret") {
-        if (entry.name.find("valid_") == std::string::npos)
+        if (!mentions(entry.name, "valid_"))
           return unsupported("the folder {}, beside sample and secret,", folder_of(name));
       } else if (legacy_ || place.empty() || lstat_at(path_from(folder_of(name), settings_file(false)))) {
         Group inner{.name = name};
@@ -154,4 +155,4 @@ Result<void> read_test_data(Package& package, const Validation& validation) {
   return DataReader(package, validation, legacy).read_group(package.problem.root, defaults);
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -6,7 +6,7 @@
 #include "base/tree.h"
 #include "jobs/judge/package/examples.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
 // Changes when any file of the package does.
@@ -26,8 +26,8 @@ std::string stamp_of(const Package& package) {
 }
 
 Result<std::optional<Duration>> slowest_in_time(const Package& package, Judge& judge, const Catalog& catalog,
-                                                const JudgeOptions& options) {
-  JudgeOptions generous{.jobs = options.jobs};
+                                                const Options& options) {
+  Options generous{.jobs = options.jobs};
   TRY(generous.limits.set(Limit::cpu_time, "60s"));
   std::optional<Duration> slowest;
   for (const Example& example : TRY(list_examples(package))) {
@@ -40,7 +40,7 @@ Result<std::optional<Duration>> slowest_in_time(const Package& package, Judge& j
     };
     // A case that does not count may be meant to time out, which would take a minute.
     generous.skips = [&](const Case& each) { return !bounds_time_limit(example, each.name); };
-    const JudgeReport report = judge.judge(std::move(*submission), generous);
+    const Report report = judge.judge(std::move(*submission), generous);
     const auto kind = report.error ? report.error->kind : ErrorKind::invalid_request;
     if (report.error && kind != ErrorKind::invalid_request && kind != ErrorKind::toolchain_missing)
       return Failure(*report.error);
@@ -55,8 +55,7 @@ Result<std::optional<Duration>> slowest_in_time(const Package& package, Judge& j
 }  // namespace
 
 Result<TimeSource> choose_time_limit(Package& package, Judge& judge, const Context& context,
-                                     const Catalog& catalog, const JudgeOptions& options,
-                                     Remeasure remeasure) {
+                                     const Catalog& catalog, const Options& options, Remeasure remeasure) {
   StatedLimits& limits = package.problem.limits;
   if (options.limits.states(Limit::cpu_time)) return TimeSource::flag;
   if (limits.states(Limit::cpu_time)) return TimeSource::stated;
@@ -78,4 +77,4 @@ Result<TimeSource> choose_time_limit(Package& package, Judge& judge, const Conte
   return TimeSource::inferred;
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -4,7 +4,7 @@
 #include "jobs/judge/judge.h"
 #include "jobs/judge/package/package.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 enum class TimeSource : uint8_t { flag, stated, inferred, fallback };
 constexpr auto names_of(TimeSource) { return names("flag", "stated", "inferred", "default"); }
@@ -15,7 +15,6 @@ enum class Remeasure : uint8_t { if_changed, always };
 // Sets the problem's limit from the slowest submission that must not time out, if nothing else gives one and
 // any can be run.
 Result<TimeSource> choose_time_limit(Package& package, Judge& judge, const Context& context,
-                                     const Catalog& catalog, const JudgeOptions& options,
-                                     Remeasure remeasure);
+                                     const Catalog& catalog, const Options& options, Remeasure remeasure);
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -2,10 +2,10 @@
 
 #include "jobs/judge/package/examples.h"
 
-namespace stockade {
+namespace stockade::judge {
 namespace {
 
-Result<ExampleResult> result_of(const Example& example, const JudgeReport& report) {
+Result<ExampleResult> result_of(const Example& example, const Report& report) {
   ExampleResult result{.path = example.path, .expected = example.folder, .total = report.total};
   const auto kind = report.error ? report.error->kind : ErrorKind::invalid_request;
   if (report.error && (kind == ErrorKind::unsupported || kind == ErrorKind::toolchain_missing)) {
@@ -27,8 +27,8 @@ Result<ExampleResult> result_of(const Example& example, const JudgeReport& repor
 
 }  // namespace
 
-Verification verify(Package& package, const Context& context, const Catalog& catalog,
-                    const JudgeOptions& options, const std::function<void(const ExampleResult&)>& on_result) {
+Verification verify(Package& package, const Context& context, const Catalog& catalog, const Options& options,
+                    const std::function<void(const ExampleResult&)>& on_result) {
   Verification verification;
   const auto attempt = [&]() -> Result<void> {
     const std::vector<Example> examples = TRY(list_examples(package));
@@ -40,23 +40,22 @@ Verification verify(Package& package, const Context& context, const Catalog& cat
         TRY(choose_time_limit(package, judge, context, catalog, options, Remeasure::always));
     verification.limits = options.limits.over(package.problem.limits).resolve();
     for (const Example& example : examples) {
-      JudgeOptions own = options;
+      Options own = options;
       own.on_step = [&](std::string_view step) { options.on_step(str("{}: {}", example.path, step)); };
       auto submission = read_example(package, example, catalog);
-      const JudgeReport report =
+      const Report report =
           submission ? judge.judge(std::move(*submission), own) : failed_report(submission.error());
       on_result(verification.results.emplace_back(TRY(result_of(example, report))));
     }
     const auto is_checked = [](const ExampleResult& result) { return result.matches.has_value(); };
     if (std::ranges::any_of(verification.results, is_checked)) return {};
     const ExampleResult& first = verification.results.front();
-    return Failure({ErrorKind::unsupported,
-                    str("no submission could be checked; the first is {}: {}", first.path,
-                        first.reason.empty() ? "its folder promises no verdict" : first.reason),
-                    "Put one in submissions/accepted, in a language that `stockade languages` shows."});
+    return fail(ErrorKind::unsupported, "no submission could be checked; the first is {}: {}", first.path,
+                first.reason.empty() ? "its folder promises no verdict" : first.reason)
+        .advise("Put one in submissions/accepted, in a language that `stockade languages` shows.");
   };
   if (auto done = attempt(); !done) verification.error = std::move(done.error());
   return verification;
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -3,7 +3,7 @@
 
 #include "jobs/judge/package/time_limit.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 struct ExampleResult {
   std::string path;
@@ -22,7 +22,7 @@ struct Verification {
   std::optional<Error> error;  // which ended it early
 };
 
-Verification verify(Package& package, const Context& context, const Catalog& catalog,
-                    const JudgeOptions& options, const std::function<void(const ExampleResult&)>& on_result);
+Verification verify(Package& package, const Context& context, const Catalog& catalog, const Options& options,
+                    const std::function<void(const ExampleResult&)>& on_result);
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -2,9 +2,8 @@
 
 #include "base/file.h"
 #include "formats/document.h"
-#include "formats/yaml.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 Result<std::string> with_constants(std::string text, const Constants& constants) {
   const size_t largest = text.size() + 1_MiB;
@@ -18,10 +17,10 @@ Result<std::string> with_constants(std::string text, const Constants& constants)
   return text;
 }
 
-Result<boost::json::value> load_yaml(const std::string& path, const Constants& constants) {
-  if (!lstat_at(path)) return boost::json::value();
+Result<Json> load_yaml(const std::string& path, const Constants& constants) {
+  if (!lstat_at(path)) return Json();
   const std::string text = TRY(with_context(path, with_constants(TRY(load_text(path)), constants)));
   return with_context(path, parse_yaml(text, RepeatedKeys::keep_last));  // as the format's own tools do
 }
 
-}  // namespace stockade
+}  // namespace stockade::judge

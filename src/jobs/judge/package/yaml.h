@@ -1,12 +1,12 @@
 // A package's YAML files, as JSON in which every scalar is text.
 #pragma once
 
-#include <boost/json/value.hpp>
 #include <map>
 
 #include "base/result.h"
+#include "formats/json.h"
 
-namespace stockade {
+namespace stockade::judge {
 
 // By what comes between the double braces that stand for them.
 using Constants = std::map<std::string, std::string>;
@@ -14,6 +14,6 @@ using Constants = std::map<std::string, std::string>;
 Result<std::string> with_constants(std::string text, const Constants& constants);
 
 // Null if the file is missing or empty.
-Result<boost::json::value> load_yaml(const std::string& path, const Constants& constants = {});
+Result<Json> load_yaml(const std::string& path, const Constants& constants = {});
 
-}  // namespace stockade
+}  // namespace stockade::judge

@@ -1,7 +1,8 @@
 """Runs one test, in which a function stands for the candidate's in another box.
 
 Standard input is {"name", "setup", "test"}. On descriptor 5 it writes a "+" when it starts to listen to the
-candidate and a "-" when it stops, and at the end a word of `Conclusion` in proctor.cpp and a message.
+candidate and a "-" when it stops, and at the end a word of `Conclusion` in python_test_runner.cpp and a
+message.
 Whatever goes wrong while it does not listen is the problem's fault.
 """
 

@@ -3,7 +3,7 @@
 #include "base/names.h"
 #include "base/text.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 constexpr auto format_switches = names("--json", "--yaml", "--no-color");
@@ -14,12 +14,11 @@ constexpr auto formats = names("json", "jsonc", "jsonl", "ndjson", "yaml", "yml"
                                "table", "text", "plain", "pretty", "wide");
 
 bool chooses_format(const NormalForm::Flag& flag) {
-  if (!flag.value) return std::ranges::count(format_switches, flag.name) > 0;
-  return std::ranges::count(format_flags, flag.name) > 0 &&
-         std::ranges::count(formats, lowercase(*flag.value)) > 0;
+  if (!flag.value) return contains(format_switches, flag.name);
+  return contains(format_flags, flag.name) && contains(formats, lowercase(*flag.value));
 }
 
-NormalForm parse_line(const std::vector<std::string>& argv, const std::set<std::string>& switches) {
+NormalForm parse_line(const Words& argv, const std::set<std::string>& switches) {
   NormalForm form;
   auto word = argv.begin();
   for (; word != argv.end() && *word != "--"; ++word) {
@@ -29,7 +28,7 @@ NormalForm parse_line(const std::vector<std::string>& argv, const std::set<std::
     }
     const size_t equals = word->find('=');
     NormalForm::Flag& flag = form.flags.emplace_back(NormalForm::Flag{word->substr(0, equals)});
-    const bool is_switch = switches.contains(flag.name) || std::ranges::count(format_switches, flag.name) > 0;
+    const bool is_switch = switches.contains(flag.name) || contains(format_switches, flag.name);
     if (equals != std::string::npos) {
       flag.value = word->substr(equals + 1);
     } else if (!is_switch && word + 1 != argv.end() && !is_flag(word[1]) && word[1] != "--") {
@@ -51,7 +50,7 @@ bool is_flag(std::string_view word) {
   return word.starts_with('-') && word != "-" && word != "--" && !parse_decimal(word);
 }
 
-NormalForm normalize(const std::vector<std::string>& argv, const Syntax& syntax) {
+NormalForm normalize(const Words& argv, const Syntax& syntax) {
   NormalForm form = parse_line(argv, syntax.switches);
   std::erase_if(form.flags,
                 [&](const auto& flag) { return chooses_format(flag) || syntax.ignored.contains(flag.name); });
@@ -59,7 +58,7 @@ NormalForm normalize(const std::vector<std::string>& argv, const Syntax& syntax)
   return form;
 }
 
-std::set<std::string> switches_in(const std::vector<std::vector<std::string>>& lines) {
+std::set<std::string> switches_in(const std::vector<Words>& lines) {
   std::set<std::string> bare;
   std::set<std::string> valued;
   for (const auto& line : lines) {
@@ -70,4 +69,4 @@ std::set<std::string> switches_in(const std::vector<std::vector<std::string>>& l
   return bare;
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

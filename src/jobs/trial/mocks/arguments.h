@@ -1,12 +1,10 @@
 // What a command line means, whichever way it was written.
 #pragma once
 
-#include <optional>
 #include <set>
-#include <string>
-#include <vector>
+#include "base/text.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 // What cannot be told from a command line itself.
 struct Syntax {
@@ -21,7 +19,7 @@ struct NormalForm {
     auto operator<=>(const Flag&) const = default;
   };
 
-  std::vector<std::string> positionals;
+  Words positionals;
   std::vector<Flag> flags;  // sorted
 
   auto operator<=>(const NormalForm&) const = default;
@@ -35,9 +33,9 @@ bool is_flag(std::string_view word);
 
 // A flag takes the next word as its value, unless it is a switch or that word is a flag too. Flags that only
 // choose the format of the output are dropped.
-NormalForm normalize(const std::vector<std::string>& argv, const Syntax& syntax);
+NormalForm normalize(const Words& argv, const Syntax& syntax);
 
 // The flags that these command lines have only without a value.
-std::set<std::string> switches_in(const std::vector<std::vector<std::string>>& lines);
+std::set<std::string> switches_in(const std::vector<Words>& lines);
 
-}  // namespace stockade
+}  // namespace stockade::trial

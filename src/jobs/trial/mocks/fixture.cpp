@@ -2,7 +2,7 @@
 
 #include "formats/fields.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 Result<Reply> read_reply(const Fields& fields, int usual_code) {
@@ -10,12 +10,12 @@ Result<Reply> read_reply(const Fields& fields, int usual_code) {
                TRY(fields.text("stdout")).value_or(""), TRY(fields.text("stderr")).value_or("")};
 }
 
-Result<Reply> read_default(const boost::json::value* table) {
+Result<Reply> read_default(const Json* table) {
   return read_reply(TRY(Fields::of(table, names("exit_code", "stdout", "stderr"))), 1);
 }
 
 Result<std::set<std::string>> read_flags(const Fields& fields, std::string_view key) {
-  const std::vector<std::string> flags = TRY(fields.words(key));
+  const Words flags = TRY(fields.words(key));
   for (const std::string& flag : flags) {
     if (!is_flag(flag)) return invalid("{}: '{}' is not a flag, such as --force", key, flag);
   }
@@ -24,16 +24,16 @@ Result<std::set<std::string>> read_flags(const Fields& fields, std::string_view 
 
 }  // namespace
 
-Result<Fixture> Fixture::read(const boost::json::value& document) {
+Result<Fixture> Fixture::read(const Json& document) {
   const Fields fields =
       TRY(Fields::of(&document, names("version", "responses", "default", "switches", "ignore_flags")));
   if (const double version = TRY(fields.number("version")).value_or(1); version != 1)
     return fail(ErrorKind::unsupported, "version: this release reads fixtures of version 1, not {}", version);
 
   Fixture fixture;
-  std::vector<std::vector<std::string>> lines;
+  std::vector<Words> lines;
   std::vector<MatchMode> modes;
-  TRY(fields.each("responses", [&](const boost::json::value& each) -> Result<void> {
+  TRY(fields.each("responses", [&](const Json& each) -> Result<void> {
     const Fields entry = TRY(Fields::of(&each, names("argv", "match_mode", "exit_code", "stdout", "stderr")));
     if (entry["argv"] == nullptr || !entry["argv"]->is_array())
       return invalid("argv: expected a list of words");
@@ -52,8 +52,7 @@ Result<Fixture> Fixture::read(const boost::json::value& document) {
 }
 
 // The normalized entries come first, so that each exact one can be tried as a call.
-Result<void> Fixture::index(const std::vector<std::vector<std::string>>& lines,
-                            const std::vector<MatchMode>& modes) {
+Result<void> Fixture::index(const std::vector<Words>& lines, const std::vector<MatchMode>& modes) {
   for (const MatchMode mode : {MatchMode::normalized, MatchMode::exact}) {
     for (size_t i = 0; i < lines.size(); ++i) {
       if (modes[i] != mode) continue;
@@ -67,10 +66,10 @@ Result<void> Fixture::index(const std::vector<std::vector<std::string>>& lines,
   return {};
 }
 
-std::optional<size_t> Fixture::match(const std::vector<std::string>& argv) const {
+std::optional<size_t> Fixture::match(const Words& argv) const {
   if (const auto found = exact_.find(argv); found != exact_.end()) return found->second;
   const auto found = normalized_.find(normalize(argv, syntax_));
   return found != normalized_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -3,10 +3,8 @@
 #include "jobs/judge/request.h"
 #include "jobs/trial/task/reading.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
-
-namespace json = boost::json;
 
 std::vector<std::string_view> keys_of(CriterionType type) {
   switch (type) {
@@ -22,8 +20,8 @@ std::vector<std::string_view> keys_of(CriterionType type) {
   return {};
 }
 
-Result<CriterionType> read_type(const json::value& table) {
-  const json::value* given = table.is_object() ? table.get_object().if_contains("type") : nullptr;
+Result<CriterionType> read_type(const Json& table) {
+  const Json* given = table.is_object() ? table.get_object().if_contains("type") : nullptr;
   if (given == nullptr && table.is_object()) TRY(check_spelling(table.get_object(), names("type")));
   if (given == nullptr || !given->is_string()) return invalid("expected a table with a type");
   const auto type = named<CriterionType>(given->get_string());
@@ -63,12 +61,12 @@ Result<Words> read_command(const Fields& fields) {
 
 // Read once now, so that a mistake in it is found before the agent works.
 Result<json::object> read_judge_request(const Fields& fields, const Reading& reading) {
-  json::value request = fields["request"] != nullptr && fields["request"]->is_object()
-                            ? *fields["request"]
-                            : TRY(reading.secret_json(fields, "request"));
+  Json request = fields["request"] != nullptr && fields["request"]->is_object()
+                     ? *fields["request"]
+                     : TRY(reading.secret_json(fields, "request"));
   if (!request.is_object()) return invalid("request: expected an object");
   request.get_object()["source"] = "";
-  TRY(with_context("request", read_request(request, *reading.catalog)));
+  TRY(with_context("request", judge::read_request(request, *reading.catalog)));
   return std::move(request.get_object());
 }
 
@@ -94,7 +92,7 @@ Result<void> read_details(const Fields& fields, const Reading& reading, Criterio
 
 }  // namespace
 
-Result<Criterion> read_criterion(const json::value& table, const Reading& reading) {
+Result<Criterion> read_criterion(const Json& table, const Reading& reading) {
   const std::vector<Criterion>& earlier = reading.task->criteria;
   Criterion criterion{.type = TRY(read_type(table))};
   std::vector<std::string_view> keys = keys_of(criterion.type);
@@ -112,4 +110,4 @@ Result<Criterion> read_criterion(const json::value& table, const Reading& readin
   return criterion;
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

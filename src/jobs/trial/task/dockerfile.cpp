@@ -1,11 +1,12 @@
-#include "jobs/trial/task/dockerfile.h"
+// What a task's Dockerfile says about where the agent works.
+#include "jobs/trial/task/reading.h"
 
 #include <map>
 
 #include "base/path.h"
 #include "languages/sources.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 // The words of each instruction, without quotes.
@@ -74,4 +75,4 @@ std::optional<std::string> dockerfile_workdir(std::string_view dockerfile) {
   return stages[stage];
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -3,20 +3,18 @@
 #include "formats/document.h"
 #include "jobs/trial/task/reading.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
-namespace json = boost::json;
-
-bool asks_for_nothing(const json::value* value) {
+bool asks_for_nothing(const Json* value) {
   if (value == nullptr) return true;
   return *value == 0 || *value == json::array() || *value == json::object();
 }
 
 Result<void> refuse_key(const Fields& fields, std::string_view key, std::string_view why) {
   if (asks_for_nothing(fields[key]) && (key != "user" || fields[key] == nullptr)) return {};
-  return Failure(
-      {ErrorKind::unsupported, str("{}: {}", key, why), "Remove the key if the task can do without."});
+  return fail(ErrorKind::unsupported, "{}: {}", key, why)
+      .advise("Remove the key if the task can do without.");
 }
 
 constexpr std::string_view why_no_user = "each box has an unprivileged user of its own, and is never root";
@@ -33,7 +31,7 @@ Result<void> read_network(const Fields& fields, std::string_view table, Task& ta
                           std::vector<HostPort>& hosts) {
   constexpr auto modes = names("public", "no-network", "allowlist");
   const auto mode = TRY(fields.text("network_mode"));
-  if (mode && std::ranges::count(modes, *mode) == 0) return unknown("network_mode", *mode, modes);
+  if (mode && !contains(modes, *mode)) return unknown("network_mode", *mode, modes);
   if (mode) hosts.clear();
   if (mode == "public") task.needs_internet = str("{}.network_mode", table);
   if (mode.value_or("allowlist") != "allowlist") return {};
@@ -53,7 +51,7 @@ Result<void> read_resources(const Fields& fields, StatedLimits& limits) {
 }
 
 // `build_timeout_sec` has nothing to limit, since nothing is built.
-Result<void> read_environment_table(const json::value* table, const Reading& reading) {
+Result<void> read_environment_table(const Json* table, const Reading& reading) {
   Task& task = *reading.task;
   const Fields fields = TRY(Fields::of(
       table, names("build_timeout_sec", "docker_image", "os", "cpus", "memory", "memory_mb", "storage",
@@ -81,7 +79,7 @@ Result<void> read_environment_table(const json::value* table, const Reading& rea
   return {};
 }
 
-Result<void> read_agent_table(const json::value* table, const Reading& reading) {
+Result<void> read_agent_table(const Json* table, const Reading& reading) {
   const Fields fields = TRY(Fields::of(table, names("timeout_sec", "user", "network_mode", "allowed_hosts")));
   TRY(refuse_key(fields, "user", why_no_user));
   TRY(read_network(fields, "agent", *reading.task, reading.task->agent.hosts));
@@ -89,7 +87,7 @@ Result<void> read_agent_table(const json::value* table, const Reading& reading) 
 }
 
 // Whatever `environment_mode` says, grading has a box of its own.
-Result<void> read_verifier_table(const json::value* table, const Reading& reading) {
+Result<void> read_verifier_table(const Json* table, const Reading& reading) {
   const Fields fields =
       TRY(Fields::of(table, names("timeout_sec", "env", "user", "network_mode", "allowed_hosts",
                                   "environment_mode", "environment", "collect")));
@@ -100,7 +98,7 @@ Result<void> read_verifier_table(const json::value* table, const Reading& readin
   return reading.read_grant(fields, reading.task->verifier);
 }
 
-Result<void> read_solution_table(const json::value* table, const Reading& reading) {
+Result<void> read_solution_table(const Json* table, const Reading& reading) {
   return reading.read_environment(TRY(Fields::of(table, names("env"))), Reading::Seen::not_by_agent,
                                   reading.task->solution_environment);
 }
@@ -117,4 +115,4 @@ Result<void> read_harbor_tables(const Fields& top, const Reading& reading) {
   return with_context("solution", read_solution_table(top["solution"], reading));
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -4,19 +4,16 @@
 #include "formats/document.h"
 #include "jobs/trial/task/reading.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
-namespace json = boost::json;
-
-Result<void> add_bundle(const json::value& table, const Reading& reading) {
+Result<void> add_bundle(const Json& table, const Reading& reading) {
   const Fields fields = TRY(Fields::of(&table, names("source", "target", "folders", "manifest")));
   Bundle bundle{TRY(reading.own_path(fields, "source")), normal_path(TRY(fields.needed_text("target"))),
                 TRY(fields.list("folders"))};
-  if (!is_within(bundle.source, reading.task->folder)) {
-    return Failure({ErrorKind::invalid_request, "source: it is a link that leaves the task's folder",
-                    "Give a bundle from elsewhere with --bundle."});
-  }
+  if (!is_within(bundle.source, reading.task->folder))
+    return invalid("source: it is a link that leaves the task's folder")
+        .advise("Give a bundle from elsewhere with --bundle.");
   if (fields["manifest"] != nullptr) bundle.manifest = TRY(reading.own_path(fields, "manifest"));
   TRY(with_context("target", check_target(bundle.target, reading.task->bundles)));
   reading.task->bundles.push_back(std::move(bundle));
@@ -25,7 +22,7 @@ Result<void> add_bundle(const json::value& table, const Reading& reading) {
 
 Result<void> read_real_tool(const Fields& fields, const Reading& reading, Mock& mock) {
   RealTool& real = mock.real;
-  TRY(fields.each("passthrough", [&](const json::value& prefix) -> Result<void> {
+  TRY(fields.each("passthrough", [&](const Json& prefix) -> Result<void> {
     if (!prefix.is_array() || prefix.get_array().empty())
       return invalid("expected the first words of a call, such as [\"docs\", \"ask\"]");
     real.prefixes.push_back(TRY(texts_of(prefix, true)));
@@ -35,18 +32,18 @@ Result<void> read_real_tool(const Fields& fields, const Reading& reading, Mock& 
   real.command = TRY(fields.list("command")).value_or(Words{mock.tool});
   if (real.command.empty()) return invalid("command: it is empty");
   std::string& first = real.command.front();
-  if (first.find('/') != std::string::npos && !first.starts_with('/')) {
+  if (mentions(first, '/') && !first.starts_with('/')) {
     if (!is_plain_name(normal_path(first)))
       return invalid("command: '{}' is not inside the task's folder", first);
-    real.program = TRY(with_context(
-        "command", with_kind(ErrorKind::invalid_request, real_path(path_from(reading.task->folder, first)))));
+    real.program =
+        TRY(with_context("command", as_invalid(real_path(path_from(reading.task->folder, first)))));
     reading.task->answer_key.push_back(real.program);
     first = path_from(own_inputs, base_name(real.program));
   }
   return reading.read_grant(fields, real.grant);
 }
 
-Result<void> add_mock(const json::value& table, const Reading& reading) {
+Result<void> add_mock(const Json& table, const Reading& reading) {
   const Fields fields =
       TRY(Fields::of(&table, names("tool", "fixture", "max_requests", "passthrough", "passthrough_flags",
                                    "command", "env", "allow_hosts", "timeout_sec")));
@@ -62,7 +59,7 @@ Result<void> add_mock(const json::value& table, const Reading& reading) {
   if (std::ranges::count(reading.task->mocks, mock.tool, &Mock::tool) > 0)
     return invalid("tool: {} has a mock already", mock.tool);
   if (fields["fixture"] != nullptr || fields["passthrough"] == nullptr) {
-    const json::value document = TRY(reading.secret_json(fields, "fixture"));
+    const Json document = TRY(reading.secret_json(fields, "fixture"));
     mock.fixture = TRY(with_context(TRY(fields.needed_text("fixture")), Fixture::read(document)));
   }
   mock.max_requests = TRY(fields.count("max_requests", 100'000)).value_or(mock.max_requests);
@@ -85,7 +82,7 @@ Result<void> add_protected(std::string_view pattern, Words& into) {
 
 Result<void> check_target(const std::string& target, std::span<const Bundle> others) {
   constexpr size_t longest = 80;  // it goes into a tar header on its way to a Docker engine
-  if (!target.starts_with('/') || target.size() > longest || target.find('\0') != std::string::npos)
+  if (!target.starts_with('/') || target.size() > longest || mentions(target, '\0'))
     return invalid("'{}' is not an absolute path of at most {} bytes", target, longest);
   const auto covers = [&](std::string_view place) { return is_within(place, target); };
   const auto overlaps = [&](std::string_view place) { return overlap(place, target); };
@@ -98,14 +95,14 @@ Result<void> check_target(const std::string& target, std::span<const Bundle> oth
   return {};
 }
 
-Result<void> read_own_table(const json::value* table, const Reading& reading) {
+Result<void> read_own_table(const Json* table, const Reading& reading) {
   Task& task = *reading.task;
   const Fields fields =
       TRY(Fields::of(table, names("allow_hosts", "verifier_allow_hosts", "protect", "bundles", "mocks",
                                   "criteria", "test_weight", "git_history", "limits")));
   TRY(read_hosts(fields, "allow_hosts", task.agent.hosts));
   TRY(read_hosts(fields, "verifier_allow_hosts", task.verifier.hosts));
-  if (const json::value* limits = fields["limits"])
+  if (const Json* limits = fields["limits"])
     task.limits = TRY(with_context("limits", read_limits(*limits))).over(task.limits);
   task.history = TRY(parse_name<History>("git_history", TRY(fields.text("git_history")).value_or("prune")));
   for (const std::string& pattern : TRY(fields.words("protect"))) TRY(add_protected(pattern, task.protect));
@@ -113,12 +110,12 @@ Result<void> read_own_table(const json::value* table, const Reading& reading) {
     if (task.criteria.empty()) return invalid("test_weight: the task has no tests/test.sh");
     task.criteria.front().weight = *weight;
   }
-  TRY(fields.each("bundles", [&](const json::value& each) { return add_bundle(each, reading); }));
-  TRY(fields.each("mocks", [&](const json::value& each) { return add_mock(each, reading); }));
-  return fields.each("criteria", [&](const json::value& each) -> Result<void> {
+  TRY(fields.each("bundles", [&](const Json& each) { return add_bundle(each, reading); }));
+  TRY(fields.each("mocks", [&](const Json& each) { return add_mock(each, reading); }));
+  return fields.each("criteria", [&](const Json& each) -> Result<void> {
     task.criteria.push_back(TRY(read_criterion(each, reading)));
     return {};
   });
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

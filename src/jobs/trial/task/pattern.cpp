@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "formats/encoding.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 // PCRE2's own limit starts again at each position, so the steps are counted here. A count, unlike a clock,
@@ -53,4 +53,4 @@ Result<bool> Pattern::is_in(std::string_view text) const {
   return invalid("the search gave up: {}", pcre_message(code));
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

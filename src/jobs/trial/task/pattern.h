@@ -7,7 +7,7 @@
 
 struct pcre2_real_code_8;
 
-namespace stockade {
+namespace stockade::trial {
 
 class Pattern {
  public:
@@ -21,4 +21,4 @@ class Pattern {
   std::shared_ptr<pcre2_real_code_8> code_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::trial

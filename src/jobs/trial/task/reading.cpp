@@ -7,7 +7,7 @@
 #include "formats/encoding.h"
 #include "formats/exact_json.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 std::optional<std::string> value_in(const Words& variables, std::string_view name) {
@@ -27,8 +27,8 @@ Result<std::string> expand(const std::string& value, const TaskVariables& variab
   if (auto found = for_agent ? std::nullopt : value_in(variables.withheld, name)) return *found;
   if (auto found = value_in(variables.agents, name)) return *found;
   if (name != inside) return inside.substr(name.size() + 2);
-  return Failure({ErrorKind::invalid_request, str("the task needs the variable {}", name),
-                  str("Set it, and pass it with {} {}.", for_agent ? "--env" : "--task-env", name)});
+  return invalid("the task needs the variable {}", name)
+      .advise("Set it, and pass it with {} {}.", for_agent ? "--env" : "--task-env", name);
 }
 
 }  // namespace
@@ -37,16 +37,16 @@ Result<std::string> Reading::own_path(const Fields& fields, std::string_view key
   const std::string name = TRY(fields.needed_text(key));
   if (!is_plain_name(normal_path(name)))
     return invalid("{}: '{}' is not inside the task's folder", key, name);
-  return with_context(key, with_kind(ErrorKind::invalid_request, real_path(path_from(task->folder, name))));
+  return with_context(key, as_invalid(real_path(path_from(task->folder, name))));
 }
 
-Result<boost::json::value> Reading::secret_json(const Fields& fields, std::string_view key) const {
+Result<Json> Reading::secret_json(const Fields& fields, std::string_view key) const {
   const std::string path = task->answer_key.emplace_back(TRY(own_path(fields, key)));
   return with_context(path, parse_exact(TRY(with_context(key, load_text(path, 64_MiB)))));
 }
 
 Result<void> Reading::read_environment(const Fields& fields, Seen seen, Words& into) const {
-  const boost::json::value* table = fields["env"];
+  const Json* table = fields["env"];
   if (table == nullptr) return {};
   if (!table->is_object()) return invalid("env: expected a table, such as {{ NAME = \"value\" }}");
   Words expanded;
@@ -77,4 +77,4 @@ Result<void> read_hosts(const Fields& fields, std::string_view key, std::vector<
   return {};
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

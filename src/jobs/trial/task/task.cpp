@@ -1,12 +1,11 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "formats/document.h"
 #include "formats/encoding.h"
-#include "formats/toml.h"
-#include "jobs/trial/task/dockerfile.h"
 #include "jobs/trial/task/reading.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 Result<std::string> folder_in(const Task& task, std::string_view name) {
@@ -20,13 +19,11 @@ Result<std::string> folder_in(const Task& task, std::string_view name) {
 Result<Words> command_for(const std::string& folder, std::string_view name, std::string_view place) {
   const std::string path = path_from(folder, name);
   if (folder.empty() || !lstat_at(path)) return Words();
-  const std::string text = TRY(with_kind(ErrorKind::invalid_request, read_file(path, AT_FDCWD, 256_MiB)));
+  const std::string text = TRY(as_invalid(read_file(path, AT_FDCWD, 256_MiB)));
   const std::string_view first = std::string_view(text).substr(0, text.find('\n'));
-  if (first.ends_with('\r') || first.starts_with(byte_order_mark) || has_utf16_mark(first)) {
-    return Failure({ErrorKind::invalid_request,
-                    str("{} has CRLF line ends or a byte order mark, which a shell cannot run", path),
-                    "Save it as UTF-8 with LF."});
-  }
+  if (first.ends_with('\r') || first.starts_with(byte_order_mark) || has_utf16_mark(first))
+    return invalid("{} has CRLF line ends or a byte order mark, which a shell cannot run", path)
+        .advise("Save it as UTF-8 with LF.");
   const std::string_view line = first.starts_with("#!") ? trim(first.substr(2)) : "bash";
   const std::string_view interpreter = line.substr(0, line.find_first_of(" \t"));
   Words command{std::string(interpreter)};
@@ -43,9 +40,8 @@ Result<void> check_links_stay_in(const std::string& folder) {
     if (!S_ISLNK(entry->status.st_mode)) continue;
     const std::string target = read_link(entry->name, entry->folder).value_or("");
     if (target.starts_with('/') || !is_within(normal_path(walk.prefix() + target), "..")) continue;
-    return Failure({ErrorKind::invalid_request,
-                    str("the link {}{} leaves {}", walk.prefix(), entry->name, folder),
-                    "Put a copy of the file there."});
+    return invalid("the link {}{} leaves {}", walk.prefix(), entry->name, folder)
+        .advise("Put a copy of the file there.");
   }
   return {};
 }
@@ -60,7 +56,7 @@ Result<void> find_parts(Task& task) {
     if (!secret.empty()) task.answer_key.push_back(secret);
   }
   task.instruction = without_returns(TRY(load_text(path_from(task.folder, "instruction.md"))));
-  if (task.instruction.find('\0') != std::string::npos) return invalid("instruction.md has a NUL byte");
+  if (mentions(task.instruction, '\0')) return invalid("instruction.md has a NUL byte");
   task.solve_command = TRY(command_for(task.solution, "solve.sh", solution_folder));
   if (Words command = TRY(command_for(task.tests, "test.sh", tests_folder)); !command.empty())
     task.criteria.push_back({.name = "test.sh", .command = std::move(command)});
@@ -77,7 +73,7 @@ Result<void> find_parts(Task& task) {
 }
 
 Result<void> read_settings(const std::string& text, const Reading& reading) {
-  const boost::json::value document = TRY(parse_toml(text, "metadata"));
+  const Json document = TRY(parse_toml(text, "metadata"));
   const Fields top =
       TRY(Fields::of(&document, names("stockade", "version", "schema_version", "task", "metadata", "source",
                                       "agent", "verifier", "environment", "solution", "steps",
@@ -105,10 +101,9 @@ void protect_places_of_tests(Task& task) {
 Result<void> check_whole(const Task& task) {
   double weight = 0;
   for (const Criterion& criterion : task.criteria) weight += criterion.weight;
-  if (task.criteria.empty()) {
-    return Failure({ErrorKind::invalid_request, "the task has nothing to grade by",
-                    "Add tests/test.sh, or criteria under [stockade] in task.toml."});
-  }
+  if (task.criteria.empty())
+    return invalid("the task has nothing to grade by")
+        .advise("Add tests/test.sh, or criteria under [stockade] in task.toml.");
   if (weight <= 0 || weight > 1e15) return invalid("the weights of the criteria add up to {}", weight);
   for (const std::string& secret : task.answer_key) {
     if (!task.workspace.empty() && overlap(secret, task.workspace))
@@ -120,7 +115,7 @@ Result<void> check_whole(const Task& task) {
 }  // namespace
 
 Result<Task> load_task(const std::string& path, const TaskVariables& variables, const Catalog& catalog) {
-  Task task{.folder = TRY(with_kind(ErrorKind::invalid_request, real_path(path)))};
+  Task task{.folder = TRY(as_invalid(real_path(path)))};
   if (!is_folder(task.folder)) return invalid("{} is not a task's folder", path);
   const std::string settings = TRY(load_text(path_from(task.folder, "task.toml")));
   TRY(find_parts(task));
@@ -132,4 +127,4 @@ Result<Task> load_task(const std::string& path, const TaskVariables& variables, 
   return task;
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

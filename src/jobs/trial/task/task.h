@@ -6,7 +6,7 @@
 #include "languages/catalog.h"
 #include "policy/host_port.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 // Where things are in a trial's boxes.
 constexpr std::string_view app_folder = "/app";
@@ -78,7 +78,7 @@ struct Criterion {
   std::string path;  // absolute, in the box
   std::string text;
   std::optional<Pattern> pattern;
-  boost::json::object request;
+  json::object request;
   CallCount calls;
   Words command;
   Grant grant;
@@ -126,4 +126,4 @@ Result<Task> load_task(const std::string& path, const TaskVariables& variables, 
 // Whether a bundle can be put at its target, beside those before it.
 Result<void> check_target(const std::string& target, std::span<const Bundle> others);
 
-}  // namespace stockade
+}  // namespace stockade::trial

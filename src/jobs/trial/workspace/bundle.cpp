@@ -7,7 +7,7 @@
 #include "formats/sha256.h"
 #include "jobs/trial/workspace/trees.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 constexpr Bytes largest_bundle = 256_MiB;
@@ -149,15 +149,14 @@ Result<void> StagedBundle::stage_checked(const Words& answer_key) {
 Result<StagedBundle> StagedBundle::stage(Bundle bundle, const Words& answer_key) {
   StagedBundle staged;
   staged.bundle_ = std::move(bundle);
-  TRY(with_context("bundle " + staged.bundle_.source,
-                   with_kind(ErrorKind::invalid_request, staged.stage_checked(answer_key))));
+  TRY(with_context("bundle " + staged.bundle_.source, as_invalid(staged.stage_checked(answer_key))));
   return staged;
 }
 
 Result<void> StagedBundle::add_to(Packer& inputs, const std::string& folder) const {
   const std::string subject = "bundle " + bundle_.source;
   Words left_out;
-  Pieces pieces = TRY(with_context(subject, with_kind(ErrorKind::invalid_request, read_pieces(left_out))));
+  Pieces pieces = TRY(with_context(subject, as_invalid(read_pieces(left_out))));
   TRY(with_context(subject, verify(pieces)));
   inputs.add_folder(folder);
   for (auto& [path, piece] : pieces) {
@@ -176,4 +175,4 @@ std::string StagedBundle::manifest() const {
   return text;
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

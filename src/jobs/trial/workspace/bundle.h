@@ -6,7 +6,7 @@
 #include "jobs/trial/task/task.h"
 #include "protocol/packer.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 class StagedBundle {
  public:
@@ -40,4 +40,4 @@ class StagedBundle {
   Words left_out_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::trial

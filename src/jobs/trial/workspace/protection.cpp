@@ -5,7 +5,7 @@
 #include "base/names.h"
 #include "base/text.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 // What a runner loads unasked, and the modules that would stand in for one under `python -m`.
@@ -23,13 +23,13 @@ bool name_matches(const std::string& pattern, const std::string& name) {
 // The places in a pattern that a path has reached. One past its end stands for a match, which then lasts.
 using Places = std::vector<size_t>;
 
-void add_place(const std::vector<std::string>& pattern, size_t place, Places& places) {
-  if (std::ranges::count(places, place) > 0) return;
+void add_place(const Words& pattern, size_t place, Places& places) {
+  if (contains(places, place)) return;
   places.push_back(place);
   if (place < pattern.size() && pattern[place] == "**") add_place(pattern, place + 1, places);
 }
 
-Places after_name(const std::vector<std::string>& pattern, const Places& before, const std::string& name) {
+Places after_name(const Words& pattern, const Places& before, const std::string& name) {
   Places places;
   for (const size_t place : before) {
     if (place == pattern.size() || pattern[place] == "**") {
@@ -41,14 +41,14 @@ Places after_name(const std::vector<std::string>& pattern, const Places& before,
   return places;
 }
 
-std::vector<std::string> parts_of(std::string_view path) {
+Words parts_of(std::string_view path) {
   const auto parts = split(path, '/');
   return {parts.begin(), parts.end()};
 }
 
 }  // namespace
 
-Protection::Protection(const std::vector<std::string>& patterns) {
+Protection::Protection(const Words& patterns) {
   for (const std::string_view pattern : runner_hooks) add(pattern);
   for (const std::string& pattern : patterns) add(pattern);
 }
@@ -74,18 +74,18 @@ bool Protection::covers(std::string_view path) const {
     levels_.push_back(std::move(next));
   }
   for (size_t i = rules_.size(); i-- > 0;) {
-    if (std::ranges::count(levels_.back().places[i], rules_[i].parts.size()) > 0) return !rules_[i].exempts;
+    if (contains(levels_.back().places[i], rules_[i].parts.size())) return !rules_[i].exempts;
   }
   return false;
 }
 
 // A leading ** matches the files where they really are, too.
 bool Protection::lies_on_the_way(std::string_view path) const {
-  const std::vector<std::string> parts = parts_of(path);
+  const Words parts = parts_of(path);
   return std::ranges::any_of(rules_, [&](const Rule& rule) {
     if (rule.exempts || rule.parts.size() <= parts.size() || rule.parts.front() == "**") return false;
     return std::ranges::equal(std::span(rule.parts).first(parts.size()), parts, name_matches);
   });
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

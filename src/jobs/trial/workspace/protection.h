@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-namespace stockade {
+namespace stockade::trial {
 
 // A pattern is a path from the workspace, in which * ? [] match within a name and ** matches any number of
 // folders. It covers all that is beneath what it matches. One that starts with ! exempts, and the last that
 // matches decides. The hooks of the usual test runners come before the task's own.
 class Protection {
  public:
-  explicit Protection(const std::vector<std::string>& patterns);
+  explicit Protection(const Words& patterns);
 
   bool covers(std::string_view path) const;
 
@@ -20,7 +20,7 @@ class Protection {
 
  private:
   struct Rule {
-    std::vector<std::string> parts;
+    Words parts;
     bool exempts = false;
   };
 
@@ -37,4 +37,4 @@ class Protection {
   mutable std::vector<Level> levels_;
 };
 
-}  // namespace stockade
+}  // namespace stockade::trial

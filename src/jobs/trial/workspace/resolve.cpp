@@ -1,10 +1,11 @@
-#include "jobs/trial/workspace/resolve.h"
+// Paths in the host's copy of a workspace, as a box would follow them. The host itself follows no link.
+#include "jobs/trial/workspace/trees.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "jobs/trial/task/task.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 class Resolver {
@@ -64,7 +65,7 @@ class Resolver {
   }
 
   int workspace_;
-  std::vector<std::string> ahead_;  // the next name last
+  Words ahead_;  // the next name last
   std::string here_;
   Fd folder_;          // the last real folder of the workspace on the way here
   size_t beyond_ = 0;  // how many names have come since
@@ -105,4 +106,4 @@ Result<std::string> read_inside(int workspace, std::string_view path, size_t lim
       path, read_all(TRY(open_file(found.name, O_RDONLY | O_NOFOLLOW, found.folder.get())).get(), limit));
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -9,10 +9,9 @@
 #include "base/folder_cursor.h"
 #include "base/path.h"
 #include "jobs/trial/task/task.h"
-#include "jobs/trial/workspace/resolve.h"
 #include "jobs/trial/workspace/trees.h"
 
-namespace stockade {
+namespace stockade::trial {
 namespace {
 
 class Restorer {
@@ -20,7 +19,7 @@ class Restorer {
   Restorer(const Restoration& plan, Fd prepared, Fd work)
       : plan_(&plan), prepared_(std::move(prepared)), work_(std::move(work)) {}
 
-  Result<std::vector<std::string>> run() {
+  Result<Words> run() {
     TRY(for_each_entry(work_.get(), std::bind_front(&Restorer::take_out_change, this)));
     TRY(put_back());
     // Taking one link out can change where another leads.
@@ -121,9 +120,9 @@ class Restorer {
 
 }  // namespace
 
-Result<std::vector<std::string>> restore(const Restoration& restoration) {
+Result<Words> restore(const Restoration& restoration) {
   return Restorer(restoration, TRY(open_folder(restoration.prepared)), TRY(open_folder(restoration.work)))
       .run();
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

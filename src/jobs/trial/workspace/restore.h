@@ -4,18 +4,18 @@
 #include "base/result.h"
 #include "jobs/trial/workspace/protection.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 struct Restoration {
   std::string prepared;  // the workspace as the agent got it
   std::string work;
   std::string aside;  // gets what is taken out of the work. Made if it is needed
   Protection protection;
-  std::vector<std::string> harmless;  // the places outside the workspace that a link may lead to
+  Words harmless;  // the places outside the workspace that a link may lead to
 };
 
 // Puts protected paths back as they were shipped. Takes out the agent's links to anywhere else, since one to
 // /tests could pass the expected answer off as its own. Returns the paths that it changed, sorted.
-Result<std::vector<std::string>> restore(const Restoration& restoration);
+Result<Words> restore(const Restoration& restoration);
 
-}  // namespace stockade
+}  // namespace stockade::trial

@@ -8,7 +8,7 @@
 #include "protocol/chunk_buffer.h"
 #include "protocol/unpacker.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 Result<void> for_each_entry(int root, const Visit& visit) {
   TreeWalk walk(root);
@@ -27,8 +27,7 @@ Result<void> remove_tree(const std::string& name, int at) {
   if (!status) return {};
   const bool folder = S_ISDIR(status->st_mode);
   if (folder) TRY(empty_folder(TRY(open_file(name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, at)).get()));
-  TRY(sys(unlinkat(at, name.c_str(), folder ? AT_REMOVEDIR : 0), "remove {}", name));
-  return {};
+  return sys(unlinkat(at, name.c_str(), folder ? AT_REMOVEDIR : 0), "remove {}", name);
 }
 
 Result<void> unpack(Packer& files, int folder) {
@@ -56,4 +55,4 @@ Bytes room_for(const std::string& path) {
   return room;
 }
 
-}  // namespace stockade
+}  // namespace stockade::trial

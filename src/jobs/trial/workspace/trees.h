@@ -5,10 +5,11 @@
 
 #include <functional>
 
+#include "base/result.h"
 #include "base/tree.h"
 #include "protocol/packer.h"
 
-namespace stockade {
+namespace stockade::trial {
 
 // `path` is the entry's own, from the root. Fails if a part of the tree cannot be read.
 using Visit =
@@ -29,4 +30,12 @@ Result<std::string> digest_of(const std::string& name, int at = AT_FDCWD);
 // At least what a copy of the tree would take.
 Bytes room_for(const std::string& path);
 
-}  // namespace stockade
+// Where an absolute path of the box leads, with `workspace` at /app. What is missing is taken for a folder.
+// Nothing if that cannot be told from the workspace alone, or takes too many steps.
+std::optional<std::string> resolve(int workspace, std::string_view path);
+
+// These fail for a path that leads out of the workspace.
+Result<void> check_exists(int workspace, std::string_view path);
+Result<std::string> read_inside(int workspace, std::string_view path, size_t limit);
+
+}  // namespace stockade::trial

@@ -1,12 +1,15 @@
-// Reading a JSON answer. A field that is absent or of another type reads as empty.
+// Boost.JSON, and reading an answer in it. A field that is absent or of another type reads as empty.
 #pragma once
 
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <span>
 
 namespace stockade {
 
-using Json = boost::json::value;
+namespace json = boost::json;
+using Json = json::value;
 
 // Null if it is not JSON.
 Json json_in(std::string_view text);

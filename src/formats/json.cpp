@@ -1,14 +1,12 @@
-#include "formats/json_pointer.h"
-
-#include <boost/json/parse.hpp>
+#include "formats/json.h"
 
 namespace stockade {
 
 Json json_in(std::string_view text) {
   boost::system::error_code error;
-  boost::json::parse_options options;
+  json::parse_options options;
   options.max_depth = 300;  // a report around a value of the greatest depth that a program may return
-  return boost::json::parse(text, error, {}, options);
+  return json::parse(text, error, {}, options);
 }
 
 const Json& part_of(const Json& document, std::string_view pointer) {
