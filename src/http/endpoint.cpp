@@ -22,13 +22,16 @@ Result<Endpoint> parse_endpoint(std::string_view url) {
     endpoint.socket_path = rest;
     return endpoint;
   }
-  const auto parts = boost::urls::parse_absolute_uri(url);
+  // Boost 1.81 ends a host after four numbers, as in 10.0.0.1.example, so a letter goes before a first digit.
+  const std::string_view letter = mentions("0123456789", rest.front()) ? "x" : "";
+  const std::string guarded = str("{}://{}{}", scheme, letter, rest);
+  const auto parts = boost::urls::parse_absolute_uri(guarded);
   const bool has_bad_port = parts && parts->has_port() && parts->port_number() == 0 && parts->port() != "0";
   if (!parts || has_bad_port || parts->has_userinfo() || parts->has_query() || parts->encoded_host().empty())
     return invalid("'{}' does not name a host and a port", url);
 
   if (scheme == "https") endpoint.tls.emplace();
-  endpoint.host = std::string_view(parts->encoded_host_address());
+  endpoint.host = std::string_view(parts->encoded_host_address()).substr(letter.size());
   endpoint.port = endpoint.tls ? "443" : "80";
   if (parts->has_port()) endpoint.port = std::string_view(parts->port());
   const std::string_view path(parts->encoded_path());

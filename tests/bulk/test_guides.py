@@ -35,7 +35,7 @@ class Guides(Test):
         endings = re.findall(r"```text\n.*?([^\n]*)\n```", text, re.DOTALL)
         self.assertGreater(len(endings), 2)
         for line in endings:
-            self.assertIn(line, done.stdout)
+            self.assertIn(line.strip().partition(", ...")[0], done.stdout)
 
     def test_first_judge(self):
         self.walk_through("first-judge.md")

@@ -12,6 +12,8 @@ TEST(Addresses, AreTakenApart) {
   EXPECT_EQ(str("{} {} {}", secure.host, secure.port, secure.prefix), "::1 6443 /k8s");
   EXPECT_TRUE(secure.tls);
   EXPECT_EQ(must(http::parse_endpoint("https://api.example")).port, "443");
+  for (const char* host : {"10.0.0.1", "10.0.0.1.example", "10.0.0.1000", "9lives.example"})
+    EXPECT_EQ(must(http::parse_endpoint(str("https://{}:6443", host))).host, host);
   EXPECT_EQ(must(http::parse_endpoint("unix:///run/x.sock")).socket_path, "/run/x.sock");
   for (const char* bad :
        {"", "host:80", "ftp://host", "tcp://", "tcp://:80", "tcp://host:x", "http://a\r\nb"})

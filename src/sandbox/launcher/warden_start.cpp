@@ -99,6 +99,7 @@ bool try_to_start(Init& init, const WardenStart& start, PendingCommand& pending,
   if (command == nullptr) return message || pending.stream->ended();
 
   ExecSetup setup = setup_for(start, command->limits, pending.files);
+  setup.program.user.keeps_groups = true;  // the warden has dropped them already, and the right to try
   setup.program.enter_box = [&pending] { return join_cgroups(pending.files); };
   setup.cgroup = pending.cgroup;
   setup.processes = start.plan->lifetime.processes;
