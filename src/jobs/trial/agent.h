@@ -15,35 +15,25 @@ struct Work {
   Words restored;
 };
 
-class AgentsBox {
- public:
-  // All must outlive it. `prepared` is the workspace to start from.
-  AgentsBox(const TrialBoxes& boxes, const Task& task, const Setup& setup,
-            const std::vector<StagedBundle>& bundles, std::string prepared)
-      : boxes_(&boxes), task_(&task), setup_(&setup), bundles_(&bundles), prepared_(std::move(prepared)) {}
+enum class Actor : uint8_t {
+  agent,
+  oracle,     // the reference solution, in the agent's place
+  reference,  // the same as a control, which the operator's limits on the agent must not spoil
+};
 
-  // With the agent's variables, hosts, home and bundles, but no workspace and no mocks.
+struct AgentsBox {
+  const TrialBoxes* boxes;
+  const Task* task;
+  const Setup* setup;
+  const std::vector<StagedBundle>* bundles;
+  std::string prepared;  // the workspace to start from
+
+  // It runs with the agent's variables, hosts, home and bundles, but no workspace and no mocks.
   Result<void> preflight() const;
-
-  enum class Actor : uint8_t {
-    agent,
-    oracle,     // the reference solution, in the agent's place
-    reference,  // the same as a control, which the operator's limits on the agent must not spoil
-  };
 
   // Fills `work`, whose folder is set, as far as it gets. No process of the box is left when it returns.
   Result<void> run(Actor actor, Work& work, std::unique_ptr<Sink> shown_output = nullptr,
                    std::unique_ptr<Sink> shown_error = nullptr) const;
-
- private:
-  Result<StepSpec> new_step(std::string step, Duration timeout) const;
-  void set_command(Actor actor, StepSpec& run) const;
-
-  const TrialBoxes* boxes_;
-  const Task* task_;
-  const Setup* setup_;
-  const std::vector<StagedBundle>* bundles_;
-  std::string prepared_;
 };
 
 }  // namespace stockade::trial

@@ -4,7 +4,6 @@
 
 #include <cstdio>
 
-#include "base/file.h"
 #include "base/new_file.h"
 #include "base/path.h"
 #include "jobs/trial/workspace/trees.h"
@@ -15,8 +14,8 @@ Result<std::unique_ptr<WorkFolder>> WorkFolder::make(const std::string& state_fo
   constexpr std::string_view remedy = "Set state_folder in the configuration to a writable folder.";
   Fd parent = TRY(with_kind(ErrorKind::setup_failed, open_folder(state_folder), remedy));
   for (const OwnedFolder& left : abandoned_folders(parent.get())) {
-    if (lstat_at(std::string(workspace_part), left.fd()))
-      best_effort(empty_folder(left.fd()));  // not a launcher's
+    // A folder without a workspace was left by a launcher, not by a trial.
+    if (lstat_at(std::string(workspace_part), left.fd())) best_effort(empty_folder(left.fd()));
   }
   OwnedFolder claim = TRY(with_kind(ErrorKind::setup_failed,
                                     with_context(state_folder, make_locked_folder(parent.get())), remedy));
@@ -46,10 +45,9 @@ Result<void> OutFolder::move_earlier_trial() const {
   }
   if (found.empty()) return {};
   const std::string report = read_file(std::string(report_file), folder_.get(), 1_GiB).value_or("");
-  if (!report.starts_with(R"({"score": )") || report.find(R"("mock_calls": )") == std::string::npos) {
+  if (!report.starts_with(R"({"score": )") || !mentions(report, R"("mock_calls": )"))
     return invalid("{} has a {} that no trial made", path_, found.front())
         .advise("Name a new or empty folder.");
-  }
   size_t number = 1;
   while (lstat_at(str("earlier/{}", number), folder_.get())) ++number;
   const Fd earlier = TRY(descend(folder_.get(), str("earlier/{}", number), 0777));
@@ -58,7 +56,7 @@ Result<void> OutFolder::move_earlier_trial() const {
   return {};
 }
 
-Result<void> OutFolder::write(const std::string& name, std::string_view content) const {
+Result<void> OutFolder::write(std::string_view name, std::string_view content) const {
   return replace_file(TRY(descend(folder_.get(), parent_of(name), 0777)), base_name(name), content);
 }
 

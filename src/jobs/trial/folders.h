@@ -5,7 +5,7 @@
 
 namespace stockade::trial {
 
-// Private, and removed with all that is in it. If its maker is killed, a later start removes it.
+// A private folder, removed with its contents at the end. If the trial is killed, a later one removes it.
 class WorkFolder : Immovable {
  public:
   static Result<std::unique_ptr<WorkFolder>> make(const std::string& state_folder);
@@ -24,13 +24,13 @@ class WorkFolder : Immovable {
 // Locked for as long as this lives.
 class OutFolder {
  public:
-  // What an earlier trial left moves to earlier/N. Nothing of anybody else's is ever replaced.
+  // What an earlier trial left moves to earlier/N. Files that no trial made are never replaced.
   static Result<OutFolder> open(const std::string& path);
 
   const std::string& path() const { return path_; }
 
   // The file appears whole, or not at all.
-  Result<void> write(const std::string& name, std::string_view content) const;
+  Result<void> write(std::string_view name, std::string_view content) const;
 
  private:
   Result<void> move_earlier_trial() const;

@@ -4,13 +4,11 @@
 
 #include <cstring>
 
-#include "base/file.h"
 #include "base/path.h"
 #include "box/excerpt.h"
 #include "jobs/judge/judge.h"
 #include "jobs/judge/request.h"
 #include "jobs/trial/folders.h"
-#include "jobs/trial/trial_boxes.h"
 #include "jobs/trial/workspace/trees.h"
 #include "runner/retry.h"
 
@@ -26,7 +24,7 @@ CriterionResult all_or_nothing(const Criterion& criterion, bool passed, std::str
       .criterion = &criterion, .rewards = {passed ? 1.0 : 0.0}, .message = passed ? "" : std::move(why_not)};
 }
 
-// What is wrong with a file is the work's doing, unless the host ran short.
+// What is wrong with a file is the work's fault, unless the host ran short.
 Result<CriterionResult> failed_for(const Criterion& criterion, const Error& error) {
   if (error.blame() == Blame::infrastructure && (error.retryable() || error.code == EIO))
     return Failure(error);
@@ -40,7 +38,7 @@ std::string how_it_ended(const Outcome& outcome) {
   return str("it exited with {}", outcome.exit_code.value_or(0));
 }
 
-// Work can hang its tests, but a judge that hangs has only read it.
+// The work can make its tests hang, so that scores 0. A judge only reads the work, so its hang is an error.
 Result<Rewards> rewards_of(CriterionType type, const StepResult& ran, const std::string& logs,
                            const Excerpt& printed) {
   const Outcome& outcome = ran.outcome;
@@ -55,16 +53,14 @@ Result<Rewards> rewards_of(CriterionType type, const StepResult& ran, const std:
   return rewards;
 }
 
-}  // namespace
-
-Result<StepSpec> Grader::step_for(const Criterion& criterion, const Work& work,
-                                  const std::string& logs) const {
-  StepSpec run = boxes_->new_step("criterion " + criterion.name, Role::grader, criterion.grant);
+Result<StepSpec> step_for(const Grader& grader, const Criterion& criterion, const Work& work,
+                          const std::string& logs) {
+  StepSpec run = grader.boxes->new_step("criterion " + criterion.name, Role::grader, criterion.grant);
   run.command = criterion.command;
   run.box.root.inputs = tests_folder;
-  if (!task_->tests.empty()) {
+  if (!grader.task->tests.empty()) {
     run.input_files = std::make_unique<Packer>();
-    run.input_files->add_path(".", task_->tests);
+    run.input_files->add_path(".", grader.task->tests);
   }
   // The copies have room of their own, or a large workspace could keep its tests from starting.
   const auto copy_in = [&](std::string_view part, std::string_view place) {
@@ -77,23 +73,23 @@ Result<StepSpec> Grader::step_for(const Criterion& criterion, const Work& work,
   run.files().add_folder(std::string(verifiers_logs.substr(1)));
   if (criterion.type == CriterionType::agent_judge) {
     copy_in(agent_part, path_from(logs_folder, "agent"));
-    run.channels.inputs[STDIN_FILENO] = text_source(task_->instruction);
+    run.channels.inputs[STDIN_FILENO] = text_source(grader.task->instruction);
   }
   TRY(remove_tree(logs));  // of an earlier attempt
   TRY(run.copy_out(verifiers_logs, logs));
   return run;
 }
 
-Result<CriterionResult> Grader::grade_command(const Criterion& criterion, const Work& work) const {
-  const std::string place = str("{}/{}", verifier_part, &criterion - task_->criteria.data() + 1);
+Result<CriterionResult> grade_command(const Grader& grader, const Criterion& criterion, const Work& work) {
+  const std::string place = str("{}/{}", verifier_part, &criterion - grader.task->criteria.data() + 1);
   const std::string logs = path_from(work.folder, place);
-  StepSpec run = TRY(step_for(criterion, work, logs));
+  StepSpec run = TRY(step_for(grader, criterion, work, logs));
   Excerpt printed(0, 256_KiB);
   run.channels.outputs[STDOUT_FILENO] = printed.sink(TRY(recording(logs + ".txt")));
   run.channels.error_to_output = criterion.type != CriterionType::agent_judge;
   if (!run.channels.error_to_output) run.channels.outputs[STDERR_FILENO] = TRY(recording(logs + ".txt"));
 
-  const StepResult ran = boxes_->run(std::move(run));
+  const StepResult ran = grader.boxes->run(std::move(run));
   const Outcome& outcome = ran.outcome;
   // The work may have taken away the command or its folder, so a refusal is not yet the task's fault.
   if (outcome.blame() == Blame::infrastructure || outcome.status == Status::cancelled)
@@ -111,14 +107,14 @@ Result<CriterionResult> Grader::grade_command(const Criterion& criterion, const 
   return result;
 }
 
-Result<CriterionResult> Grader::grade_with_judge(const Criterion& criterion,
-                                                 const std::string& source) const {
+Result<CriterionResult> grade_with_judge(const Grader& grader, const Criterion& criterion,
+                                         const std::string& source) {
   json::object document = criterion.request;
   document["source"] = "";
-  judge::Request request = TRY(judge::read_request(document, *catalog_));
+  judge::Request request = TRY(judge::read_request(document, *grader.catalog));
   request.submission.files.front().content = source;
   judge::Report report =
-      judge::Judge(boxes_->context_for(Role::grader), request.problem)
+      judge::Judge(grader.boxes->context_for(Role::grader), request.problem)
           .judge(std::move(request.submission), {.stop_on_failure = request.stop_on_failure});
   CriterionResult result = all_or_nothing(criterion, report.verdict == judge::Verdict::accepted,
                                           std::string(name(report.verdict)));
@@ -133,7 +129,7 @@ Result<CriterionResult> Grader::grade_with_judge(const Criterion& criterion,
   return result;
 }
 
-Result<CriterionResult> Grader::grade_file(const Criterion& criterion, const Work& work) const {
+Result<CriterionResult> grade_file(const Grader& grader, const Criterion& criterion, const Work& work) {
   const Fd workspace = TRY(open_folder(path_from(work.folder, workspace_part)));
   if (criterion.type == CriterionType::file_exists) {
     const auto exists = check_exists(workspace.get(), criterion.path);
@@ -143,7 +139,7 @@ Result<CriterionResult> Grader::grade_file(const Criterion& criterion, const Wor
   const auto text =
       read_inside(workspace.get(), criterion.path, is_source ? largest_judged_source : largest_searched_file);
   if (!text) return failed_for(criterion, text.error());
-  if (is_source) return grade_with_judge(criterion, *text);
+  if (is_source) return grade_with_judge(grader, criterion, *text);
   const std::string_view wanted = criterion.text;
   const auto found =
       criterion.pattern
@@ -153,13 +149,13 @@ Result<CriterionResult> Grader::grade_file(const Criterion& criterion, const Wor
   return all_or_nothing(criterion, *found, str("{} does not have what is asked for", criterion.path));
 }
 
-CriterionResult Grader::grade_calls(const Criterion& criterion, const Work& work) const {
+CriterionResult grade_calls(const Task& task, const Criterion& criterion, const Work& work) {
   const CallCount& wanted = criterion.calls;
-  const Mock& mock = task_->mocks.at(wanted.mock);
+  const Mock& mock = task.mocks.at(wanted.mock);
   const NormalForm form = normalize(wanted.argv, mock.fixture.syntax());
   uint64_t answered = 0;
-  uint64_t tried =
-      work.log.omitted_of(mock.tool);  // an agent cannot hide a call by spending its budget first
+  // Calls that the log omits count as tried, so an agent cannot hide one by spending its budget first.
+  uint64_t tried = work.log.omitted.contains(mock.tool) ? work.log.omitted.at(mock.tool) : 0;
   for (const MockCall& call : work.log.calls) {
     const NormalForm made = normalize(call.argv, mock.fixture.syntax());
     const bool alike = wanted.mode ? made == form : made.extends(form);
@@ -173,14 +169,16 @@ CriterionResult Grader::grade_calls(const Criterion& criterion, const Work& work
       str("there were {} such calls of {}", answered < wanted.least ? answered : tried, mock.tool));
 }
 
+}  // namespace
+
 Result<CriterionResult> Grader::grade(const Criterion& criterion, const Work& work) const {
   if (work.lost)
     return all_or_nothing(criterion, false,
                           str("the workspace was lost with its box: {}", how_it_ended(work.outcome)));
-  if (criterion.type == CriterionType::cli_called) return grade_calls(criterion, work);
-  if (criterion.command.empty()) return grade_file(criterion, work);
+  if (criterion.type == CriterionType::cli_called) return grade_calls(*task, criterion, work);
+  if (criterion.command.empty()) return grade_file(*this, criterion, work);
   std::vector<Error> faults;
-  return with_retries(faults, boxes_->cancel_fd(), [&] { return grade_command(criterion, work); });
+  return with_retries(faults, boxes->cancel_fd(), [&] { return grade_command(*this, criterion, work); });
 }
 
 double score_of(const std::vector<CriterionResult>& results) {

@@ -1,4 +1,4 @@
-// Holds an agent's work to one criterion at a time.
+// Grades an agent's work, one criterion at a time.
 #pragma once
 
 #include "jobs/judge/report.h"
@@ -15,29 +15,17 @@ struct CriterionResult {
   std::optional<judge::Report> judged;
   std::string log;  // the command's output, from the work's folder
 
-  bool broke = false;  // it gave no score, and whose doing that is remains to be seen
+  bool broke = false;  // it gave no score, and the blame for that is not yet decided
   bool network_trouble = false;
 };
 
-class Grader {
- public:
-  // All must outlive it.
-  Grader(const TrialBoxes& boxes, const Task& task, const Catalog& catalog)
-      : boxes_(&boxes), task_(&task), catalog_(&catalog) {}
+struct Grader {
+  const TrialBoxes* boxes;
+  const Task* task;
+  const Catalog* catalog;
 
-  // Each command has a fresh box, with a copy of the workspace. Fails for what cannot be the work's doing.
+  // Each command has a fresh box, with a copy of the workspace. Fails for what cannot be the work's fault.
   Result<CriterionResult> grade(const Criterion& criterion, const Work& work) const;
-
- private:
-  Result<StepSpec> step_for(const Criterion& criterion, const Work& work, const std::string& logs) const;
-  Result<CriterionResult> grade_command(const Criterion& criterion, const Work& work) const;
-  Result<CriterionResult> grade_with_judge(const Criterion& criterion, const std::string& source) const;
-  Result<CriterionResult> grade_file(const Criterion& criterion, const Work& work) const;
-  CriterionResult grade_calls(const Criterion& criterion, const Work& work) const;
-
-  const TrialBoxes* boxes_;
-  const Task* task_;
-  const Catalog* catalog_;
 };
 
 // The weighted mean.

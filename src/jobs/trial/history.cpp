@@ -3,7 +3,6 @@
 
 #include <cstdio>
 
-#include "base/file.h"
 #include "base/path.h"
 #include "embedded/jobs_trial.h"
 #include "jobs/trial/folders.h"
@@ -12,7 +11,7 @@
 namespace stockade::trial {
 namespace {
 
-// By its contents, as git tells: --separate-git-dir and --bare allow any name.
+// Like git, this goes by the contents, because --separate-git-dir and --bare allow any name.
 bool is_git_folder(const TreeWalk::Entry& entry) {
   const auto has = [&](std::string_view part) {
     return lstat_at(path_from(entry.name, part), entry.folder).has_value();
@@ -22,29 +21,28 @@ bool is_git_folder(const TreeWalk::Entry& entry) {
 }
 
 bool is_bare(const TreeWalk::Entry& git_folder) {
-  const auto file = lstat_at(git_folder.name + "/config", git_folder.folder);
-  return file && S_ISREG(file->st_mode) &&
-         read_setting(git_folder.name + "/config", git_folder.folder).find("bare = true") !=
-             std::string::npos;
+  const std::string config = git_folder.name + "/config";
+  const auto file = lstat_at(config, git_folder.folder);
+  return file && S_ISREG(file->st_mode) && mentions(read_setting(config, git_folder.folder), "bare = true");
 }
 
 // Each comes before those that are inside it.
 Result<Words> git_folders_in(const std::string& workspace, History history) {
   Words found;
-  const auto visit = [&](TreeWalk&, const TreeWalk::Entry& entry, const std::string& path) -> Result<void> {
-    if (entry.name == ".git" && S_ISLNK(entry.status.st_mode))
+  const Fd root = TRY(open_folder(workspace));
+  for (TreeWalk walk(root.get()); const auto entry = TRY(next_entry(walk));) {
+    const std::string& path = entry->path;
+    if (entry->name == ".git" && S_ISLNK(entry->status.st_mode))
       return fail(ErrorKind::unsupported, "the workspace's {} is a link, so its history cannot be checked",
                   path)
-          .advise("Make it a folder, or set stockade.git_history to \"keep\".");
-    if (!is_git_folder(entry)) return {};
-    if (history == History::prune && is_bare(entry))
+          .advise(R"(Make it a folder, or set stockade.git_history to "keep".)");
+    if (!is_git_folder(*entry)) continue;
+    if (history == History::prune && is_bare(*entry))
       return fail(ErrorKind::unsupported,
                   "the workspace's {} is a bare repository, whose HEAD may hold the fix", path)
-          .advise("{}", R"(Set stockade.git_history to "remove" or "keep".)");
+          .advise(R"(Set stockade.git_history to "remove" or "keep".)");
     found.push_back(path);
-    return {};
-  };
-  TRY(for_each_entry(TRY(open_folder(workspace)).get(), visit));
+  }
   return found;
 }
 
@@ -67,7 +65,7 @@ Result<void> prune_history(const TrialBoxes& boxes, const std::string& folder, c
     return fail(ErrorKind::unsupported,
                 "the workspace's {} may hold the fix in a later commit, and cannot be pruned: {}",
                 all.front(), trim(words).empty() ? name(outcome.status) : trim(words).substr(0, 500))
-        .advise("{}", R"(Give the box git and sh, or set stockade.git_history to "remove" or "keep".)");
+        .advise(R"(Give the box git and sh, or set stockade.git_history to "remove" or "keep".)");
   }
   for (size_t i = 0; i < outermost.size(); ++i) {
     const std::string place = path_from(workspace, outermost[i]);
@@ -87,8 +85,7 @@ Result<void> limit_git_history(const TrialBoxes& boxes, History history, const s
   for (const std::string& path : all) {
     if (outermost.empty() || !is_within(path, outermost.back())) outermost.push_back(path);
   }
-  if (history == History::prune)
-    return all.empty() ? Result<void>() : prune_history(boxes, folder, all, outermost);
+  if (history == History::prune && !all.empty()) return prune_history(boxes, folder, all, outermost);
   for (const std::string& path : outermost) TRY(remove_tree(path_from(workspace, path)));
   return {};
 }

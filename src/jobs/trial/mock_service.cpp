@@ -1,8 +1,6 @@
 #include "jobs/trial/mock_service.h"
 
 #include "base/path.h"
-#include "formats/encoding.h"
-#include "protocol/container_plan.h"
 
 namespace stockade::trial {
 namespace {

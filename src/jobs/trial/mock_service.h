@@ -21,10 +21,8 @@ struct MockCall {
 
 struct CallLog {
   std::vector<MockCall> calls;              // in the order of their answers
-  std::map<std::string, uint64_t> omitted;  // of those over each tool's budget
+  std::map<std::string, uint64_t> omitted;  // for each tool, calls over its budget that are not listed
   std::optional<Error> fault;               // a real tool could not be run
-
-  uint64_t omitted_of(const std::string& tool) const { return omitted.contains(tool) ? omitted.at(tool) : 0; }
 };
 
 class MockService {

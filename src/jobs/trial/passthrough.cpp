@@ -1,7 +1,6 @@
 #include "jobs/trial/passthrough.h"
 
 #include "base/path.h"
-#include "base/poll.h"
 #include "jobs/trial/redact.h"
 
 namespace stockade::trial {
@@ -10,7 +9,7 @@ namespace {
 constexpr Bytes largest_reply = 1_MiB;
 constexpr Bytes largest_cache = 64_MiB;
 
-// Many tools read a file for a word such as these, and this one has credentials in its files.
+// Many tools read a file when they get such an argument, and the real tool's files hold credentials.
 bool names_a_file(std::string_view word) {
   const std::string lower = lowercase(word);
   return word.starts_with('@') ||

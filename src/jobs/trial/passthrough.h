@@ -11,7 +11,7 @@ class Passthrough {
   Passthrough(const TrialBoxes& boxes, const Mock& mock, std::string home)
       : boxes_(&boxes), mock_(&mock), home_(std::move(home)) {}
 
-  // Whether the call starts with a listed prefix. Fails if it does, and then adds what is not allowed.
+  // Whether the call starts with a listed prefix. Fails if it does, but has an argument that is not allowed.
   Result<bool> takes(const Words& argv) const;
 
   struct Passed {

@@ -1,10 +1,8 @@
 #include "jobs/trial/prepare_workspace.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "jobs/trial/folders.h"
 #include "jobs/trial/workspace/trees.h"
-#include "protocol/container_plan.h"
 
 namespace stockade::trial {
 namespace {

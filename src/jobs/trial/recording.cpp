@@ -1,7 +1,6 @@
 // A program's output in a file of the host.
 #include "jobs/trial/trial_boxes.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "jobs/trial/workspace/trees.h"
 

@@ -1,7 +1,5 @@
 #include "jobs/trial/redact.h"
 
-#include "base/names.h"
-#include "base/text.h"
 #include "formats/encoding.h"
 
 namespace stockade::trial {

@@ -1,8 +1,7 @@
 // Keeps the values of variables out of text that is shown or stored.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "base/text.h"
 #include "formats/json.h"
 
 namespace stockade::trial {
@@ -14,7 +13,7 @@ class Redactor {
 
   std::string redact(std::string text) const;
 
-  // In every string but those that can only be one of our own words.
+  // Redacts every string, except in the fields that hold one of Stockade's own fixed words.
   void redact_within(Json& document) const;
 
  private:

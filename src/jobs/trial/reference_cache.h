@@ -6,7 +6,6 @@
 
 namespace stockade::trial {
 
-// A cache that cannot be used only costs time.
 class ReferenceCache {
  public:
   ReferenceCache(const Context& context, const Task& task, const Setup& setup,

@@ -1,6 +1,5 @@
 #include "jobs/trial/report.h"
 
-#include "formats/encoding.h"
 #include "formats/outcome_json.h"
 
 namespace stockade::trial {
@@ -8,7 +7,7 @@ namespace {
 
 constexpr size_t most_restored_paths = 10'000;
 
-json::object mark_json(const CriterionResult& result) {
+json::object criterion_json(const CriterionResult& result) {
   const Criterion& criterion = *result.criterion;
   json::object object{
       {"name", json_text(criterion.name)},   {"type", name(criterion.type)},
@@ -33,24 +32,22 @@ json::object rewards_json(const std::vector<CriterionResult>& results) {
   return rewards;
 }
 
-json::array calls_json(const std::vector<MockCall>& calls) {
-  json::array entries;
-  for (const MockCall& call : calls) {
-    entries.push_back(json::object{{"tool", call.tool},
-                                   {"argv", json_texts(call.argv)},
-                                   {"answer", name(call.answer)},
-                                   {"entry", json_or_null(call.entry)},
-                                   {"exit_code", call.exit_code}});
-  }
-  return entries;
+json::object call_json(const MockCall& call) {
+  return {{"tool", call.tool},
+          {"argv", json_texts(call.argv)},
+          {"answer", name(call.answer)},
+          {"entry", json_or_null(call.entry)},
+          {"exit_code", call.exit_code}};
 }
 
-json::array bundles_json(const std::vector<StagedBundle>& bundles) {
-  json::array entries;
-  for (const StagedBundle& bundle : bundles)
-    entries.push_back(
-        json::object{{"target", json_text(bundle.target())}, {"left_out", json_texts(bundle.left_out())}});
-  return entries;
+json::object bundle_json(const StagedBundle& bundle) {
+  return {{"target", json_text(bundle.target)}, {"left_out", json_texts(bundle.left_out)}};
+}
+
+json::array array_of(const auto& items, auto to_object) {
+  json::array objects;
+  for (const auto& item : items) objects.push_back(to_object(item));
+  return objects;
 }
 
 }  // namespace
@@ -70,9 +67,8 @@ json::object to_json(const TrialReport& report) {
                       {"error", to_json(report.error)},
                       {"agent", work.outcome.backend.empty() ? Json() : Json(to_json(work.outcome))},
                       {"limits", json_or_null(report.limits)}};
-  json::array& criteria = object["criteria"].emplace_array();
-  for (const CriterionResult& result : report.results) criteria.push_back(mark_json(result));
-  object["mock_calls"] = calls_json(work.log.calls);
+  object["criteria"] = array_of(report.results, criterion_json);
+  object["mock_calls"] = array_of(work.log.calls, call_json);
   uint64_t omitted = 0;
   for (const auto& [tool, count] : work.log.omitted) omitted += count;
   object["mock_calls_omitted"] = omitted;
@@ -82,7 +78,7 @@ json::object to_json(const TrialReport& report) {
   object["restored"] =
       json_texts({work.restored.begin(), work.restored.begin() + static_cast<ptrdiff_t>(listed)});
   object["restored_omitted"] = work.restored.size() - listed;
-  object["bundles"] = bundles_json(report.bundles);
+  object["bundles"] = array_of(report.bundles, bundle_json);
   object["reference"] = nullptr;
   if (const auto& check = report.reference)
     object["reference"] = {{"passed", check->passed}, {"cached", check->cached}};

@@ -22,7 +22,7 @@ struct Setup {
   std::string tool_home;
   std::vector<Bundle> bundles;
 
-  // They get the agent's streams too, for as long as they can take them.
+  // These get a copy of the agent's output, for as long as they can take it.
   std::unique_ptr<Sink> shown_output;
   std::unique_ptr<Sink> shown_error;
   std::function<void(std::string_view doing)> on_step = [](std::string_view) {};

@@ -1,6 +1,5 @@
 #include "jobs/trial/trial.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "formats/outcome_json.h"
 #include "jobs/trial/folders.h"
@@ -11,8 +10,6 @@
 
 namespace stockade::trial {
 namespace {
-
-using Actor = AgentsBox::Actor;
 
 // The steps of a trial whose task has been admitted.
 class TrialSteps {
@@ -25,8 +22,8 @@ class TrialSteps {
         report_(&report),
         folder_(std::move(work_folder)),
         boxes_(context, setup, task, secrets, report.network),
-        agents_box_(boxes_, task, setup, report.bundles, path_from(folder_, workspace_part)),
-        grader_(boxes_, task, catalog) {}
+        agents_box_{&boxes_, &task, &setup, &report.bundles, path_from(folder_, workspace_part)},
+        grader_{&boxes_, &task, &catalog} {}
 
   Result<double> run() {
     TRY(validate(report_->limits.emplace(boxes_.agents_limits())));
@@ -53,8 +50,8 @@ class TrialSteps {
   }
 
  private:
-  // A grader that gives no score is the work's doing if it gives one without that work. Else an agent could
-  // escape its 0 by breaking the grader.
+  // If a grader gives no score for this work but gives one for other work, the work is to blame. Otherwise an
+  // agent could escape its 0 by breaking the grader.
   Result<void> blame_missing_score(CriterionResult& result, const Work& work) {
     const Criterion& criterion = *result.criterion;
     const bool asks_a_server = criterion.type == CriterionType::agent_judge || !criterion.grant.hosts.empty();
@@ -63,8 +60,8 @@ class TrialSteps {
     bool sound = !checker_broke && !TRY(grader_.grade(criterion, {.folder = folder_})).broke;
     if (!sound && !setup_->oracle && !task_->solve_command.empty())
       sound = TRY(reference_passes(asks_a_server));
-    if (sound && asks_a_server)
-      result = TRY(grader_.grade(criterion, work));  // it may have been down for a moment
+    // The server may have been down for a moment.
+    if (sound && asks_a_server) result = TRY(grader_.grade(criterion, work));
     if (result.broke && (setup_->oracle || !sound))
       return fail(ErrorKind::grader_failed, "{} gives no score: {}", criterion.name, result.message)
           .advise("Fix the task.{}", result.log.empty() ? "" : str(" The output folder has {}.", result.log));
@@ -125,16 +122,15 @@ Result<void> stage_bundles(const Setup& setup, const Task& task, const OutFolder
   }
   Words unseen = task.answer_key;
   if (!setup.tool_home.empty()) unseen.push_back(setup.tool_home);
-  for (Bundle& bundle : bundles) {
+  for (const Bundle& bundle : bundles) {
     if (overlap(out.path(), bundle.source))
       return invalid("bundle {}: it would show the output folder", bundle.source);
     for (const Mount& mount : setup.options.box.root.mounts) {
       if (mount.writable && overlap(mount.source, bundle.source))
         return invalid("--rw: the agent could change the bundle {}", bundle.source);
     }
-    const StagedBundle& staged =
-        report.bundles.emplace_back(TRY(StagedBundle::stage(std::move(bundle), unseen)));
-    TRY(out.write(str("{}/{}.sha256", bundles_part, report.bundles.size()), staged.manifest()));
+    const StagedBundle& staged = report.bundles.emplace_back(TRY(stage_bundle(bundle, unseen)));
+    TRY(out.write(str("{}/{}.sha256", bundles_part, report.bundles.size()), staged.manifest_text()));
   }
   return {};
 }
@@ -147,7 +143,7 @@ class Trial {
   Result<OutFolder*> open_output(const std::string& path) {
     OutFolder& out = out_.emplace(TRY(with_context("--out", OutFolder::open(path))));
     const TrialReport unfinished{.error = Error{ErrorKind::box_lost, "the trial did not finish"}};
-    TRY(with_context("--out", as_invalid(out.write(std::string(report_file), to_line(to_json(unfinished))))));
+    TRY(with_context("--out", as_invalid(out.write(report_file, to_line(to_json(unfinished))))));
     return &out;
   }
 
@@ -170,8 +166,7 @@ class Trial {
     if (!score) report_.error = score.error();
     TrialResult result{to_json(report_), report_.blame()};
     redactor_.redact_within(result.report);
-    const auto written =
-        out_ ? out_->write(std::string(report_file), to_line(result.report)) : Result<void>();
+    const auto written = out_ ? out_->write(report_file, to_line(result.report)) : Result<void>();
     if (written || !score) return result;
     return conclude(Failure(written.error()));
   }

@@ -12,17 +12,13 @@ constexpr Bytes usual_output = 256_MiB;
 StatedLimits usual_limits() {
   using enum Limit;
   StatedLimits limits;
-  for (const auto& [limit, value] : {std::pair(cpus, "1"),
-                                     {memory, "2G"},
-                                     {disk, "10G"},
-                                     {processes, "240"},
-                                     {open_files, "4096"},
-                                     {stack, "8M"}})
-    best_effort(limits.set(limit, value));
+  constexpr auto values = std::to_array<std::pair<Limit, std::string_view>>(
+      {{cpus, "1"}, {memory, "2G"}, {disk, "10G"}, {processes, "240"}, {open_files, "4096"}, {stack, "8M"}});
+  for (const auto& [limit, value] : values) best_effort(limits.set(limit, value));
   return limits;
 }
 
-// More than the box can use in that time, so that the clock decides.
+// More CPU time than the box can use within its wall time, so that only the wall time ends it.
 Duration ample_cpu_time(const Limits& limits) {
   const double seconds =
       (in_seconds(limits.wall_time) * static_cast<double>(limits.millicpus + 1000) / 1000) + 60;
@@ -65,7 +61,11 @@ Result<void> StepSpec::copy_out(std::string_view place, const std::string& folde
 
 TrialBoxes::TrialBoxes(Context context, const Setup& setup, const Task& task, const Words& secrets,
                        NetworkLog& network)
-    : context_(std::move(context)), options_(&setup.options), task_(&task), network_(&network) {
+    : context_(std::move(context)),
+      options_(&setup.options),
+      task_(&task),
+      network_(&network),
+      stated_(setup.options.limits.over(task.limits).over(usual_limits())) {
   BoxSpec& spec = context_.box = options_->box;
   spec.root.hidden = secrets;
   context_.cache.hide_checkers(spec.root.hidden);
@@ -77,10 +77,6 @@ TrialBoxes::TrialBoxes(Context context, const Setup& setup, const Task& task, co
                 [](const std::string& variable) { return !variable.starts_with("PATH="); });
 }
 
-StatedLimits TrialBoxes::stated_limits() const {
-  return options_->limits.over(task_->limits).over(usual_limits());
-}
-
 StepSpec TrialBoxes::new_step(std::string step, Role role, const Grant& grant) const {
   StepSpec run{{.box = context_.box, .allowed_hosts = grant.hosts, .step = std::move(step)}};
   BoxSpec& spec = run.box;
@@ -88,13 +84,13 @@ StepSpec TrialBoxes::new_step(std::string step, Role role, const Grant& grant) c
   spec.lifetime = one_command;
   spec.root.inputs = own_inputs;
   spec.environment.home = home_folder;
-  spec.root.other_scratch.insert(spec.root.other_scratch.end(),
-                                 {spec.environment.home, std::string(logs_folder)});
-  spec.environment.variables.insert(spec.environment.variables.begin(), grant.environment.begin(),
-                                    grant.environment.end());
-  spec.environment.variables.insert(spec.environment.variables.begin(), str("USER={}", box_name));
+  spec.root.other_scratch.emplace_back(home_folder);
+  spec.root.other_scratch.emplace_back(logs_folder);
+  Words& variables = spec.environment.variables;
+  variables.insert(variables.begin(), grant.environment.begin(), grant.environment.end());
+  variables.insert(variables.begin(), str("USER={}", box_name));
 
-  Limits& limits = run.limits = stated_limits().resolve();
+  Limits& limits = run.limits = stated_.resolve();
   limits.wall_time = grant.timeout;
   limits.cpu_time = ample_cpu_time(limits);
   limits.output = usual_output;
@@ -114,12 +110,11 @@ StepSpec TrialBoxes::new_setup_step(Words command) const {
 }
 
 Limits TrialBoxes::agents_limits() const {
-  const StatedLimits stated = stated_limits();
-  Limits limits = stated.resolve();
-  if (!stated.states(Limit::wall_time)) limits.wall_time = task_->agent.timeout;
-  if (!stated.states(Limit::cpu_time)) limits.cpu_time = ample_cpu_time(limits);
-  if (!stated.states(Limit::output)) limits.output = usual_output;
-  if (!stated.states(Limit::file_size)) limits.file_size = limits.disk;
+  Limits limits = stated_.resolve();
+  if (!stated_.states(Limit::wall_time)) limits.wall_time = task_->agent.timeout;
+  if (!stated_.states(Limit::cpu_time)) limits.cpu_time = ample_cpu_time(limits);
+  if (!stated_.states(Limit::output)) limits.output = usual_output;
+  if (!stated_.states(Limit::file_size)) limits.file_size = limits.disk;
   return limits;
 }
 
@@ -140,9 +135,8 @@ StepResult TrialBoxes::run(StepSpec run, int cancel_fd) const {
   context.cancel_fd = cancel_fd;
 
   StepResult ran{run_in_box(context, std::move(run)), whole};
-  Outcome& outcome = ran.outcome;
-  outcome.not_copied.insert(outcome.not_copied.end(), refused.begin(), refused.end());
-  for (std::string& path : outcome.not_copied) path = path_from("/", path);
+  std::ranges::copy(refused, std::back_inserter(ran.outcome.not_copied));
+  for (std::string& path : ran.outcome.not_copied) path = path_from("/", path);
   return ran;
 }
 

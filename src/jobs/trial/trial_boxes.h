@@ -2,7 +2,6 @@
 #pragma once
 
 #include "jobs/trial/setup.h"
-#include "protocol/endpoint.h"
 #include "protocol/packer.h"
 #include "protocol/unpacker.h"
 #include "proxy/network_log.h"
@@ -32,7 +31,7 @@ struct StepResult : RunResult {
 // May be shared between threads.
 class TrialBoxes {
  public:
-  // All must outlive it. `secrets` are real paths that no box may see.
+  // The references must outlive it. `secrets` are real paths that no box may see.
   TrialBoxes(Context context, const Setup& setup, const Task& task, const Words& secrets,
              NetworkLog& network);
 
@@ -54,16 +53,15 @@ class TrialBoxes {
   // For a judge's boxes.
   Context context_for(Role role) const;
 
-  // Outside the workspace, what every box has and no agent can write to.
+  // The places outside the workspace that every box has and no agent can write to.
   Words system_places() const;
 
  private:
-  StatedLimits stated_limits() const;
-
   Context context_;
   const Options* options_;
   const Task* task_;
   NetworkLog* network_;
+  StatedLimits stated_;  // the operator's limits, over the task's, over the usual ones
 };
 
 // Appends to the file. `also` gets the same bytes and sets the pace, until it closes or fails: a terminal

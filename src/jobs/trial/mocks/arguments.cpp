@@ -1,7 +1,6 @@
 #include "jobs/trial/mocks/arguments.h"
 
 #include "base/names.h"
-#include "base/text.h"
 
 namespace stockade::trial {
 namespace {

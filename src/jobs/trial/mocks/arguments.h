@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+
 #include "base/text.h"
 
 namespace stockade::trial {

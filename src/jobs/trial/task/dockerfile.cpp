@@ -1,8 +1,6 @@
 // What a task's Dockerfile says about where the agent works.
 #include "jobs/trial/task/reading.h"
 
-#include <map>
-
 #include "base/path.h"
 #include "languages/sources.h"
 
@@ -32,8 +30,8 @@ using Variables = std::map<std::string, std::string, std::greater<>>;
 std::string with_variables(std::string word, const Variables& variables) {
   for (const auto& [name, value] : variables) {
     if (!word.starts_with('$')) break;
-    for (const std::string& blank : {"${" + name + "}", "$" + name}) {
-      if (word.starts_with(blank)) word.replace(0, blank.size(), value);
+    for (const std::string& reference : {"${" + name + "}", "$" + name}) {
+      if (word.starts_with(reference)) word.replace(0, reference.size(), value);
     }
   }
   return word;
@@ -41,7 +39,7 @@ std::string with_variables(std::string word, const Variables& variables) {
 
 // ENV NAME VALUE, or any number of NAME=VALUE.
 void assign(Variables& variables, const Words& words) {
-  if (lowercase(words[0]) == "env" && words.size() > 2 && words[1].find('=') == std::string::npos) {
+  if (lowercase(words[0]) == "env" && words.size() > 2 && !mentions(words[1], '=')) {
     variables[words[1]] = words[2];
     return;
   }

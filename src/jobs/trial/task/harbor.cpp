@@ -1,14 +1,12 @@
 // The tables of task.toml that Harbor defines. A key is honoured, or refused by name.
 #include "base/path.h"
-#include "formats/document.h"
 #include "jobs/trial/task/reading.h"
 
 namespace stockade::trial {
 namespace {
 
 bool asks_for_nothing(const Json* value) {
-  if (value == nullptr) return true;
-  return *value == 0 || *value == json::array() || *value == json::object();
+  return value == nullptr || *value == 0 || *value == json::array() || *value == json::object();
 }
 
 Result<void> refuse_key(const Fields& fields, std::string_view key, std::string_view why) {
@@ -22,8 +20,8 @@ constexpr std::string_view why_no_user = "each box has an unprivileged user of i
 Result<void> set_limit(const Fields& fields, std::string_view key, std::string_view unit, Limit limit,
                        StatedLimits& into) {
   if (fields[key] == nullptr) return {};
-  return with_context(
-      key, into.set(limit, str("{}{}", TRY(with_context(key, texts_of(*fields[key], false))).front(), unit)));
+  const Words amount = TRY(with_context(key, texts_of(*fields[key], false)));
+  return with_context(key, into.set(limit, str("{}{}", amount.front(), unit)));
 }
 
 // A table that states a mode replaces what [environment] said.

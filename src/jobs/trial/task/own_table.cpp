@@ -1,7 +1,5 @@
 // The [stockade] table of task.toml.
-#include "base/file.h"
 #include "base/path.h"
-#include "formats/document.h"
 #include "jobs/trial/task/reading.h"
 
 namespace stockade::trial {
@@ -9,12 +7,13 @@ namespace {
 
 Result<void> add_bundle(const Json& table, const Reading& reading) {
   const Fields fields = TRY(Fields::of(&table, names("source", "target", "folders", "manifest")));
-  Bundle bundle{TRY(reading.own_path(fields, "source")), normal_path(TRY(fields.needed_text("target"))),
-                TRY(fields.list("folders"))};
+  Bundle bundle{TRY(reading.own_path("source", TRY(fields.needed_text("source")))),
+                normal_path(TRY(fields.needed_text("target"))), TRY(fields.list("folders"))};
   if (!is_within(bundle.source, reading.task->folder))
     return invalid("source: it is a link that leaves the task's folder")
         .advise("Give a bundle from elsewhere with --bundle.");
-  if (fields["manifest"] != nullptr) bundle.manifest = TRY(reading.own_path(fields, "manifest"));
+  if (const auto file = TRY(fields.text("manifest")))
+    bundle.manifest = TRY(reading.own_path("manifest", *file));
   TRY(with_context("target", check_target(bundle.target, reading.task->bundles)));
   reading.task->bundles.push_back(std::move(bundle));
   return {};
@@ -33,10 +32,7 @@ Result<void> read_real_tool(const Fields& fields, const Reading& reading, Mock& 
   if (real.command.empty()) return invalid("command: it is empty");
   std::string& first = real.command.front();
   if (mentions(first, '/') && !first.starts_with('/')) {
-    if (!is_plain_name(normal_path(first)))
-      return invalid("command: '{}' is not inside the task's folder", first);
-    real.program =
-        TRY(with_context("command", as_invalid(real_path(path_from(reading.task->folder, first)))));
+    real.program = TRY(reading.own_path("command", first));
     reading.task->answer_key.push_back(real.program);
     first = path_from(own_inputs, base_name(real.program));
   }
@@ -49,9 +45,8 @@ Result<void> add_mock(const Json& table, const Reading& reading) {
                                    "command", "env", "allow_hosts", "timeout_sec")));
   Mock mock{.tool = TRY(fields.needed_text("tool"))};
   constexpr size_t longest_name = 64;
-  const auto is_plain = [](unsigned char byte) {
-    return std::isalnum(byte) != 0 ||
-           std::string_view("._+-").find(static_cast<char>(byte)) != std::string_view::npos;
+  const auto is_plain = [](char byte) {
+    return std::isalnum(static_cast<unsigned char>(byte)) != 0 || mentions("._+-", byte);
   };
   if (!is_plain_name(mock.tool) || mock.tool.size() > longest_name ||
       !std::ranges::all_of(mock.tool, is_plain))

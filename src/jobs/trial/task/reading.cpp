@@ -3,8 +3,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "formats/document.h"
-#include "formats/encoding.h"
 #include "formats/exact_json.h"
 
 namespace stockade::trial {
@@ -33,15 +31,14 @@ Result<std::string> expand(const std::string& value, const TaskVariables& variab
 
 }  // namespace
 
-Result<std::string> Reading::own_path(const Fields& fields, std::string_view key) const {
-  const std::string name = TRY(fields.needed_text(key));
+Result<std::string> Reading::own_path(std::string_view key, const std::string& name) const {
   if (!is_plain_name(normal_path(name)))
     return invalid("{}: '{}' is not inside the task's folder", key, name);
   return with_context(key, as_invalid(real_path(path_from(task->folder, name))));
 }
 
 Result<Json> Reading::secret_json(const Fields& fields, std::string_view key) const {
-  const std::string path = task->answer_key.emplace_back(TRY(own_path(fields, key)));
+  const std::string path = task->answer_key.emplace_back(TRY(own_path(key, TRY(fields.needed_text(key)))));
   return with_context(path, parse_exact(TRY(with_context(key, load_text(path, 64_MiB)))));
 }
 

@@ -1,8 +1,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/tree.h"
-#include "formats/document.h"
-#include "formats/encoding.h"
 #include "jobs/trial/task/reading.h"
 
 namespace stockade::trial {
@@ -91,7 +89,7 @@ void protect_places_of_tests(Task& task) {
     if (S_ISDIR(entry->status.st_mode)) continue;
     std::string& pattern = places.emplace_back("tests/");
     for (const char each : walk.prefix() + entry->name) {
-      if (std::string_view("*?[\\").find(each) != std::string_view::npos) pattern += '\\';
+      if (mentions("*?[\\", each)) pattern += '\\';
       pattern += each;
     }
   }

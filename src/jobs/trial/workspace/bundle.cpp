@@ -1,9 +1,6 @@
 #include "jobs/trial/workspace/bundle.h"
 
-#include "base/file.h"
 #include "base/path.h"
-#include "formats/document.h"
-#include "formats/encoding.h"
 #include "formats/sha256.h"
 #include "jobs/trial/workspace/trees.h"
 
@@ -17,7 +14,7 @@ constexpr auto usual_folders = names(".claude-plugin", ".codex-plugin", "agents"
                                      "docs", "examples", "hooks", "lib", "prompts", "reference", "references",
                                      "resources", "rules", "scripts", "skills", "templates");
 
-// Another task's, that is. This one's is known by its content.
+// For the grading material of other tasks. This task's own is recognised by its content.
 bool is_named_as_grading(const std::string& path) {
   const auto ends_in = [rooted = '/' + path](std::string_view end) { return rooted.ends_with(end); };
   return std::ranges::any_of(names("/task.toml", "/tests/test.sh", "/solution/solve.sh"), ends_in);
@@ -31,12 +28,10 @@ Result<BySize> files_by_size(const Words& paths) {
     if (const auto status = lstat_at(top); status && S_ISREG(status->st_mode))
       files.emplace(status->st_size, top);
     if (!is_folder(top)) continue;
-    TRY(for_each_entry(TRY(open_folder(top)).get(),
-                       [&](TreeWalk&, const auto& entry, const std::string& path) {
-                         if (S_ISREG(entry.status.st_mode))
-                           files.emplace(entry.status.st_size, path_from(top, path));
-                         return Result<void>();
-                       }));
+    const Fd root = TRY(open_folder(top));
+    for (TreeWalk walk(root.get()); const auto entry = TRY(next_entry(walk));) {
+      if (S_ISREG(entry->status.st_mode)) files.emplace(entry->status.st_size, path_from(top, entry->path));
+    }
   }
   return files;
 }
@@ -49,8 +44,8 @@ Result<void> check_has_none_of(const std::string& source, const Words& answer_ke
   const BySize secrets = TRY(files_by_size(answer_key));
   for (const auto& [size, path] : TRY(files_by_size({source}))) {
     if (is_named_as_grading(path.substr(source.size() + 1))) return invalid("{} is grading material", path);
-    for (auto [same, end] = secrets.equal_range(size); size > 2 && same != end;
-         ++same) {  // not a mere line end
+    if (size <= 2) continue;  // it may be only a line end
+    for (auto [same, end] = secrets.equal_range(size); same != end; ++same) {
       if (TRY(digest_of(path)) == TRY(digest_of(same->second)))
         return invalid("{} is a copy of {}, which is grading material", path, same->second);
     }
@@ -58,120 +53,122 @@ Result<void> check_has_none_of(const std::string& source, const Words& answer_ke
   return {};
 }
 
-}  // namespace
-
-bool StagedBundle::stages(const std::string& path, bool is_a_folder) const {
+bool is_staged(const Bundle& bundle, const std::string& path, bool is_a_folder) {
   const std::string top = path.substr(0, path.find('/'));
   if (top == path && !is_a_folder)
-    return top != own_manifest && path_from(bundle_.source, top) != bundle_.manifest;
-  return (bundle_.folders ? std::ranges::count(*bundle_.folders, top)
-                          : std::ranges::count(usual_folders, top)) > 0;
+    return top != own_manifest && path_from(bundle.source, top) != bundle.manifest;
+  return bundle.folders ? contains(*bundle.folders, top) : contains(usual_folders, top);
 }
 
+struct BundleFile {
+  std::string content;  // for a link to a folder, its target
+  mode_t mode = 0;
+};
+using BundleFiles = std::map<std::string, BundleFile>;
+
 // A link to a file becomes the file, as sha256sum sees it.
-Result<StagedBundle::Piece> StagedBundle::read_piece(const std::string& path,
-                                                     const struct stat& status) const {
-  const std::string place = path_from(bundle_.source, path);
-  if (S_ISREG(status.st_mode)) return Piece{TRY(read_file(place, AT_FDCWD, largest_bundle)), status.st_mode};
-  if (!S_ISLNK(status.st_mode)) return invalid("{} is not a file, a folder or a link", path);
+Result<BundleFile> read_staged_file(const Bundle& bundle, const std::string& path, mode_t mode) {
+  const std::string place = path_from(bundle.source, path);
+  if (S_ISREG(mode)) return BundleFile{TRY(read_file(place, AT_FDCWD, largest_bundle)), mode};
+  if (!S_ISLNK(mode)) return invalid("{} is not a file, a folder or a link", path);
 
   const std::string target = TRY(read_link(place));
   const std::string end = real_path(place).value_or("");
   const auto there = lstat_at(end);
-  const bool inside = is_within(end, bundle_.source) && end != bundle_.source &&
+  const bool inside = is_within(end, bundle.source) && end != bundle.source &&
                       is_plain_name(normal_path(path_from(parent_of(path), target)));
-  if (!inside || !there || !stages(end.substr(bundle_.source.size() + 1), S_ISDIR(there->st_mode)))
+  if (!inside || !there || !is_staged(bundle, end.substr(bundle.source.size() + 1), S_ISDIR(there->st_mode)))
     return invalid("the link {} leaves the bundle", path);
-  if (S_ISDIR(there->st_mode)) return Piece{target, S_IFLNK};
-  return read_piece(end.substr(bundle_.source.size() + 1), *there);
+  if (S_ISDIR(there->st_mode)) return BundleFile{target, S_IFLNK};
+  return read_staged_file(bundle, end.substr(bundle.source.size() + 1), there->st_mode);
 }
 
-Result<StagedBundle::Pieces> StagedBundle::read_pieces(Words& left_out) const {
-  Pieces pieces;
+Result<BundleFiles> read_staged_files(const Bundle& bundle, Words& left_out) {
+  BundleFiles files;
   Bytes size = 0;
-  const Fd source = TRY(open_folder(bundle_.source));
-  TRY(for_each_entry(
-      source.get(), [&](TreeWalk& walk, const auto& entry, const std::string& path) -> Result<void> {
-        const bool folder = S_ISDIR(entry.status.st_mode);
-        if (!stages(path, folder)) {
-          if (folder) left_out.push_back(path);
-          walk.skip();
-        } else if (!folder) {
-          if (printable(path) != path) return invalid("a manifest cannot name {}", path);
-          size += pieces.emplace(path, TRY(read_piece(path, entry.status))).first->second.content.size();
-        }
-        if (size > largest_bundle) return invalid("it is larger than {}", format_size(largest_bundle));
-        return {};
-      }));
-  return pieces;
+  const Fd source = TRY(open_folder(bundle.source));
+  for (TreeWalk walk(source.get()); const auto entry = TRY(next_entry(walk));) {
+    const std::string& path = entry->path;
+    const mode_t mode = entry->status.st_mode;
+    if (!is_staged(bundle, path, S_ISDIR(mode))) {
+      if (S_ISDIR(mode)) left_out.push_back(path);
+      walk.skip();
+    } else if (!S_ISDIR(mode)) {
+      if (printable(path) != path) return invalid("a manifest cannot name {}", path);
+      size += files.emplace(path, TRY(read_staged_file(bundle, path, mode))).first->second.content.size();
+    }
+    if (size > largest_bundle) return invalid("it is larger than {}", format_size(largest_bundle));
+  }
+  return files;
 }
 
-Result<void> StagedBundle::read_manifest(const std::string& path) {
+Result<Checksums> read_manifest(const Bundle& bundle, const std::string& path) {
   constexpr size_t digits = 64;
   const std::string text = without_returns(TRY(load_text(path)));
+  Checksums sums;
   for (const std::string_view line : split(text, '\n')) {
     if (trim(line).empty()) continue;
     if (line.size() < digits + 3 || line.find_first_not_of("0123456789abcdefABCDEF") != digits)
       return invalid("{}: '{}' is not a line as sha256sum writes one", path, line.substr(0, 100));
     const std::string name = normal_path(line.substr(digits + 2));
-    if (stages(name, false)) sums_[name] = lowercase(line.substr(0, digits));
+    if (is_staged(bundle, name, false)) sums[name] = lowercase(line.substr(0, digits));
   }
-  return {};
+  return sums;
 }
 
-Result<void> StagedBundle::verify(const Pieces& pieces) const {
-  for (const auto& [path, sum] : sums_) {
-    if (!pieces.contains(path)) return invalid("{} is in the manifest, but missing", path);
+Result<void> verify(const BundleFiles& files, const Checksums& sums) {
+  for (const auto& [path, sum] : sums) {
+    if (!files.contains(path)) return invalid("{} is in the manifest, but missing", path);
   }
-  for (const auto& [path, piece] : pieces) {
-    const auto sum = sums_.find(path);
-    if (sum == sums_.end()) return invalid("{} is extra: it is not in the manifest", path);
-    if (sum->second != sha256(piece.content))
+  for (const auto& [path, file] : files) {
+    if (!sums.contains(path)) return invalid("{} is extra: it is not in the manifest", path);
+    if (sums.at(path) != sha256(file.content))
       return invalid("{} has changed since the manifest was made", path);
   }
   return {};
 }
 
-Result<void> StagedBundle::stage_checked(const Words& answer_key) {
-  if (!is_folder(bundle_.source)) return invalid("it is not a folder");
-  TRY(check_has_none_of(bundle_.source, answer_key));
-  const Pieces pieces = TRY(read_pieces(left_out_));
+Result<StagedBundle> check_and_stage(const Bundle& bundle, const Words& answer_key) {
+  if (!is_folder(bundle.source)) return invalid("it is not a folder");
+  TRY(check_has_none_of(bundle.source, answer_key));
+  StagedBundle staged{bundle};
+  const BundleFiles files = TRY(read_staged_files(bundle, staged.left_out));
   const std::string manifest =
-      bundle_.manifest.empty() ? path_from(bundle_.source, own_manifest) : bundle_.manifest;
+      bundle.manifest.empty() ? path_from(bundle.source, own_manifest) : bundle.manifest;
   if (lstat_at(manifest)) {
-    TRY(read_manifest(manifest));
-    return verify(pieces);
+    staged.sums = TRY(read_manifest(bundle, manifest));
+    TRY(verify(files, staged.sums));
+  } else {
+    for (const auto& [path, file] : files) staged.sums[path] = sha256(file.content);
   }
-  for (const auto& [path, piece] : pieces) sums_[path] = sha256(piece.content);
-  return {};
-}
-
-Result<StagedBundle> StagedBundle::stage(Bundle bundle, const Words& answer_key) {
-  StagedBundle staged;
-  staged.bundle_ = std::move(bundle);
-  TRY(with_context("bundle " + staged.bundle_.source, as_invalid(staged.stage_checked(answer_key))));
   return staged;
 }
 
+}  // namespace
+
+Result<StagedBundle> stage_bundle(const Bundle& bundle, const Words& answer_key) {
+  return with_context("bundle " + bundle.source, as_invalid(check_and_stage(bundle, answer_key)));
+}
+
 Result<void> StagedBundle::add_to(Packer& inputs, const std::string& folder) const {
-  const std::string subject = "bundle " + bundle_.source;
-  Words left_out;
-  Pieces pieces = TRY(with_context(subject, as_invalid(read_pieces(left_out))));
-  TRY(with_context(subject, verify(pieces)));
+  const std::string subject = "bundle " + source;
+  Words ignored;
+  BundleFiles files = TRY(with_context(subject, as_invalid(read_staged_files(*this, ignored))));
+  TRY(with_context(subject, verify(files, sums)));
   inputs.add_folder(folder);
-  for (auto& [path, piece] : pieces) {
-    if (S_ISLNK(piece.mode)) {
-      inputs.add_link(path_from(folder, path), std::move(piece.content));
+  for (auto& [path, file] : files) {
+    if (S_ISLNK(file.mode)) {
+      inputs.add_link(path_from(folder, path), std::move(file.content));
     } else {
-      inputs.add_text(path_from(folder, path), std::move(piece.content), (piece.mode & S_IXUSR) != 0);
+      inputs.add_text(path_from(folder, path), std::move(file.content), (file.mode & S_IXUSR) != 0);
     }
   }
   return {};
 }
 
-std::string StagedBundle::manifest() const {
+std::string StagedBundle::manifest_text() const {
   std::string text;
-  for (const auto& [path, sum] : sums_) text += str("{}  {}\n", sum, path);
+  for (const auto& [path, sum] : sums) text += str("{}  {}\n", sum, path);
   return text;
 }
 

@@ -3,12 +3,11 @@
 #include <fnmatch.h>
 
 #include "base/names.h"
-#include "base/text.h"
 
 namespace stockade::trial {
 namespace {
 
-// What a runner loads unasked, and the modules that would stand in for one under `python -m`.
+// Files that a test runner loads by itself, and modules that would replace the runner under `python -m`.
 constexpr auto runner_hooks =
     names("**/conftest.py", "**/pytest.ini", "**/.pytest.ini", "**/pytest.toml", "**/.pytest.toml",
           "**/tox.ini", "**/sitecustomize.py*", "**/usercustomize.py*", "sitecustomize", "usercustomize",
@@ -49,13 +48,12 @@ Words parts_of(std::string_view path) {
 }  // namespace
 
 Protection::Protection(const Words& patterns) {
-  for (const std::string_view pattern : runner_hooks) add(pattern);
-  for (const std::string& pattern : patterns) add(pattern);
-}
-
-void Protection::add(std::string_view pattern) {
-  const bool exempts = pattern.starts_with('!');
-  rules_.push_back({parts_of(pattern.substr(exempts ? 1 : 0)), exempts});
+  const auto add = [&](std::string_view pattern) {
+    const bool exempts = pattern.starts_with('!');
+    rules_.push_back({parts_of(pattern.substr(exempts ? 1 : 0)), exempts});
+  };
+  std::ranges::for_each(runner_hooks, add);
+  std::ranges::for_each(patterns, add);
 }
 
 bool Protection::covers(std::string_view path) const {

@@ -1,8 +1,7 @@
 // Which paths of a workspace are put back before grading.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "base/text.h"
 
 namespace stockade::trial {
 
@@ -23,8 +22,6 @@ class Protection {
     Words parts;
     bool exempts = false;
   };
-
-  void add(std::string_view pattern);
 
   // How far each rule had got at one folder of the last path. A walk then costs one step for each entry.
   struct Level {

@@ -1,7 +1,6 @@
 // Paths in the host's copy of a workspace, as a box would follow them. The host itself follows no link.
 #include "jobs/trial/workspace/trees.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "jobs/trial/task/task.h"
 
@@ -102,8 +101,8 @@ Result<void> check_exists(int workspace, std::string_view path) {
 Result<std::string> read_inside(int workspace, std::string_view path, size_t limit) {
   const Found found = TRY(find_inside(workspace, path));
   if (!S_ISREG(found.status.st_mode)) return invalid("{} is not a file", path);
-  return with_context(
-      path, read_all(TRY(open_file(found.name, O_RDONLY | O_NOFOLLOW, found.folder.get())).get(), limit));
+  const Fd file = TRY(open_file(found.name, O_RDONLY | O_NOFOLLOW, found.folder.get()));
+  return with_context(path, read_all(file.get(), limit));
 }
 
 }  // namespace stockade::trial

@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <set>
 
-#include "base/file.h"
 #include "base/folder_cursor.h"
 #include "base/path.h"
 #include "jobs/trial/task/task.h"
@@ -20,17 +19,17 @@ class Restorer {
       : plan_(&plan), prepared_(std::move(prepared)), work_(std::move(work)) {}
 
   Result<Words> run() {
-    TRY(for_each_entry(work_.get(), std::bind_front(&Restorer::take_out_change, this)));
+    for (TreeWalk walk(work_.get()); const auto entry = TRY(next_entry(walk));)
+      TRY(take_out_change(walk, *entry));
     TRY(put_back());
     // Taking one link out can change where another leads.
-    for (size_t before = SIZE_MAX; std::exchange(before, taken_out_) != taken_out_;)
-      TRY(for_each_entry(work_.get(), std::bind_front(&Restorer::take_out_stray_link, this)));
+    for (bool again = true; again;) again = TRY(take_out_stray_links());
     return std::vector(changed_.begin(), changed_.end());
   }
 
  private:
-  Result<bool> is_as_shipped(const TreeWalk::Entry& entry, const std::string& path) {
-    const Fd folder = in_shipped_.descend(prepared_.get(), parent_of(path)).value_or(Fd());
+  Result<bool> is_unchanged(const TreeEntry& entry) {
+    const Fd folder = in_prepared_.descend(prepared_.get(), parent_of(entry.path)).value_or(Fd());
     const auto status = lstat_at(entry.name, folder.get());
     if (!status || ((status->st_mode ^ entry.status.st_mode) & (S_IFMT | S_IRWXU)) != 0) return false;
     if (S_ISDIR(status->st_mode)) return true;
@@ -38,7 +37,7 @@ class Restorer {
            TRY(digest_of(entry.name, folder.get())) == TRY(digest_of(entry.name, entry.folder));
   }
 
-  // Under its own path if that is free, so nothing of the agent's is lost.
+  // It keeps its path if that is free, and otherwise gets a random name, so nothing of the agent's is lost.
   Result<void> set_aside(int folder, const std::string& path) {
     if (!aside_) aside_ = TRY(make_folder(plan_->aside));
     const std::string name = base_name(path);
@@ -46,26 +45,25 @@ class Restorer {
     if (lstat_at(name, place.get()) || renameat(folder, name.c_str(), place.get(), name.c_str()) != 0)
       TRY(sys(renameat(folder, name.c_str(), aside_.get(), random_name().c_str()), "set {} aside", path));
     changed_.insert(path);
-    ++taken_out_;
     return {};
   }
 
-  Result<void> take_out_change(TreeWalk& walk, const TreeWalk::Entry& entry, const std::string& path) {
+  Result<void> take_out_change(TreeWalk& walk, const TreeEntry& entry) {
     if (entry.name == "__pycache__") {  // Python would run these in place of any source that is put back
       walk.skip();
       return remove_tree(entry.name, entry.folder);
     }
     const mode_t mode = entry.status.st_mode;
     if (S_ISDIR(mode) && !entry.leaving) return {};
-    const Protection& protection = plan_->protection;
-    const bool guarded = protection.covers(path) || (S_ISLNK(mode) && protection.lies_on_the_way(path));
-    if (!guarded || TRY(is_as_shipped(entry, path))) return {};
-    if (!S_ISDIR(mode)) return set_aside(entry.folder, path);
+    const bool guarded = plan_->protection.covers(entry.path) ||
+                         (S_ISLNK(mode) && plan_->protection.lies_on_the_way(entry.path));
+    if (!guarded || TRY(is_unchanged(entry))) return {};
+    if (!S_ISDIR(mode)) return set_aside(entry.folder, entry.path);
     unlinkat(entry.folder, entry.name.c_str(), AT_REMOVEDIR);  // unless it has something that is exempt
     return {};
   }
 
-  // Whether the path is there now. If not, nothing is in its way.
+  // Returns whether the path exists. If it does not, whatever stood in its way has been set aside.
   Result<bool> make_way(const std::string& path, bool for_folder) {
     for (size_t end = 0; end != std::string::npos;) {
       end = path.find('/', end + 1);
@@ -82,47 +80,49 @@ class Restorer {
 
   Result<void> put_back() {
     Packer missing(Fidelity::whole);
-    TRY(for_each_entry(prepared_.get(),
-                       [&](TreeWalk& walk, const auto& entry, const std::string& path) -> Result<void> {
-                         const mode_t mode = entry.status.st_mode;
-                         if (entry.name == "__pycache__") walk.skip();
-                         if (entry.leaving || entry.name == "__pycache__" ||
-                             !plan_->protection.covers(path) || TRY(make_way(path, S_ISDIR(mode))))
-                           return {};
-                         if (S_ISDIR(mode)) missing.add_folder(path);
-                         if (S_ISLNK(mode)) missing.add_link(path, TRY(read_link(entry.name, entry.folder)));
-                         if (S_ISREG(mode)) missing.add_path(path, path_from(plan_->prepared, path));
-                         if (!S_ISDIR(mode)) changed_.insert(path);
-                         return {};
-                       }));
+    for (TreeWalk walk(prepared_.get()); const auto entry = TRY(next_entry(walk));) {
+      const std::string& path = entry->path;
+      const mode_t mode = entry->status.st_mode;
+      if (entry->name == "__pycache__") {
+        walk.skip();
+        continue;
+      }
+      if (entry->leaving || !plan_->protection.covers(path) || TRY(make_way(path, S_ISDIR(mode)))) continue;
+      if (S_ISDIR(mode)) missing.add_folder(path);
+      if (S_ISLNK(mode)) missing.add_link(path, TRY(read_link(entry->name, entry->folder)));
+      if (S_ISREG(mode)) missing.add_path(path, path_from(plan_->prepared, path));
+      if (!S_ISDIR(mode)) changed_.insert(path);
+    }
     return unpack(missing, work_.get());
   }
 
-  Result<void> take_out_stray_link(TreeWalk& /*walk*/, const TreeWalk::Entry& entry,
-                                   const std::string& path) {
-    if (!S_ISLNK(entry.status.st_mode)) return {};
-    const auto end = resolve(work_.get(), path_from(app_folder, path));
-    const auto holds_end = [&](std::string_view place) { return end && is_within(*end, place); };
-    if (holds_end(app_folder) || std::ranges::any_of(plan_->harmless, holds_end) ||
-        TRY(is_as_shipped(entry, path)))
-      return {};
-    return set_aside(entry.folder, path);
+  // Returns whether there were any.
+  Result<bool> take_out_stray_links() {
+    bool found = false;
+    for (TreeWalk walk(work_.get()); const auto entry = TRY(next_entry(walk));) {
+      if (!S_ISLNK(entry->status.st_mode)) continue;
+      const auto end = resolve(work_.get(), path_from(app_folder, entry->path));
+      const auto holds_end = [&](std::string_view place) { return end && is_within(*end, place); };
+      if (holds_end(app_folder) || std::ranges::any_of(plan_->harmless, holds_end)) continue;
+      if (TRY(is_unchanged(*entry))) continue;
+      TRY(set_aside(entry->folder, entry->path));
+      found = true;
+    }
+    return found;
   }
 
   const Restoration* plan_;
   Fd prepared_;
   Fd work_;
   Fd aside_;
-  FolderCursor in_shipped_;
+  FolderCursor in_prepared_;
   std::set<std::string> changed_;
-  size_t taken_out_ = 0;
 };
 
 }  // namespace
 
-Result<Words> restore(const Restoration& restoration) {
-  return Restorer(restoration, TRY(open_folder(restoration.prepared)), TRY(open_folder(restoration.work)))
-      .run();
+Result<Words> restore(const Restoration& plan) {
+  return Restorer(plan, TRY(open_folder(plan.prepared)), TRY(open_folder(plan.work))).run();
 }
 
 }  // namespace stockade::trial

@@ -14,8 +14,8 @@ struct Restoration {
   Words harmless;  // the places outside the workspace that a link may lead to
 };
 
-// Puts protected paths back as they were shipped. Takes out the agent's links to anywhere else, since one to
+// Puts protected paths back as the agent got them, and takes out its links to anywhere else, since one to
 // /tests could pass the expected answer off as its own. Returns the paths that it changed, sorted.
-Result<Words> restore(const Restoration& restoration);
+Result<Words> restore(const Restoration& plan);
 
 }  // namespace stockade::trial

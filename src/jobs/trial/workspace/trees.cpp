@@ -2,19 +2,16 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/path.h"
 #include "formats/sha256.h"
 #include "protocol/chunk_buffer.h"
 #include "protocol/unpacker.h"
 
 namespace stockade::trial {
 
-Result<void> for_each_entry(int root, const Visit& visit) {
-  TreeWalk walk(root);
-  while (const auto entry = walk.next()) TRY(visit(walk, *entry, walk.prefix() + entry->name));
+Result<std::optional<TreeEntry>> next_entry(TreeWalk& walk) {
+  if (const auto entry = walk.next()) return TreeEntry{*entry, walk.prefix() + entry->name};
   if (!walk.complete()) return fail(ErrorKind::io_failed, "cannot read all of a folder");
-  return {};
+  return std::nullopt;
 }
 
 Result<Fd> make_folder(const std::string& path) {
@@ -39,10 +36,10 @@ Result<std::string> digest_of(const std::string& name, int at) {
   if (const auto target = read_link(name, at)) return sha256(*target);
   const Fd file = TRY(open_file(name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, at));
   const ChunkBuffer buffer;
+  const std::span<char> chunk = buffer.span();
   Digest digest;
-  while (const ssize_t size =
-             TRY(sys(read(file.get(), buffer.span().data(), buffer.span().size()), "read {}", name)))
-    digest.add({buffer.span().data(), static_cast<size_t>(size)});
+  while (const ssize_t size = TRY(sys(read(file.get(), chunk.data(), chunk.size()), "read {}", name)))
+    digest.add({chunk.data(), static_cast<size_t>(size)});
   return std::move(digest).hex();
 }
 

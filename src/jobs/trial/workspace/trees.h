@@ -1,25 +1,22 @@
-// Small things that a trial does to trees on the host. None follows a link inside a tree.
+// What a trial does to directory trees on the host. Nothing here follows a link inside a tree.
 #pragma once
 
-#include <fcntl.h>
-
-#include <functional>
-
-#include "base/result.h"
-#include "base/tree.h"
+#include "base/file.h"
 #include "protocol/packer.h"
 
 namespace stockade::trial {
 
-// `path` is the entry's own, from the root. Fails if a part of the tree cannot be read.
-using Visit =
-    std::function<Result<void>(TreeWalk& walk, const TreeWalk::Entry& entry, const std::string& path)>;
-Result<void> for_each_entry(int root, const Visit& visit);
+struct TreeEntry : TreeWalk::Entry {
+  std::string path;  // from the root
+};
 
-// With those above it. It may be there already.
+// Like `walk.next()`, but it fails at the end if a part of the tree could not be read.
+Result<std::optional<TreeEntry>> next_entry(TreeWalk& walk);
+
+// Makes the folder and its parents, if they are missing, and opens it.
 Result<Fd> make_folder(const std::string& path);
 
-// Whatever has the name, if anything does.
+// Removes a file or a whole tree, if there is one.
 Result<void> remove_tree(const std::string& name, int at = AT_FDCWD);
 
 Result<void> unpack(Packer& files, int folder);
@@ -27,7 +24,7 @@ Result<void> unpack(Packer& files, int folder);
 // The SHA-256 of a file's content, or of a link's target.
 Result<std::string> digest_of(const std::string& name, int at = AT_FDCWD);
 
-// At least what a copy of the tree would take.
+// An upper bound on the disk space for a copy of the tree.
 Bytes room_for(const std::string& path);
 
 // Where an absolute path of the box leads, with `workspace` at /app. What is missing is taken for a folder.
