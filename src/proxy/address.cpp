@@ -24,16 +24,10 @@ bool is_private_v4(std::span<const uint8_t> bytes) {
     int bits;
   };
   // From IANA's special-purpose registry. The last is multicast and all above it.
-  constexpr auto blocks = std::to_array<Block>({{0x0000'0000, 8},
-                                                {0x0A00'0000, 8},
-                                                {0x6440'0000, 10},
-                                                {0x7F00'0000, 8},
-                                                {0xA9FE'0000, 16},
-                                                {0xAC10'0000, 12},
-                                                {0xC000'0000, 24},
-                                                {0xC0A8'0000, 16},
-                                                {0xC612'0000, 15},
-                                                {0xE000'0000, 3}});
+  constexpr std::array blocks{Block{0x0000'0000, 8},  Block{0x0A00'0000, 8},  Block{0x6440'0000, 10},
+                              Block{0x7F00'0000, 8},  Block{0xA9FE'0000, 16}, Block{0xAC10'0000, 12},
+                              Block{0xC000'0000, 24}, Block{0xC0A8'0000, 16}, Block{0xC612'0000, 15},
+                              Block{0xE000'0000, 3}};
   uint32_t address = 0;
   for (const uint8_t byte : bytes.first(4)) address = (address << 8) | byte;
   return std::ranges::any_of(blocks,
@@ -56,8 +50,7 @@ Result<std::vector<IpAddress>> ask_resolver(const std::string& host) {
   return addresses;
 }
 
-template <class SocketAddress>
-Result<Fd> begin_connect(int family, const SocketAddress& address) {
+Result<Fd> begin_connect(int family, const auto& address) {
   Fd connection = TRY(own(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "make a socket"));
   const int on = 1;
   setsockopt(connection.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -72,7 +65,7 @@ Result<Fd> begin_connect(int family, const SocketAddress& address) {
 
 std::optional<IpAddress> IpAddress::parse(const std::string& text) {
   IpAddress address;
-  const std::string as_v6 = !mentions(text, ':') ? "::ffff:" + text : text;
+  const std::string as_v6 = mentions(text, ':') ? text : "::ffff:" + text;
   if (inet_pton(AF_INET6, as_v6.c_str(), address.bytes_.data()) != 1) return std::nullopt;
   return address;
 }

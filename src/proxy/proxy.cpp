@@ -2,9 +2,6 @@
 
 #include <arpa/inet.h>
 
-#include <set>
-
-#include "base/process.h"
 #include "formats/encoding.h"
 #include "protocol/relay.h"
 #include "proxy/address.h"
@@ -26,7 +23,7 @@ std::string dotted(uint32_t address) {
   return str("{}.{}.{}.{}", address >> 24, (address >> 16) & 255, (address >> 8) & 255, address & 255);
 }
 
-// What a client in the box takes the host for without being told.
+// The loopback address that a client in the box already uses for this host, if there is one.
 std::optional<uint32_t> loopback_address_of(const std::string& host) {
   if (host == "localhost") return INADDR_LOOPBACK;
   in_addr address{};
@@ -68,7 +65,7 @@ Result<void> join_peers(const Peer& client, const Peer& server) {
 }
 
 // Closing on a request that is still coming would reset the connection, and the client might miss the answer.
-Result<void> turn_away(const Peer& client, std::string_view status, const Error& error) {
+Result<void> send_refusal(const Peer& client, std::string_view status, const Error& error) {
   const std::string body = str("stockade: {}\n", printable(error.message));
   TRY(client.send(
       str("HTTP/1.1 {}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{}",
@@ -90,7 +87,7 @@ Result<std::optional<ProxyRequest>> read_proxy_request(const Peer& client) {
 
 Proxy::Proxy(std::vector<HostPort> listed, NetworkLog& log, std::string step)
     : listed_(std::move(listed)), log_(&log), step_(std::move(step)) {
-  // 127.0.0.1 has its door before localhost.
+  // Addresses go before names, so that 127.0.0.1 gets the listener if localhost is listed with the same port.
   std::vector<HostPort> named_ones;
   std::ranges::remove_copy_if(listed_, std::back_inserter(named_ones), &HostPort::is_address);
   std::erase_if(listed_, std::not_fn(&HostPort::is_address));
@@ -118,7 +115,7 @@ void Proxy::prepare(BoxSpec& spec) const {
   Words variables;
   for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"})
     variables.push_back(str("{}=http://{}:{}", name, dotted(proxy_address), proxy_port));
-  // Where the list speaks of the host's loopback, so may the program, and a denial there must be seen.
+  // If the host's loopback is listed, requests for loopback go through the proxy too, so denials are logged.
   if (!lists_loopback && std::ranges::count(listed_, "::1", &HostPort::host) == 0) {
     for (const char* name : {"no_proxy", "NO_PROXY"})
       variables.push_back(str("{}=localhost,127.0.0.1,::1", name));
@@ -178,16 +175,15 @@ Result<Peer> Proxy::open(const HostPort& server, int stop_fd) {
 Result<void> Proxy::serve_proxy(const Peer& client) {
   const auto read = read_proxy_request(client);
   if (!read && read.error().kind == ErrorKind::invalid_request) {
-    note(
-        {.step = step_, .decision = AccessDecision::malformed, .error = read.error().message.substr(0, 400)});
-    return turn_away(client, "400 Bad Request", read.error());
+    note({step_, {}, AccessDecision::malformed, read.error().message.substr(0, 400)});
+    return send_refusal(client, "400 Bad Request", read.error());
   }
   const std::optional<ProxyRequest> request = TRY(read);
   if (!request) return {};
   const auto server = open(request->server, client.stop_fd());
   if (!server)
-    return turn_away(client, server.error().retryable() ? "502 Bad Gateway" : "403 Forbidden",
-                     server.error());
+    return send_refusal(client, server.error().retryable() ? "502 Bad Gateway" : "403 Forbidden",
+                        server.error());
   if (request->tunnel) TRY(client.send("HTTP/1.1 200 Connection established\r\n\r\n"));
   TRY(server->send(request->forwarded));
   return join_peers(client, *server);

@@ -1,12 +1,10 @@
 // A box's only way out: an HTTP and CONNECT proxy, outside the box, that lets through the listed servers.
 //
 // The box has only its own loopback. The warden listens there and hands each connection to the owner. Clients
-// that ignore proxy variables find each listed name in /etc/hosts, at an address that leads to that server
-// alone.
+// that ignore proxy variables find each listed name in /etc/hosts, at an address that leads only there.
 #pragma once
 
 #include "box/service.h"
-#include "policy/box_spec.h"
 #include "proxy/network_log.h"
 
 namespace stockade {

@@ -15,8 +15,7 @@ struct Finding {
   std::string remedy;
 };
 
-// Trips each limit in a real box. Of `given`, the image counts, and a limit that it waives may fail with only
-// a warning.
+// Exceeds each limit in a real box, with the image of `given`. A limit that it waives gives only a warning.
 std::vector<Finding> prove_limits(const Backend& backend, const BoxSpec& given);
 
 // The kernel charges a file in memory to whoever writes it, whatever the policy calls its folder.

@@ -88,8 +88,8 @@ bool has_loopback() {
   const Fd datagrams(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   const sockaddr_in loopback{
       .sin_family = AF_INET, .sin_port = htons(9), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  return datagrams && connect(datagrams.get(), reinterpret_cast<const sockaddr*>(&loopback),
-                              sizeof loopback) == 0;  // sends nothing
+  const auto* address = reinterpret_cast<const sockaddr*>(&loopback);
+  return datagrams && connect(datagrams.get(), address, sizeof loopback) == 0;  // this sends nothing
 }
 
 // Prints each protection that is missing.

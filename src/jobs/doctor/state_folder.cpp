@@ -1,8 +1,6 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include <utility>
-
 #include "jobs/doctor/doctor.h"
 
 namespace stockade::doctor {

@@ -7,25 +7,20 @@
 namespace stockade::doctor {
 namespace {
 
-class Host {
- public:
-  explicit Host(std::string root) : root_(std::move(root)) {}
+struct Host {
+  std::string root;
 
-  std::string operator[](std::string_view path) const { return read_setting(path_from(root_, path)); }
+  std::string operator[](std::string_view path) const { return read_setting(path_from(root, path)); }
+  std::string cpu(std::string_view path) const { return (*this)[str("sys/devices/system/cpu/{}", path)]; }
 
   // The different values that the processors have for one of their files.
   std::set<std::string> per_processor(std::string_view file) const {
     std::set<std::string> values;
-    for (const uint32_t cpu :
-         parse_cpu_list((*this)["sys/devices/system/cpu/online"]).value_or(std::vector<uint32_t>())) {
-      values.insert((*this)[str("sys/devices/system/cpu/cpu{}/{}", cpu, file)]);
-    }
+    for (const uint32_t number : parse_cpu_list(cpu("online")).value_or(std::vector<uint32_t>()))
+      values.insert(cpu(str("cpu{}/{}", number, file)));
     values.erase("");
     return values;
   }
-
- private:
-  std::string root_;
 };
 
 struct Check {
@@ -39,8 +34,8 @@ struct Check {
 constexpr auto checks = std::to_array<Check>({
     {"swap", [](const Host& host) { return split(host["proc/swaps"], '\n').size() > 1; }, "there is none",
      "swap is on; a box never uses it, but it can stall the host", "Run `swapoff -a`."},
-    {"smt", [](const Host& host) { return host["sys/devices/system/cpu/smt/active"] == "1"; },
-     "no two processors share a core", "processors share cores, so one box slows another",
+    {"smt", [](const Host& host) { return host.cpu("smt/active") == "1"; }, "no two processors share a core",
+     "processors share cores, so one box slows another",
      "Write `off` to /sys/devices/system/cpu/smt/control, or --pin boxes to different cores."},
     {"governor",
      [](const Host& host) {
@@ -51,8 +46,7 @@ constexpr auto checks = std::to_array<Check>({
      "Run `cpupower frequency-set -g performance`."},
     {"turbo",
      [](const Host& host) {
-       return host["sys/devices/system/cpu/intel_pstate/no_turbo"] == "0" ||
-              host["sys/devices/system/cpu/cpufreq/boost"] == "1";
+       return host.cpu("intel_pstate/no_turbo") == "0" || host.cpu("cpufreq/boost") == "1";
      },
      "no boost is reported", "the clock speed follows the temperature",
      "In /sys/devices/system/cpu, write 1 to intel_pstate/no_turbo or 0 to cpufreq/boost."},
@@ -61,7 +55,7 @@ constexpr auto checks = std::to_array<Check>({
      "Pass --aslr off where times must repeat."},
     {"huge_pages",
      [](const Host& host) {
-       return host["sys/kernel/mm/transparent_hugepage/enabled"].find("[always]") != std::string::npos;
+       return mentions(host["sys/kernel/mm/transparent_hugepage/enabled"], "[always]");
      },
      "transparent huge pages are not forced on programs",
      "transparent huge pages come by luck, which moves times and memory",
@@ -85,7 +79,7 @@ constexpr auto checks = std::to_array<Check>({
 }  // namespace
 
 std::vector<Finding> check_steadiness(const std::string& root) {
-  const Host host(root);
+  const Host host{root};
   std::vector<Finding> findings;
   for (const Check& check : checks) {
     const bool unsteady = check.is_unsteady(host);

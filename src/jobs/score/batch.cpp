@@ -6,10 +6,10 @@
 namespace stockade::score {
 namespace {
 
-// Results are written in order, so these wait behind an endless sample while the other jobs go on.
+// Results are written in order, so up to this much may wait behind a slow sample while the other jobs go on.
 constexpr Bytes most_held = 32_MiB;
 
-// After this many samples in a row, the fault is not a passing one.
+// A fault that hits this many samples in a row is not temporary.
 constexpr size_t most_faults = 100;
 
 struct Scored {

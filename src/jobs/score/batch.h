@@ -1,4 +1,4 @@
-// Scores a file of samples, in flat memory, going on from wherever an earlier attempt stopped.
+// Scores a file of samples, in constant memory. It resumes wherever an earlier attempt stopped.
 #pragma once
 
 #include "jobs/score/problem_set.h"
@@ -17,12 +17,11 @@ struct Batch {
   size_t jobs = 1;
   int cancel_fd = -1;
 
-  // A few times a second. `done` includes those that wait for an earlier one to be written.
+  // Called a few times a second. `done` includes samples that wait for an earlier one to be written.
   std::function<void(uint64_t done, uint64_t total)> on_progress;
 };
 
-// Every line is checked before any is scored. `tally` has those that are in the results, even after a
-// failure.
+// Every line is checked before any is scored. `tally` counts what is in the results, even after a failure.
 Result<void> score_batch(const Batch& batch, Tally& tally);
 
 }  // namespace stockade::score

@@ -1,6 +1,5 @@
 #include "jobs/score/dataset_formats.h"
 
-#include "formats/document.h"
 #include "formats/exact_json.h"
 #include "formats/fields.h"
 #include "formats/outcome_json.h"
@@ -9,9 +8,7 @@ namespace stockade::score {
 namespace {
 
 Result<std::string> text_in(const json::object& problem, std::string_view key) {
-  const Json* value = problem.if_contains(key);
-  if (value == nullptr || value->is_null()) return std::string();
-  return join(TRY(with_context(key, texts_of(*value, true))), "\n");
+  return join(TRY(Fields(problem).words(key)), "\n");
 }
 
 Result<std::string> needed_text_in(const json::object& problem, std::string_view key) {
@@ -28,8 +25,8 @@ json::object tests_request(std::string_view function, std::string_view setup, st
           {"tests", json::array(1, Json(test))}};
 }
 
-// The tests may use helpers of the prompt. The reference only makes it whole, and the candidate's function
-// takes its place.
+// The tests may use helpers of the prompt. The reference solution only makes the prompt valid Python, and
+// the candidate's function replaces it.
 Result<json::object> from_human_eval(const json::object& problem) {
   const std::string prompt = TRY(needed_text_in(problem, "prompt"));
   const std::string function = TRY(needed_text_in(problem, "entry_point"));
@@ -92,7 +89,7 @@ Result<void> refuse_lookalikes(const json::object& problem) {
               "test: it defines no function `check`, as HumanEval's do; those of BigCodeBench cannot be run");
 }
 
-// Another function that the tests call is their helper, and a reference has its helpers first.
+// If every test calls several functions, the last is taken, because a reference defines its helpers first.
 Result<std::string> entry_point(std::string_view reference, const Words& tests) {
   std::vector<std::string_view> in_some;
   std::string_view in_all;
@@ -114,7 +111,7 @@ Result<std::string> entry_point(std::string_view reference, const Words& tests) 
 Result<json::object> from_mbpp(const json::object& problem) {
   const std::string reference = TRY(needed_text_in(problem, "code"));
   const std::string tests = TRY(needed_text_in(problem, "test_list"));
-  return tests_request(TRY(entry_point(reference, TRY(texts_of(problem.at("test_list"), true)))),
+  return tests_request(TRY(entry_point(reference, TRY(Fields(problem).words("test_list")))),
                        str("{}\n{}", TRY(text_in(problem, "test_imports")), reference),
                        str("{}\n{}", TRY(text_in(problem, "test_setup_code")), tests));
 }
@@ -175,6 +172,7 @@ std::optional<Error> flaw_of(const json::object& problem) {
 Result<std::string> task_id_of(const json::object& line) {
   constexpr std::string_view mbpp = "mbpp/";
   const Json* given = line.if_contains("task_id");
+  if (given == nullptr) TRY(check_spelling(line, names("task_id")));
   if (given == nullptr || !(is_text(*given) || is_integer(*given)))
     return invalid("task_id: expected a string or an integer");
   const std::string id(is_text(*given) ? std::string(given->get_string()) : trim(to_line(*given)));

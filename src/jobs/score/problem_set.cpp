@@ -31,7 +31,6 @@ json::object with_source(json::object request, const json::object& sample) {
 }  // namespace
 
 Result<void> ProblemSet::add(const json::object& problem, const Catalog* catalog, Digest& digest) {
-  if (!problem.contains("task_id")) TRY(check_spelling(problem, names("task_id")));
   const std::string id = TRY(task_id_of(problem));
   if (!numbers_.emplace(id, extents_.size()).second)
     return invalid("task_id: an earlier problem is {} too", id);
@@ -70,7 +69,6 @@ Result<void> ProblemSet::load(const std::string& path, const Catalog* catalog) {
 }
 
 Result<size_t> ProblemSet::task_of(const json::object& sample) const {
-  if (!sample.contains("task_id")) TRY(check_spelling(sample, names("task_id")));
   const std::string id = TRY(task_id_of(sample));
   const auto found = numbers_.find(id);
   if (found == numbers_.end()) return invalid("task_id: there is no problem '{}'", id.substr(0, 200));

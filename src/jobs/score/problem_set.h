@@ -25,7 +25,7 @@ class ProblemSet {
 
   size_t size() const { return extents_.size(); }
 
-  // Of what they ask, however they were saved.
+  // It depends on what the problems ask, and not on how the file is formatted.
   const std::string& digest() const { return digest_; }
 
  private:

@@ -9,7 +9,6 @@
 #include "base/file.h"
 #include "base/new_file.h"
 #include "base/path.h"
-#include "formats/json.h"
 #include "formats/outcome_json.h"
 
 namespace stockade::score {
@@ -30,13 +29,13 @@ json::object own_fields(json::object line) {
   return line;
 }
 
-}  // namespace
-
-Result<void> ResultsFile::Stored::open(const std::string& path) {
-  lines = TRY(JsonLines::open(path, ""));
-  lines->ignore_torn_end();
-  return {};
+Result<JsonLines> open_results(const std::string& path) {
+  JsonLines lines = TRY(JsonLines::open(path, ""));
+  lines.ignore_torn_end();
+  return lines;
 }
+
+}  // namespace
 
 Result<void> ResultsFile::Stored::audit(const json::object& sample, size_t task) {
   const auto line = lines ? TRY(lines->next()) : std::nullopt;
@@ -66,15 +65,12 @@ Result<void> ResultsFile::check_side_files(const Words& sources) const {
   const bool has_record = part_of(record, "/version").is_number() && part_of(record, "/problems").is_string();
   if (lstat_at(inputs_path()) && !has_record) return in_the_way(inputs_path());
   if (!lstat_at(partial_path())) return {};
-  Stored partial;
-  TRY(partial.open(partial_path()));
-  if (!partial.lines) return {};
-  const auto first = partial.lines->next();
+  const auto first = TRY(open_results(partial_path())).next();
   if (!has_record || !first || (*first && !grade_in(**first))) return in_the_way(partial_path());
   return {};
 }
 
-Result<void> ResultsFile::settle_inputs(const json::object& inputs) {
+Result<void> ResultsFile::check_and_record_inputs(const json::object& inputs) {
   const std::string path = inputs_path();
   json::object record = inputs;
   record["version"] = inputs_version;
@@ -105,9 +101,9 @@ Result<ResultsFile> ResultsFile::open(const std::string& path, const json::objec
     return invalid("another batch is writing to {}", path);
   results.path_ = TRY(real_path(path));
   TRY(as_invalid(results.check_side_files(sources)));
-  TRY(as_invalid(results.settle_inputs(inputs)));
-  TRY(results.whole_.open(results.path_));
-  if (lstat_at(results.partial_path())) TRY(results.partial_.open(results.partial_path()));
+  TRY(as_invalid(results.check_and_record_inputs(inputs)));
+  results.whole_.lines = TRY(open_results(results.path_));
+  if (lstat_at(results.partial_path())) results.partial_.lines = TRY(open_results(results.partial_path()));
   return results;
 }
 

@@ -1,8 +1,7 @@
 // The file of results, which is also the record of how far a batch has come.
 //
-// It is always the results of the first samples, and perhaps a torn line. To score again those that were left
-// unscored, a new one grows in FILE.partial and at last takes its place. FILE.inputs says what they are
-// results of.
+// It always holds the results of the first samples, and perhaps a torn line. To score unscored samples again,
+// a new file is written as FILE.partial, and replaces it at the end. FILE.inputs records what was scored.
 #pragma once
 
 #include "formats/json_lines.h"
@@ -40,12 +39,11 @@ class ResultsFile {
     Tally tally;
     Bytes size = 0;
 
-    Result<void> open(const std::string& path);
     Result<void> audit(const json::object& sample, size_t task);
   };
 
   Result<void> check_side_files(const Words& sources) const;
-  Result<void> settle_inputs(const json::object& inputs);
+  Result<void> check_and_record_inputs(const json::object& inputs);
   std::string inputs_path() const { return path_ + ".inputs"; }
   std::string partial_path() const { return path_ + ".partial"; }
 

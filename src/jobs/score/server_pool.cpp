@@ -2,7 +2,6 @@
 
 #include "base/poll.h"
 #include "formats/encoding.h"
-#include "formats/json.h"
 #include "formats/outcome_json.h"
 
 namespace stockade::score {

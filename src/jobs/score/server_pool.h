@@ -15,8 +15,7 @@ class ServerPool {
   // Credentials in the URL override the token.
   Result<void> add(std::string url, const std::string& token);
 
-  // On the least busy server that is well, and after a fault on another. It fails if a server refuses the
-  // caller.
+  // Uses the least busy healthy server, and another after a fault. Fails if a server refuses the caller.
   Result<Grade> judge(const json::object& request);
 
  private:
@@ -27,7 +26,7 @@ class ServerPool {
     Clock::time_point resting_until;
   };
 
-  using Faults = std::map<const Member*, size_t>;  // with one request
+  using Faults = std::map<const Member*, size_t>;  // how often each server has failed one request
 
   // Null when every server has had its attempts.
   Member* choose(Faults& faults);

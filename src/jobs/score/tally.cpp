@@ -1,7 +1,5 @@
 #include "jobs/score/tally.h"
 
-#include "formats/json.h"
-
 namespace stockade::score {
 
 std::optional<Grade> grade_in(const Json& document) {
