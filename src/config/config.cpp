@@ -9,6 +9,14 @@ namespace stockade {
 namespace {
 
 constexpr const char* default_file = "/etc/stockade/config.toml";
+constexpr std::string_view default_ceilings = R"({
+  "cpu_time": "10m", "wall_time": "30m", "memory": "4G", "stack": "4G", "processes": 1024, "cpus": 8,
+  "output": "256M", "file_size": "4G", "disk": "4G", "open_files": 16384, "core": 0})";
+
+constexpr auto top_keys = names("first_id", "id_count", "cgroup_root", "state_folder", "cache_folder",
+                                "waive", "ceilings", "require_labels", "languages", "docker", "kubernetes");
+constexpr auto cluster_keys = names("kubeconfig", "context", "namespace", "warden_image", "seccomp_profile",
+                                    "network_policy", "relay_cpus", "schedule_timeout", "start_timeout");
 
 Result<uint32_t> parse_id(std::string_view text, uint32_t least) {
   constexpr uint32_t most = 0x7FFF'FFFF;  // some programs take an ID as signed
@@ -18,7 +26,7 @@ Result<uint32_t> parse_id(std::string_view text, uint32_t least) {
   return static_cast<uint32_t>(*number);
 }
 
-Result<void> set(Config& config, std::string_view key, const std::string& value) {
+Result<void> set_from_text(Config& config, std::string_view key, const std::string& value) {
   constexpr uint32_t first_unreserved_id = 1000;
   native::Settings& native = config.native;
   if (key == "waive") {
@@ -37,7 +45,8 @@ Result<void> set(Config& config, std::string_view key, const std::string& value)
   return {};
 }
 
-Result<void> set_for_platform(Config& config, std::string_view key, const std::string& value) {
+Result<void> set_platform_key(Config& config, std::string_view key, const Json& given) {
+  const std::string value = TRY(single_text(given));
   if (key == "host") config.docker_host = TRY(http::parse_endpoint(value)).url;
   if (key == "kubeconfig") config.cluster.kubeconfig = path_from(parent_of(config.path), value);
   if (key == "context") config.cluster.context = value;
@@ -51,61 +60,34 @@ Result<void> set_for_platform(Config& config, std::string_view key, const std::s
   return {};
 }
 
-Result<void> read_platform(Config& config, const Json& table, std::span<const std::string_view> keys) {
+using SetKey = Result<void> (*)(Config& config, std::string_view key, const Json& value);
+
+Result<void> read_table(Config& config, const Json& table, std::span<const std::string_view> keys,
+                        SetKey set) {
   if (!table.is_object()) return invalid("expected a table");
   for (const auto& entry : table.get_object()) {
     const std::string_view key = entry.key();
     if (!contains(keys, key)) return unknown("key", key, keys);
-    TRY(with_context(
-        key, set_for_platform(config, key, TRY(with_context(key, texts_of(entry.value(), false))).front())));
+    TRY(with_context(key, set(config, key, entry.value())));
   }
   return {};
 }
 
-Result<void> read(const Document& document, Config& config) {
-  constexpr auto keys = names("first_id", "id_count", "cgroup_root", "state_folder", "cache_folder", "waive",
-                              "ceilings", "require_labels", "languages", "docker", "kubernetes");
-  constexpr auto cluster_keys = names("kubeconfig", "context", "namespace", "warden_image", "seccomp_profile",
-                                      "network_policy", "relay_cpus", "schedule_timeout", "start_timeout");
-  for (const auto& entry : document) {
-    const std::string_view key = entry.key();
-    if (!contains(keys, key)) return unknown("key", key, keys);
-    if (key == "languages") {
-      if (!entry.value().is_object()) return invalid("languages: expected a table for each language");
-      config.languages = entry.value().get_object();
-    } else if (key == "ceilings") {
-      config.ceilings = TRY(with_context(key, read_limits(entry.value()))).over(config.ceilings);
-    } else if (key == "require_labels") {
-      config.required_labels = TRY(with_context(key, variables_of(entry.value())));
-    } else if (key == "docker") {
-      TRY(with_context(key, read_platform(config, entry.value(), names("host"))));
-    } else if (key == "kubernetes") {
-      TRY(with_context(key, read_platform(config, entry.value(), cluster_keys)));
-    } else {
-      for (const std::string& value : TRY(with_context(key, texts_of(entry.value(), key == "waive"))))
-        TRY(with_context(key, set(config, key, value)));
-    }
+Result<void> set_top_key(Config& config, std::string_view key, const Json& value) {
+  if (key == "docker") return read_table(config, value, names("host"), set_platform_key);
+  if (key == "kubernetes") return read_table(config, value, cluster_keys, set_platform_key);
+  if (key == "languages") {
+    if (!value.is_object()) return invalid("expected a table for each language");
+    config.languages = value.get_object();
+  } else if (key == "ceilings") {
+    config.ceilings = TRY(read_limits(value)).over(config.ceilings);
+  } else if (key == "require_labels") {
+    config.required_labels = TRY(variables_of(value));
+  } else {
+    for (const std::string& text : TRY(texts_of(value, key == "waive")))
+      TRY(set_from_text(config, key, text));
   }
   return {};
-}
-
-Result<StatedLimits> default_ceilings() {
-  using enum Limit;
-  StatedLimits ceilings;
-  for (const auto& [limit, value] : {std::pair(cpu_time, "10m"),
-                                     {wall_time, "30m"},
-                                     {memory, "4G"},
-                                     {stack, "4G"},
-                                     {processes, "1024"},
-                                     {cpus, "8"},
-                                     {output, "256M"},
-                                     {file_size, "4G"},
-                                     {disk, "4G"},
-                                     {open_files, "16384"},
-                                     {core, "0"}}) {
-    TRY(ceilings.set(limit, value));
-  }
-  return ceilings;
 }
 
 std::string default_cache_folder() {
@@ -121,28 +103,28 @@ std::string default_cache_folder() {
 }  // namespace
 
 Result<Config> load_config(const std::optional<std::string>& path) {
-  Config config{.ceilings = TRY(default_ceilings()),
+  Config config{.ceilings = TRY(read_limits(json_in(default_ceilings))),
                 .cache_folder = default_cache_folder(),
                 .path = path.value_or(default_file)};
-  // A file that is there but cannot be read is an error: the operator's settings never lapse in silence.
+  // A file that is there but cannot be read is an error: the operator's settings are never just ignored.
   if (!path && !lstat_at(default_file) && errno == ENOENT) return config;
-  TRY(with_context(config.path, read(TRY(with_context("config", load_document(config.path))), config)));
+  const Json document = TRY(with_context("config", load_document(config.path)));
+  TRY(with_context(config.path, read_table(config, document, top_keys, set_top_key)));
   return config;
 }
 
 Result<void> apply_config(Options& options, const Config& config) {
   std::vector<Limit> waived;
   for (const Limit limit : every<Limit>()) {
-    if (includes(options.box.confinement.waived, limit) || includes(config.waived, limit))
+    if (contains(options.box.confinement.waived, limit) || contains(config.waived, limit))
       waived.push_back(limit);
   }
   options.box.confinement.waived = std::move(waived);
-  options.box.network.waived |= config.network_waived;
+  auto& network = options.box.network;
+  network.waived |= config.network_waived;
 
-  if (!options.allowed_hosts.empty() && options.network_stated &&
-      options.box.network.mode != NetworkMode::loopback)
-    return invalid("allow_host: it goes with the network mode loopback, not {}",
-                   name(options.box.network.mode));
+  if (!options.allowed_hosts.empty() && options.network_stated && network.mode != NetworkMode::loopback)
+    return invalid("allow_host: it goes with the network mode loopback, not {}", name(network.mode));
   if (!options.rootfs.empty()) options.box.root.system = RootFolder{options.rootfs};
   if (!options.image.empty()) options.box.root.system = Image{options.image};
   return {};

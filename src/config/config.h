@@ -5,8 +5,6 @@
 #include "backends/kubernetes/kubernetes.h"
 #include "backends/native/native.h"
 #include "config/options.h"
-#include "formats/document.h"
-#include "policy/limits.h"
 
 namespace stockade {
 

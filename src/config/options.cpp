@@ -170,9 +170,8 @@ Result<void> read_options(Options& options, const Document& document, std::strin
       for (const OptionSpec& each : std::span(specs).subspan(every<Limit>().size())) keys.push_back(each.key);
       return unknown("key", key, keys);
     }
-    for (const std::string& value : TRY(with_context(key, values_for(*spec, entry.value())))) {
+    for (const std::string& value : TRY(with_context(key, values_for(*spec, entry.value()))))
       TRY(with_context(key, set_option(options, key, value, folder)));
-    }
   }
   return {};
 }

@@ -3,7 +3,6 @@
 #include "formats/exact_json.h"
 
 namespace stockade {
-namespace {
 
 Result<std::string> single_text(const Json& value) {
   if (const auto digits = big_integer(value)) return std::string(*digits);
@@ -14,13 +13,11 @@ Result<std::string> single_text(const Json& value) {
   }
   if (value.is_double()) {
     const std::string shortest = str("{}", value.get_double());
-    return !mentions(shortest, 'e') ? shortest : str("{:.9f}", value.get_double());
+    return mentions(shortest, 'e') ? str("{:.9f}", value.get_double()) : shortest;
   }
   if (value.is_number() || value.is_bool()) return json::serialize(value);
   return invalid("expected a single value, not {}", value.is_null() ? "null" : "a list or a table");
 }
-
-}  // namespace
 
 Result<Document> parse_document(std::string_view text) {
   if (!trim(text).starts_with('{') && !trim(text).starts_with('/')) return parse_toml(text);
@@ -43,7 +40,7 @@ Result<Words> variables_of(const Json& value) {
   Words variables;
   for (const auto& entry : value.get_object()) {
     const std::string_view name = entry.key();
-    variables.push_back(str("{}={}", name, TRY(with_context(name, texts_of(entry.value(), false))).front()));
+    variables.push_back(str("{}={}", name, TRY(with_context(name, single_text(entry.value())))));
   }
   return variables;
 }
@@ -61,23 +58,19 @@ Result<StatedLimits> read_limits(const Json& table) {
   for (const auto& entry : table.get_object()) {
     const auto limit = named<Limit>(entry.key());
     if (!limit) return unknown("key", entry.key(), names_of(Limit{}));
-    TRY(with_context(name(*limit),
-                     limits.set(*limit, TRY(with_context(name(*limit), single_text(entry.value()))))));
+    const std::string text = TRY(with_context(name(*limit), single_text(entry.value())));
+    TRY(with_context(name(*limit), limits.set(*limit, text)));
   }
   return limits;
 }
 
-Result<Limit> parse_limit_name(std::string_view word) {
+Result<void> add_waiver(std::string_view word, std::vector<Limit>& limits, bool& network) {
   std::string key(word);
   std::ranges::replace(key, '-', '_');
-  return parse_name<Limit>("limit", key);
-}
-
-Result<void> add_waiver(std::string_view word, std::vector<Limit>& limits, bool& network) {
-  if (word == "network") {
+  if (key == "network") {
     network = true;
   } else {
-    limits.push_back(TRY(parse_limit_name(word)));
+    limits.push_back(TRY(parse_name<Limit>("limit", key)));
   }
   return {};
 }

@@ -1,9 +1,6 @@
 // Other people's bytes as text, and text that is safe to show.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
 #include "base/units.h"
 
 namespace stockade {

@@ -42,7 +42,7 @@ class Builder {
   static bool on_comment_part(Text, Code&) { return true; }
   static bool on_comment(Text, Code&) { return true; }
 
-  // Deeper objects are mostly data, and many.
+  // Only the two outer levels are checked for repeated keys. Deeper objects are many, and mostly data.
   bool on_key(Text last, size_t, Code& code) {
     std::string key = std::exchange(key_, "").append(last);
     stack_.push_key(key);
@@ -66,7 +66,7 @@ class Builder {
   std::optional<std::string> repeated_;
 };
 
-// Every value and key but the first follows one of four marks.
+// Every value and key but the first follows one of four characters.
 size_t count_values(std::string_view text) {
   size_t count = 1;
   bool in_string = false;
@@ -79,10 +79,10 @@ size_t count_values(std::string_view text) {
   return count;
 }
 
-// The half of a surrogate pair that `text` starts with, if any.
+// Whether `text` starts with the escape for half of a surrogate pair.
 bool is_half(std::string_view text, std::string_view second_digits) {
   return text.size() >= 6 && text.starts_with("\\u") && (text[2] == 'd' || text[2] == 'D') &&
-         second_digits.find(text[3]) != std::string_view::npos;
+         mentions(second_digits, text[3]);
 }
 
 }  // namespace

@@ -1,15 +1,13 @@
 // JSON with its numbers intact, for values that are given to programs or compared with theirs.
 #pragma once
 
-#include <optional>
-
 #include "base/result.h"
 #include "formats/json.h"
 
 namespace stockade {
 
-// Boost.JSON rounds fractions loosely, and turns an integer beyond 64 bits into one. Here a fraction is the
-// nearest double, and such an integer keeps its digits. `most_values` bounds its memory; a key counts as one.
+// Boost.JSON rounds fractions loosely, and makes a double of an integer beyond 64 bits. Here a fraction is
+// the nearest double, and such an integer keeps its digits. `most_values` counts keys too, and bounds memory.
 Result<Json> parse_exact(std::string_view text, size_t most_values = SIZE_MAX);
 
 // The digits of an integer beyond 64 bits. It is held as a string that no valid text could be.
@@ -23,7 +21,7 @@ inline bool is_integer(const Json& value) {
 // Any kind of number, perhaps rounded.
 std::optional<double> real_of(const Json& value);
 
-// Python's json.dumps writes half of a surrogate pair, which becomes U+FFFD, and NaN and Infinity.
+// Python's json.dumps may write NaN, Infinity or half of a surrogate pair. The last becomes U+FFFD.
 enum class NonNumbers : uint8_t { kept, null };
 std::string fix_python_json(std::string_view text, NonNumbers non_numbers);
 

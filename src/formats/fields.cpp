@@ -20,14 +20,12 @@ Result<void> check_spelling(const json::object& object, std::span<const std::str
 }
 
 Result<Fields> Fields::of(const Json* object, std::span<const std::string_view> known) {
-  Fields fields;
-  if (object == nullptr || object->is_null()) return fields;
-  fields.object_ = object->if_object();
-  if (fields.object_ == nullptr) return invalid("expected an object with keys such as {}", known.front());
-  for (const auto& entry : *fields.object_) {
+  if (object == nullptr || object->is_null()) return Fields();
+  if (!object->is_object()) return invalid("expected an object with keys such as {}", known.front());
+  for (const auto& entry : object->get_object()) {
     if (!contains(known, std::string_view(entry.key()))) return unknown("key", entry.key(), known);
   }
-  return fields;
+  return Fields(object->get_object());
 }
 
 const Json* Fields::operator[](std::string_view key) const {
@@ -76,7 +74,7 @@ Result<std::optional<uint64_t>> Fields::count(std::string_view key, uint64_t mos
 Result<std::optional<bool>> Fields::flag(std::string_view key) const {
   const Json* value = (*this)[key];
   if (value == nullptr) return std::nullopt;
-  const auto truth = parse_switch(TRY(with_context(key, texts_of(*value, false))).front());
+  const auto truth = parse_switch(TRY(with_context(key, single_text(*value))));
   if (!truth) return invalid("{}: expected true or false", key);
   return *truth;
 }

@@ -2,15 +2,13 @@
 #pragma once
 
 #include <functional>
-#include <optional>
-#include <vector>
 
 #include "base/result.h"
 #include "formats/json.h"
 
 namespace stockade {
 
-// For an object that may have any other keys too: fails at one that is nearly a `known` key which is absent.
+// For an object that may have other keys too. Fails if one looks like a misspelling of an absent `known` key.
 Result<void> check_spelling(const json::object& object, std::span<const std::string_view> known);
 
 class Fields {
@@ -22,6 +20,7 @@ class Fields {
   static Result<Fields> of(const Json* object, std::span<const std::string_view> known);
 
   const Json* operator[](std::string_view key) const;
+  bool has(std::string_view key) const { return (*this)[key] != nullptr; }
 
   Result<std::optional<std::string>> text(std::string_view key) const;
   Result<std::string> needed_text(std::string_view key) const;

@@ -1,4 +1,4 @@
-// A file that may be gzipped, as one flow of bytes.
+// A file that may be gzipped, as one stream of bytes.
 #pragma once
 
 #include <memory>

@@ -24,10 +24,9 @@ Result<Fd> rereadable(Fd file, const std::string& spool_folder) {
 Result<JsonLines> JsonLines::open(const std::string& path, const std::string& spool_folder) {
   if (is_folder(path)) return invalid("{} is a folder", path);
   Fd file = TRY(as_invalid(open_file(path == "-" ? "/dev/stdin" : path, O_RDONLY)));
-  file = TRY(with_context(path, rereadable(std::move(file), spool_folder)));
   JsonLines lines;
   lines.path_ = path;
-  lines.file_ = std::move(file);
+  lines.file_ = TRY(with_context(path, rereadable(std::move(file), spool_folder)));
   lines.rewind();
   return lines;
 }
@@ -54,8 +53,8 @@ Result<std::optional<std::string>> JsonLines::next_text() {
   while (auto line = TRY(next_line())) {
     if (number_ == 1 && has_utf16_mark(*line))
       return invalid("{} is in UTF-16", path_).advise("Save it as UTF-8.");
-    if (line->starts_with(byte_order_mark))
-      line->erase(0, byte_order_mark.size());  // files are joined with cat
+    // Any line may have a mark, since people join files with cat.
+    if (line->starts_with(byte_order_mark)) line->erase(0, byte_order_mark.size());
     if (!trim(*line).empty()) return line;
   }
   return std::nullopt;

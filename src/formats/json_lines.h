@@ -1,10 +1,6 @@
 // A file of JSON Lines as people have them: perhaps gzipped, with a byte order mark, CRLF or blank lines.
 #pragma once
 
-#include <memory>
-#include <optional>
-
-#include "base/fd.h"
 #include "base/units.h"
 #include "formats/gzip.h"
 #include "formats/json.h"
@@ -28,7 +24,7 @@ class JsonLines {
 
   void rewind();
 
-  // Of the last line that was given.
+  // These two are about the last line that was returned.
   std::string place() const { return str("{}: line {}", path_, number_); }
   Bytes end() const { return end_; }
 

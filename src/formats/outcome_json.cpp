@@ -44,9 +44,8 @@ void append(std::string& line, const Json& value) {
     const double size = std::abs(*real);
     const bool plain = size == 0 || (size > 1e-21 && size < 1e21);  // any other would take hundreds of digits
     std::array<char, 64> digits{};
-    const char* end = std::to_chars(digits.begin(), digits.end(), *real,
-                                    plain ? std::chars_format::fixed : std::chars_format::scientific)
-                          .ptr;
+    const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
+    const char* end = std::to_chars(digits.begin(), digits.end(), *real, format).ptr;
     const std::string_view shortest(digits.data(), end);
     line.append(shortest).append(shortest.find_first_of(".e") == std::string_view::npos ? ".0" : "");
   } else {

@@ -3,8 +3,6 @@
 
 #include <sys/stat.h>
 
-#include <span>
-
 #include "base/result.h"
 
 namespace stockade {

@@ -51,7 +51,7 @@ size_t token_size(std::string_view text) {
 Result<void> check_keys(std::string_view text) {
   size_t dots = 0;
   for (size_t at = 0; at < text.size(); at += token_size(text.substr(at))) {
-    if (std::string_view("=,\n").find(text[at]) != std::string_view::npos) dots = 0;
+    if (mentions("=,\n", text[at])) dots = 0;
     if (text[at] == '.' && ++dots > deepest)
       return too_deep(static_cast<size_t>(std::ranges::count(text.substr(0, at), '\n')) + 1);
   }

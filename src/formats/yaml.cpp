@@ -4,8 +4,6 @@
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
-#include "base/units.h"
-
 namespace stockade {
 namespace {
 
@@ -13,7 +11,7 @@ constexpr int deepest_yaml = 32;
 constexpr size_t most_nodes = 100'000;
 constexpr Bytes most_text = 16_MiB;
 
-// An alias can make a small file endless.
+// What has been read so far. It is bounded, since aliases can make a small file endless.
 struct Spent {
   size_t nodes = 0;
   Bytes text = 0;
@@ -48,15 +46,13 @@ Result<Json> from_yaml(const YAML::Node& node, int depth_left, RepeatedKeys repe
 
 }  // namespace
 
-Result<Json> parse_yaml(const std::string& text, RepeatedKeys repeated) {
-  try {
-    Spent spent;
-    return from_yaml(YAML::Load(text), deepest_yaml, repeated, spent);
-  } catch (const YAML::DeepRecursion&) {
-    return yaml_too_deep();
-  } catch (const YAML::Exception& error) {
-    return invalid("line {} is not valid YAML: {}", error.mark.line + 1, error.msg);
-  }
+Result<Json> parse_yaml(const std::string& text, RepeatedKeys repeated) try {
+  Spent spent;
+  return from_yaml(YAML::Load(text), deepest_yaml, repeated, spent);
+} catch (const YAML::DeepRecursion&) {
+  return yaml_too_deep();
+} catch (const YAML::Exception& error) {
+  return invalid("line {} is not valid YAML: {}", error.mark.line + 1, error.msg);
 }
 
 }  // namespace stockade

@@ -1,7 +1,5 @@
 #include "languages/catalog.h"
 
-#include <map>
-
 #include "base/path.h"
 #include "embedded/languages.h"
 #include "formats/fields.h"
@@ -14,33 +12,18 @@ constexpr auto keys =
           "compile", "run", "version", "sample", "header", "precompile", "toolchain", "ro", "env",
           "compile_limits", "time_factor", "extra_time", "extra_memory", "warm", "preload", "run_code");
 
-const std::map<std::string_view, std::string Language::*>& text_keys() {
-  static const std::map<std::string_view, std::string Language::*> members{
-      {"title", &Language::title},   {"package_code", &Language::package_code},
-      {"source", &Language::source}, {"sample", &Language::sample},
-      {"header", &Language::header}, {"toolchain", &Language::toolchain}};
-  return members;
-}
-
-const std::map<std::string_view, Words Language::*>& list_keys() {
-  static const std::map<std::string_view, Words Language::*> members{{"aliases", &Language::aliases},
-                                                                     {"extensions", &Language::extensions},
-                                                                     {"entries", &Language::entries},
-                                                                     {"compile", &Language::compile},
-                                                                     {"run", &Language::run},
-                                                                     {"version", &Language::version},
-                                                                     {"precompile", &Language::precompile}};
-  return members;
-}
-
 Result<std::string> absolute(std::string_view path) {
   if (!path.starts_with('/')) return invalid("'{}' is not an absolute path", path);
   return normal_path(path);
 }
 
 Result<void> set_single(Language& language, std::string_view key, const std::string& text) {
-  if (text_keys().contains(key))
-    language.*text_keys().at(key) = key == "toolchain" ? TRY(absolute(text)) : text;
+  if (key == "title") language.title = text;
+  if (key == "package_code") language.package_code = text;
+  if (key == "source") language.source = text;
+  if (key == "sample") language.sample = text;
+  if (key == "header") language.header = text;
+  if (key == "toolchain") language.toolchain = TRY(absolute(text));
   if (key == "detect") language.detect = TRY(parse_switch(text));
   if (key == "warm") language.warm = TRY(parse_switch(text));
   if (key == "dialect") language.dialect = TRY(parse_name<Dialect>("dialect", text));
@@ -48,6 +31,17 @@ Result<void> set_single(Language& language, std::string_view key, const std::str
   if (key == "extra_time") language.extra_time = TRY(parse_time(text));
   if (key == "extra_memory") language.extra_memory = TRY(parse_size(text));
   return {};
+}
+
+Words* list_named(Language& language, std::string_view key) {
+  if (key == "aliases") return &language.aliases;
+  if (key == "extensions") return &language.extensions;
+  if (key == "entries") return &language.entries;
+  if (key == "compile") return &language.compile;
+  if (key == "run") return &language.run;
+  if (key == "version") return &language.version;
+  if (key == "precompile") return &language.precompile;
+  return nullptr;
 }
 
 Result<void> set_run_code(Language& language, const Json& table) {
@@ -60,9 +54,9 @@ Result<void> set_run_code(Language& language, const Json& table) {
 }
 
 Result<void> set_key(Language& language, std::string_view key, const Json& value) {
-  if (list_keys().contains(key)) {
+  if (Words* list = list_named(language, key)) {
     if (!value.is_array()) return invalid(R"(expected a list, such as ["one", "two"])");
-    language.*list_keys().at(key) = TRY(texts_of(value, true));
+    *list = TRY(texts_of(value, true));
   } else if (key == "run_code") {
     return set_run_code(language, value);
   } else if (key == "compile_limits") {
@@ -81,12 +75,12 @@ Result<void> set_key(Language& language, std::string_view key, const Json& value
     for (const std::string& path : TRY(texts_of(value, true)))
       language.mounts.push_back({path, TRY(absolute(path))});
   } else {
-    return set_single(language, key, TRY(texts_of(value, false)).front());
+    return set_single(language, key, TRY(single_text(value)));
   }
   return {};
 }
 
-Result<void> check_whole(Language& language) {
+Result<void> check_complete(Language& language) {
   if (language.run.empty()) return invalid("run: a language needs a command to run");
   if (language.extensions.empty()) return invalid("extensions: a language needs at least one");
   for (const std::string& extension : language.extensions) {
@@ -108,7 +102,7 @@ Result<void> define(std::vector<Language>& languages, const std::string& name, c
   Language language =
       known != languages.end() ? *known : Language{.name = name, .title = name, .package_code = name};
   if (const Json* like = table->if_contains("like")) {
-    const std::string model = TRY(with_context("like", texts_of(*like, false))).front();
+    const std::string model = TRY(with_context("like", single_text(*like)));
     const auto found = std::ranges::find(languages, model, &Language::name);
     if (found == languages.end()) return invalid("like: there is no language '{}'", model);
     language = *found;
@@ -116,13 +110,13 @@ Result<void> define(std::vector<Language>& languages, const std::string& name, c
     language.aliases.clear();
     language.detect = false;
   }
-  // Whoever replaces a command means it for every route.
+  // A command that is replaced is replaced for /run_code too.
   if (table->contains("compile") || table->contains("run")) language.run_code = {};
   for (const auto& entry : *table) {
     if (!contains(keys, std::string_view(entry.key()))) return unknown("key", entry.key(), keys);
     TRY(with_context(entry.key(), set_key(language, entry.key(), entry.value())));
   }
-  TRY(check_whole(language));
+  TRY(check_complete(language));
   if (known != languages.end()) {
     *known = std::move(language);
   } else {
@@ -131,7 +125,7 @@ Result<void> define(std::vector<Language>& languages, const std::string& name, c
   return {};
 }
 
-// Those that are like another come after it.
+// A profile that is `like` another is defined after it.
 Result<void> define_all(std::vector<Language>& languages, const Document& tables) {
   for (const bool derived : {false, true}) {
     for (const auto& entry : tables) {
@@ -166,7 +160,7 @@ Result<const Language*> Catalog::named(std::string_view word) const {
 }
 
 const Language* Catalog::of_file(std::string_view name) const {
-  // As it is written first, since .C is C++.
+  // The exact spelling is tried first, since .C is C++.
   for (const std::string& extension : {std::string(extension_of(name)), lowercase(extension_of(name))}) {
     for (const Language& language : languages_) {
       if (language.detect && contains(language.extensions, extension)) return &language;
@@ -178,6 +172,10 @@ const Language* Catalog::of_file(std::string_view name) const {
 std::string_view extension_of(std::string_view name) {
   const size_t dot = name.find_last_of("./");
   return dot != std::string_view::npos && name[dot] == '.' ? name.substr(dot) : "";
+}
+
+std::string_view without_extension(std::string_view name) {
+  return name.substr(0, name.size() - extension_of(name).size());
 }
 
 }  // namespace stockade

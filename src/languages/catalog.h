@@ -23,7 +23,7 @@ class Catalog {
   std::vector<Language> languages_;  // the operator's first, so that they can claim an extension
 };
 
-// With its dot, or "".
-std::string_view extension_of(std::string_view name);
+std::string_view extension_of(std::string_view name);  // with its dot, or ""
+std::string_view without_extension(std::string_view name);
 
 }  // namespace stockade

@@ -21,9 +21,9 @@ std::optional<std::string> value_of(std::string_view placeholder, const Placehol
   const auto share =
       parse_thousandths(placeholder == "memory" ? "1" : placeholder.substr(share_of_memory.size()));
   if (!share) return std::nullopt;
-  // A runtime that is promised more than the host has asks for it at its start, and would be blamed.
-  return str("{}", std::max<uint64_t>(
-                       std::min(placeholders.limits.memory, host_memory()) / 1_MiB * *share / 1000, 1));
+  // A runtime that is promised more than the host has would fail at its start, and the program be blamed.
+  const Bytes memory = std::min(placeholders.limits.memory, host_memory());
+  return str("{}", std::max<uint64_t>(memory / 1_MiB * *share / 1000, 1));
 }
 
 // Other braces stay, for the sake of shell commands.
@@ -74,8 +74,8 @@ Result<BoxSpec> with_toolchain(BoxSpec spec, const Language& language, const Lim
     if (!real_path(mount.source)) return missing_toolchain(language, str("there is no {}", mount.source));
   }
   spec.root.mounts.insert(spec.root.mounts.begin(), mounts.begin(), mounts.end());
-  spec.environment.variables.insert(spec.environment.variables.begin(), environment.begin(),
-                                    environment.end());
+  Words& variables = spec.environment.variables;
+  variables.insert(variables.begin(), environment.begin(), environment.end());
   return spec;
 }
 

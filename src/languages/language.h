@@ -5,7 +5,7 @@
 
 namespace stockade {
 
-// Whose rules name the files, and which harness calls a function.
+// Selects the rules for naming files, and the harness that calls a function.
 enum class Dialect : uint8_t { none, cpp, java, python };
 constexpr auto names_of(Dialect) { return names("none", "cpp", "java", "python"); }
 
@@ -24,12 +24,12 @@ struct Language {
   Words compile;
   Words run;
   Words version;
-  std::string sample;  // compiles wherever the toolchain is whole
+  std::string sample;  // compiles wherever the toolchain is complete
 
   std::string header;  // worth precompiling
   Words precompile;
 
-  // Where /run_code compiles or runs otherwise. An empty command is the same as above.
+  // The commands that differ for /run_code. An empty one is the same as above.
   struct {
     Words compile;
     Words precompile;
@@ -69,7 +69,7 @@ Words fill_in(const Words& words, const Placeholders& placeholders);
 // The profile with the commands of /run_code.
 Language for_run_code(Language language);
 
-// `spec` with the toolchain in sight. Its own variables override the profile's.
+// `spec` with the toolchain mounted. Its own variables override the profile's.
 Result<BoxSpec> with_toolchain(BoxSpec spec, const Language& language, const Limits& limits);
 
 // Nothing for a language that is not kept warm.

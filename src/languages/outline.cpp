@@ -1,10 +1,8 @@
 #include "languages/outline.h"
 
-#include <optional>
 #include <utility>
 
 #include "base/names.h"
-#include "base/text.h"
 
 namespace stockade {
 namespace {
@@ -15,8 +13,6 @@ bool is_word_byte(char byte) {
 }
 
 bool is_word(std::string_view token) { return !token.empty() && is_word_byte(token.front()); }
-
-bool is_among(std::string_view token, const auto& words) { return contains(words, token); }
 
 size_t past(std::string_view text, std::string_view end, size_t from) {
   const size_t found = text.find(end, from);
@@ -35,7 +31,7 @@ size_t past_quotes(std::string_view text, std::string_view quote) {
 size_t ignored_size(std::string_view text) {
   if (std::isspace(static_cast<unsigned char>(text.front())) != 0) return 1;
   if (text.starts_with("#if 0") || text.starts_with("#ifdef ") || text.starts_with("#ifndef ONLINE_JUDGE"))
-    return std::min(past(text, "#else", 1), past(text, "#endif", 1));  // for a test at home, most likely
+    return std::min(past(text, "#else", 1), past(text, "#endif", 1));  // most likely for local testing
   if (text.starts_with("//") || text.starts_with('#')) return past(text, "\n", 1);
   if (text.starts_with("/*")) return past(text, "*/", 2);
   if (text.starts_with("R\"")) return past(text, str("){}\"", text.substr(2, text.find('(') - 2)), 2);
@@ -65,7 +61,7 @@ class Reader {
       if (token == "}" && !scopes_.empty()) scopes_.pop_back();
       if (token == "(") note_function();
       statement_.push_back(token);
-      if (is_among(token, names(";", "{", "}"))) statement_.clear();
+      if (contains(names(";", "{", "}"), token)) statement_.clear();
     }
     return std::move(outline_);
   }
@@ -74,8 +70,10 @@ class Reader {
   // Names end up in file names and commands, which the source must not be able to break.
   static constexpr size_t longest_name = 200;
 
-  // Of the type whose body this is, "" at the top, or nothing inside a function.
+  // The type whose body this is, "" at the top, or nothing inside a function.
   std::optional<std::string> owner() const { return scopes_.empty() ? "" : scopes_.back(); }
+
+  bool is_public() const { return contains(statement_, std::string_view("public")); }
 
   void end_statement(size_t offset) {
     if (!scopes_.empty() || statement_.empty()) return;
@@ -94,7 +92,7 @@ class Reader {
     std::optional<std::string> type;
     std::string_view keyword;
     for (size_t i = 1; i < statement_.size(); ++i) {
-      if (is_among(statement_[i - 1], names("class", "struct", "interface", "enum", "record")) &&
+      if (contains(names("class", "struct", "interface", "enum", "record"), statement_[i - 1]) &&
           is_word(statement_[i])) {
         keyword = statement_[i - 1];
         type = statement_[i];
@@ -106,7 +104,7 @@ class Reader {
     if (!outer || (type && outer->size() + type->size() > longest_name)) type.reset();
     if (type && outer) {
       if (!outer->empty()) type = str("{}${}", *outer, *type);
-      outline_.types.push_back({*type, is_among("public", statement_)});
+      outline_.types.push_back({*type, is_public()});
     }
     scopes_.push_back(std::move(type));
   }
@@ -116,8 +114,8 @@ class Reader {
     const auto within = owner();
     if (!within || statement_.size() < 2 || !is_word(statement_.back())) return;
     const std::string_view before = statement_[statement_.size() - 2];
-    if (before != "new" && (is_word(before) || is_among(before, names(">", "]", "*", "&"))))
-      outline_.functions.push_back({std::string(statement_.back()), *within, is_among("public", statement_)});
+    if (before != "new" && (is_word(before) || contains(names(">", "]", "*", "&"), before)))
+      outline_.functions.push_back({std::string(statement_.back()), *within, is_public()});
   }
 
   Outline outline_;

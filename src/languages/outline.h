@@ -1,8 +1,7 @@
 // What a Java or C++ source declares, found without parsing it. It only guides names: the compiler decides.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "base/text.h"
 
 namespace stockade {
 

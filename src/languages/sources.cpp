@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "formats/encoding.h"
 #include "languages/outline.h"
 #include "protocol/packer.h"
 
@@ -58,10 +57,6 @@ bool is_source(const Language& language, std::string_view name) {
   return contains(language.extensions, extension_of(name));
 }
 
-std::string with_extension(std::string_view name, std::string_view extension) {
-  return std::string(name.substr(0, name.size() - extension_of(name).size())).append(extension);
-}
-
 // javac wants a public class in a file of its name.
 std::string java_name(const File& file) {
   for (const Outline::Type& type : outline_of(file.content).types) {
@@ -73,14 +68,14 @@ std::string java_name(const File& file) {
 
 void normalize_source(File& file, Dialect dialect) {
   file.content = normalize_text(file.content);
-  // These two read UTF-8 alone, and an older code page is mostly in comments.
-  const bool names_its_coding = file.content.substr(0, 200).find("coding") != std::string::npos;
+  // Java and Python read only UTF-8. Text in an older code page is mostly in comments, so it is replaced.
+  const bool names_its_coding = mentions(file.content.substr(0, 200), "coding");
   if (dialect == Dialect::java || (dialect == Dialect::python && !names_its_coding))
     file.content = valid_utf8(file.content);
   if (dialect == Dialect::java) file.name = java_name(file);
 }
 
-// Imports that may have no code before them, as one line's worth. Their own lines stay, empty.
+// Takes out the imports that must precede all other code, as a single line. Their own lines stay, empty.
 std::string take_leading_statements(std::string& source, Dialect dialect) {
   std::string taken;
   if (dialect == Dialect::java) {
@@ -173,8 +168,8 @@ Result<const Language*> detect_language(const std::vector<File>& files, const Ca
 void name_as_source(std::vector<File>& files, const Language& language) {
   if (files.size() != 1) return;
   std::string& name = files.front().name;
-  if (name.ends_with(".go")) name = "main.go";  // Go passes over names such as _a.go and a_test.go
-  if (!is_source(language, name)) name = with_extension(name, language.extensions.front());
+  if (name.ends_with(".go")) name = "main.go";  // Go ignores names such as _a.go and a_test.go
+  if (!is_source(language, name)) name = str("{}{}", without_extension(name), language.extensions.front());
 }
 
 Placeholders Sources::placeholders(const Limits& limits) const {
@@ -188,10 +183,8 @@ Placeholders Sources::placeholders(const Limits& limits) const {
 Sources normalize_sources(const Language& language, std::vector<File> files) {
   Sources sources{.language = &language};
   for (File& file : files) {
-    if (!is_source(language, file.name)) {
-      const std::string lowered = with_extension(file.name, lowercase(extension_of(file.name)));
-      if (is_source(language, lowered)) file.name = lowered;
-    }
+    const std::string lowered = str("{}{}", without_extension(file.name), lowercase(extension_of(file.name)));
+    if (!is_source(language, file.name) && is_source(language, lowered)) file.name = lowered;
     if (is_source(language, file.name)) normalize_source(file, language.dialect);
     sources.put(std::move(file));
   }

@@ -17,13 +17,13 @@ struct Sources {
   std::string shifted_file;
   size_t shift = 0;
 
-  // In place of any of that name.
+  // Replaces any file of the same name.
   void put(File file);
 
   Placeholders placeholders(const Limits& limits) const;
 };
 
-// A link in a folder of somebody's making could lead to the answers.
+// A link in a submitted folder could lead to the answers.
 enum class Links : uint8_t { refuse, follow };
 
 // One file, or all that is in a folder but for the `hidden` real paths and names that start with a dot.
