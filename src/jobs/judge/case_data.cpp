@@ -22,7 +22,7 @@ class NormalizedSource : public Source {
   }
 
  private:
-  // Lines end in CR alone if the first piece that has a line's end has no LF. 0 if that is not yet known.
+  // The first piece with a line end decides: without an LF, lines end in CR. Returns 0 until that is known.
   char line_end_in(std::string_view piece) const {
     if (mentions(piece, '\n')) return '\n';
     const size_t first = piece.find('\r');
@@ -79,24 +79,10 @@ Result<std::optional<std::string>> from_utf16(const Fd& file, Bytes size) {
 
 }  // namespace
 
-CaseData CaseData::of_text(std::string text) {
-  CaseData data;
-  data.size_ = text.size();
-  data.text_ = std::move(text);
-  return data;
-}
-
-CaseData CaseData::of_file(std::string path, Bytes size) {
-  CaseData data;
-  data.path_ = std::move(path);
-  data.size_ = size;
-  return data;
-}
-
 Result<std::unique_ptr<Source>> CaseData::open(Ending ending) const {
   if (path_.empty()) return text_source(text_);
   Fd file = TRY(with_kind(ErrorKind::io_failed, open_file(path_, O_RDONLY)));
-  auto decoded = TRY(with_context(path_, from_utf16(file, size_)));
+  auto decoded = TRY(with_context(path_, from_utf16(file, file_size_)));
   return std::make_unique<NormalizedSource>(
       decoded ? text_source(std::move(*decoded)) : fd_source(std::move(file)), ending);
 }

@@ -9,24 +9,26 @@ namespace stockade::judge {
 class CaseData {
  public:
   CaseData() = default;
-  static CaseData of_text(std::string text);
-  static CaseData of_file(std::string path, Bytes size);
+  static CaseData of_text(std::string text) { return {std::move(text), "", 0}; }
+  static CaseData of_file(std::string path, Bytes size) { return {"", std::move(path), size}; }
 
-  // A text file loses its byte order mark and gets LF for each CRLF, or for each CR if it has no LF. It gets
-  // a final newline unless that is to be left `as_saved`. A file with a NUL near its start is not text, and
-  // is left alone.
+  // A text file loses its byte order mark, gets LF for each CRLF (or for each CR, if it has no LF), and by
+  // default gets a final newline. A file with a NUL near its start is not text, and is left alone.
   enum class Ending : uint8_t { newline, as_saved };
   Result<std::unique_ptr<Source>> open(Ending ending = Ending::newline) const;
 
   const std::string& path() const { return path_; }  // empty for a text
   const std::string& text() const { return text_; }
-  Bytes rough_size() const { return size_; }
+  Bytes rough_size() const { return path_.empty() ? text_.size() : file_size_; }
   Result<Bytes> exact_size() const;
 
  private:
+  CaseData(std::string text, std::string path, Bytes file_size)
+      : text_(std::move(text)), path_(std::move(path)), file_size_(file_size) {}
+
   std::string text_;
   std::string path_;
-  Bytes size_ = 0;
+  Bytes file_size_ = 0;
 };
 
 }  // namespace stockade::judge

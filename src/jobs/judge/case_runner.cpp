@@ -52,31 +52,29 @@ CaseRunner::CaseRunner(const CompiledSubmission& submission) : submission_(submi
 }
 
 Result<void> CaseRunner::open_boxes() {
-  const Context& context = *submission_.context;
+  const auto& [context, problem, program, checker, limits, arguments] = submission_;
   // Two boxes take turns, so that one is cleared and made ready while a case runs in the other.
   // A second container would cost more than that saves.
-  if (box_ && submission_.problem->cases.size() >= many_cases &&
-      context.backend->capabilities().opens_boxes_cheaply) {
-    box_->get_ready(submission_.limits);
+  if (box_ && problem->cases.size() >= many_cases && context->backend->capabilities().opens_boxes_cheaply) {
+    box_->get_ready(limits);
     std::swap(box_, spare_box_);
   }
   if (!box_) {
-    BoxSpec spec = context.box;
+    BoxSpec spec = context->box;
     if (!works_in_scratch_) spec.environment.workdir = program_folder;
-    if (context.warm && submission_.problem->cases.size() >= cases_worth_warming)
-      spec.environment.warm = warm_python(*submission_.program->sources().language, submission_.limits);
-    box_ = open_box(context, TRY(submission_.program->box_spec(std::move(spec), submission_.limits)),
-                    submission_.program->inputs());
+    if (context->warm && problem->cases.size() >= cases_worth_warming)
+      spec.environment.warm = warm_python(*program->sources().language, limits);
+    box_ = open_box(*context, TRY(program->box_spec(std::move(spec), limits)), program->inputs());
   }
-  if (checker_box_ || submission_.checker == nullptr) return {};
+  if (checker_box_ || checker == nullptr) return {};
 
   const auto is_large = [](const Case& each) {
     return each.input.rough_size() + each.answer.rough_size() > largest_memory_file;
   };
-  BoxSpec checkers = context.tools_box();
-  if (std::ranges::any_of(submission_.problem->cases, is_large)) checkers.root.scratch = Scratch::disk;
-  checker_box_ = open_box(context, TRY(submission_.checker->box_spec(std::move(checkers), checker_limits_)),
-                          submission_.checker->inputs());
+  BoxSpec spec = context->tools_box();
+  if (std::ranges::any_of(problem->cases, is_large)) spec.root.scratch = Scratch::disk;
+  checker_box_ =
+      open_box(*context, TRY(checker->box_spec(std::move(spec), checker_limits_)), checker->inputs());
   return {};
 }
 
@@ -196,7 +194,7 @@ Result<void> CaseRunner::run_interactive(Pass& pass) {
   if (!decision && decision.error().kind != ErrorKind::checker_failed) return Failure(decision.error());
   const bool both_hung =
       solution.status == Status::wall_time_limit && verdict_for(interactor.status) == Verdict::time_limit;
-  // What a solution does after it has been given up on is not held against it, nor the reverse.
+  // Whichever side fails first is to blame. What the other does afterwards does not count.
   if (both_hung || (interactor_left_first && !(decision && decision->accepted))) {
     pass.result->outcome = pass.transcript.added_to(solution);
     if (solution.error) TRY(ended_well(pass, solution));
@@ -221,8 +219,9 @@ Result<void> CaseRunner::run_passes(const Case& test_case, CaseResult& result) {
   Outcome peak;
   for (size_t count = 1;; ++count) {
     Pass pass{&test_case, later_input ? &*later_input : &test_case.input, &feedback, &result};
-    auto step = problem.as<FunctionCalls>() ? &CaseRunner::run_function : &CaseRunner::run_program;
-    TRY((this->*(problem.as<Interactive>() ? &CaseRunner::run_interactive : step))(pass));
+    if (problem.as<StandardStreams>()) TRY(run_program(pass));
+    if (problem.as<FunctionCalls>()) TRY(run_function(pass));
+    if (problem.as<Interactive>()) TRY(run_interactive(pass));
     if (result.outcome) {
       peak.cpu_time = result.outcome->cpu_time = std::max(peak.cpu_time, result.outcome->cpu_time);
       peak.memory = result.outcome->memory = std::max(peak.memory, result.outcome->memory);
@@ -256,8 +255,8 @@ CaseResult CaseRunner::run(const Case& test_case) {
     result = {.name = test_case.name, .points = test_case.points_if_failed};
     auto passed = run_passes(test_case, result);
     if (passed) return passed;
-    for (auto* box : {&box_, &spare_box_, &checker_box_})
-      box->reset();  // one that could not be made stays so
+    // A box that failed to open never recovers, so the next attempt gets new ones.
+    for (auto* box : {&box_, &spare_box_, &checker_box_}) box->reset();
     tests_.reset();
     return passed;
   });

@@ -89,24 +89,24 @@ Result<CheckerResult> Check::decision(Outcome outcome) const {
 Result<double> points_for(const Case& checked, CheckerResult& decision) {
   const auto score = decision.take("score.txt");
   const auto multiplier = decision.take("score_multiplier.txt");
-  const ScoreFile decide = checked.score_file;
+  const ScoreFile rule = checked.score_file;
   if (!decision.accepted && (score || multiplier) &&
-      (decide == ScoreFile::bounded || decide == ScoreFile::required))
+      (rule == ScoreFile::bounded || rule == ScoreFile::required))
     return checker_failure("the checker gave a score to an answer that it rejected");
   if (!decision.accepted) return checked.points_if_failed;
-  if (decide == ScoreFile::ignored || (!score && !multiplier && decide != ScoreFile::required))
+  if (rule == ScoreFile::ignored || (!score && !multiplier && rule != ScoreFile::required))
     return checked.points;
-  if (decide == ScoreFile::forbidden)
+  if (rule == ScoreFile::forbidden)
     return checker_failure("the checker gave a score, where the package allows none");
   if (multiplier) {
-    if (score || decide != ScoreFile::bounded)
+    if (score || rule != ScoreFile::bounded)
       return checker_failure(
           "the checker wrote score_multiplier.txt beside score.txt, or for a case with no maximum");
     return checked.points * TRY(number_in("score_multiplier.txt", *multiplier, 1));
   }
   if (!score) return checker_failure("the checker wrote no score.txt, which a group with no maximum needs");
-  if (const auto any = parse_decimal(trim(*score)); any && decide == ScoreFile::optional) return *any;
-  return number_in("score.txt", *score, decide == ScoreFile::bounded ? checked.points : HUGE_VAL);
+  if (const auto any = parse_decimal(trim(*score)); any && rule == ScoreFile::optional) return *any;
+  return number_in("score.txt", *score, rule == ScoreFile::bounded ? checked.points : HUGE_VAL);
 }
 
 }  // namespace stockade::judge

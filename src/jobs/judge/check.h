@@ -45,7 +45,7 @@ class Check {
 constexpr int right_answer_code = 42;
 constexpr int wrong_answer_code = 43;
 
-// What a case earns by a ruling.
+// The points that a case earns by the checker's decision.
 Result<double> points_for(const Case& checked, CheckerResult& decision);
 
 template <class... Args>

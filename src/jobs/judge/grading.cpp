@@ -14,7 +14,7 @@ double combine(Aggregate aggregate, const std::vector<double>& points) {
   return aggregate == Aggregate::avg ? sum / static_cast<double>(points.size()) : sum;
 }
 
-// Thirds of a hundred add up to a hundred.
+// Rounds, so that three thirds of a hundred add up to a hundred.
 double tidied(double points) { return std::abs(points) < 1e6 ? std::round(points * 1e9) / 1e9 : points; }
 
 bool counts(const Group& member, const GroupRules& rules) {
@@ -25,8 +25,8 @@ bool counts(const Group& member, const GroupRules& rules) {
 double best_of(const Problem& problem, const Group& group) {
   if (group.only_case) {
     const Case& only = problem.cases.at(*group.only_case);
-    return only.score_file == ScoreFile::optional || only.score_file == ScoreFile::required ? HUGE_VAL
-                                                                                            : only.points;
+    const bool unbounded = only.score_file == ScoreFile::optional || only.score_file == ScoreFile::required;
+    return unbounded ? HUGE_VAL : only.points;
   }
   if (group.rules.max_points) return *group.rules.max_points;
   std::vector<double> points;
@@ -75,8 +75,7 @@ class Grader {
   Result<GroupResult> grade_case(size_t number) {
     (*run_)(number);
     const CaseResult& result = report_->cases.at(number);
-    if (result.error)
-      return with_context(str("case {}", result.name), Result<GroupResult>(Failure(*result.error)));
+    if (result.error) return with_context<GroupResult>("case " + result.name, Failure(*result.error));
     stopped_ = stop_on_failure_ && result.failed();
     return GroupResult{.verdict = result.verdict, .points = result.points};
   }

@@ -1,18 +1,20 @@
 #include "jobs/judge/judge.h"
 
+#include <deque>
+
 #include "jobs/judge/call/harness.h"
-#include "jobs/judge/case_scheduler.h"
+#include "jobs/judge/case_runner.h"
 #include "jobs/judge/grading.h"
+#include "runner/parallel_map.h"
 #include "runner/retry.h"
 
 namespace stockade::judge {
 namespace {
 
-std::vector<CaseResult> all_skipped(const std::vector<Case>& cases) {
-  std::vector<CaseResult> results;
-  results.reserve(cases.size());
-  for (const Case& each : cases) results.push_back({.name = each.name});
-  return results;
+Report blank_report(const std::vector<Case>& cases) {
+  Report report;
+  for (const Case& each : cases) report.cases.push_back({.name = each.name});
+  return report;
 }
 
 struct Prepared {
@@ -42,7 +44,7 @@ Result<Prepared> prepare(const Problem& problem, Submission submission) {
   return Prepared{std::move(sources)};
 }
 
-// Keeps a report of thousands of talkative cases to a few megabytes.
+// Keeps a report of thousands of cases with much output to a few megabytes.
 class ReportBudget {
  public:
   void fit(CaseResult& result) {
@@ -69,6 +71,38 @@ class ReportBudget {
 
   Bytes left_ = 4_MiB;
 };
+
+// With several jobs, cases are run before the grader asks for them, so the report is the same as with one.
+// Returns false if the source does not compile, which Python tests only find out here.
+Result<bool> run_cases(const CompiledSubmission& submission, const Options& options, Report& report) {
+  const std::vector<Case>& cases = submission.problem->cases;
+  const size_t jobs = std::max<size_t>(std::min(options.jobs, cases.size()), 1);
+  std::deque<CaseRunner> runners;  // one for each thread
+  while (runners.size() < jobs) runners.emplace_back(submission);
+  const auto task_for = [&](size_t number) {
+    return [&runners, &skips = options.skips, &wanted = cases.at(number)](size_t thread) {
+      return skips && skips(wanted) ? CaseResult{.name = wanted.name} : runners.at(thread).run(wanted);
+    };
+  };
+  ParallelMap<CaseResult> results({cases.size(), task_for, 16 * jobs}, jobs > 1 ? jobs : 0);
+
+  ReportBudget budget;
+  bool compiles = true;
+  const auto take = [&](size_t number) {
+    if (!compiles) return;
+    options.on_step(str("case {} of {}", number + 1, cases.size()));
+    CaseResult& result = report.cases.at(number) = results.take(number);
+    budget.fit(result);
+    compiles = result.verdict != Verdict::compile_error;
+    if (compiles) {
+      options.on_case(result);
+    } else {
+      report.compile = std::exchange(result, {.name = result.name}).outcome;
+    }
+  };
+  TRY(grade(*submission.problem, options.stop_on_failure, take, report));
+  return compiles;
+}
 
 }  // namespace
 
@@ -123,36 +157,20 @@ Result<void> Judge::try_to_judge(Submission submission, const Options& options, 
 
   const CompiledProgram* ready_checker =
       TRY(with_retries(report.checker_retried, context_.cancel_fd, [&] { return checker(options); }));
-  CaseScheduler scheduler(
-      {&context_, problem_, &*compiled.program, ready_checker, limits, std::move(prepared.arguments)},
-      options.jobs, options.skips);
-  ReportBudget budget;
-  bool refused_by_tests = false;
-  const auto run = [&](size_t number) {
-    if (refused_by_tests) return;
-    options.on_step(str("case {} of {}", number + 1, report.cases.size()));
-    CaseResult& result = report.cases.at(number) = scheduler.take(number);
-    budget.fit(result);
-    refused_by_tests = result.verdict == Verdict::compile_error;
-    if (refused_by_tests) {
-      report.compile = std::exchange(result, {.name = result.name}).outcome;
-    } else {
-      options.on_case(result);
-    }
-  };
-  TRY(grade(*problem_, options.stop_on_failure, run, report));
-  return refused_by_tests ? refuse_source("") : Result<void>();
+  const bool compiles = TRY(run_cases(
+      {&context_, problem_, &*compiled.program, ready_checker, limits, prepared.arguments}, options, report));
+  return compiles ? Result<void>() : refuse_source("");
 }
 
 Report Judge::judge(Submission submission, const Options& options) {
-  Report report{.cases = all_skipped(problem_->cases)};
+  Report report = blank_report(problem_->cases);
   if (auto judged = try_to_judge(std::move(submission), options, report); !judged)
     report.fail_with(std::move(judged.error()));
   return report;
 }
 
 Report failed_report(Error cause, const std::vector<Case>& cases) {
-  Report report{.cases = all_skipped(cases)};
+  Report report = blank_report(cases);
   report.fail_with(std::move(cause));
   return report;
 }

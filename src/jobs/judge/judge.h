@@ -11,11 +11,11 @@ struct Options {
   StatedLimits limits;  // override the problem's
   size_t jobs = 1;
   bool stop_on_failure = false;
-  std::function<bool(const Case&)> skips;
+  std::function<bool(const Case&)> skips;  // picks cases that are not to be run
 
   std::function<void(std::string_view doing)> on_step = [](std::string_view) {};
-  std::function<void(const CaseResult&)> on_case = [](const CaseResult&) {
-  };  // in order; not for skipped ones
+  // Called in order, and not for the cases that the groups' rules skip.
+  std::function<void(const CaseResult&)> on_case = [](const CaseResult&) {};
 };
 
 class Judge {

@@ -7,7 +7,6 @@
 #include "box/exec_pair.h"
 #include "embedded/jobs_judge.h"
 #include "formats/outcome_json.h"
-#include "languages/sources.h"
 
 namespace stockade::judge {
 namespace {
@@ -18,9 +17,16 @@ constexpr int outgoing_descriptor = 4;
 constexpr int report_descriptor = 5;
 
 // The tests' report starts with a "+" for each time that they began to listen to the candidate, and a "-" for
-// each time that they stopped.
+// each time that they stopped. A conclusion and a message follow.
 std::string_view marks_in(std::string_view report) {
   return report.substr(0, report.find_first_not_of("+-"));
+}
+
+bool is_listening(std::string_view report) { return marks_in(report).ends_with('+'); }
+
+enum class Conclusion : uint8_t { passed, failed, raised, left, refused, broken };
+constexpr auto names_of(Conclusion) {
+  return names("passed", "failed", "raised", "left", "refused", "broken");
 }
 
 constexpr const char* starter = "stockade_start.py";
@@ -65,19 +71,10 @@ Failure tests_failure(fmt::format_string<const Args&...> message, const Args&...
 
 }  // namespace
 
-// NOLINTBEGIN(misc-use-internal-linkage): GCC wants a field of TestRun to have TestRun's linkage
-enum class Conclusion : uint8_t { passed, failed, raised, left, refused, broken };
-constexpr auto names_of(Conclusion) {
-  return names("passed", "failed", "raised", "left", "refused", "broken");
-}
-// NOLINTEND(misc-use-internal-linkage)
-
 struct PythonTestRunner::TestRun {
   Outcome candidate;
   Outcome tests;
-  bool ready = false;
-  std::optional<Conclusion> conclusion;
-  std::string message;
+  std::string report;
 };
 
 PythonTestRunner::PythonTestRunner(const Context& context, const Problem& problem,
@@ -118,7 +115,6 @@ Result<PythonTestRunner::TestRun> PythonTestRunner::run_pair(const Case& test) {
     };
   };
   const std::string source = path_from(context_->box.root.workspace, sources.files.front().name);
-  const auto is_ready = [&] { return marks_in(report.text()).ends_with('+'); };
   // What the candidate returns counts as its output, so its messages are relayed.
   ExecPair pair(false, relay_allowance_for(limits_));
   ExecPair::Ending ending = TRY(pair.run(
@@ -126,44 +122,40 @@ Result<PythonTestRunner::TestRun> PythonTestRunner::run_pair(const Case& test) {
        incoming_descriptor, outgoing_descriptor},
       {starter_in(*tests_box_, tests_limits_, {"stockade_tests"}), std::move(tests), incoming_descriptor,
        outgoing_descriptor},
-      [&](const ExecPair::Ending&) { return !is_ready(); }, context_->cancel_fd));
+      [&](const ExecPair::Ending&) { return !is_listening(report.text()); }, context_->cancel_fd));
 
-  TestRun run{.candidate = transcript.added_to(std::move(ending.submission)),
-              .tests = TRY(candidate_->review(tests_transcript.added_to(std::move(ending.tester)))),
-              .ready = is_ready()};
-  const std::string said = report.text();
-  const std::string_view last = std::string_view(said).substr(marks_in(said).size());
-  const std::string_view word = last.substr(0, last.find(' '));
-  run.conclusion = named<Conclusion>(word);
-  run.message = trim(last.substr(word.size()));
-  return run;
+  Outcome tester = TRY(candidate_->review(tests_transcript.added_to(std::move(ending.tester))));
+  return TestRun{transcript.added_to(std::move(ending.submission)), std::move(tester), report.text()};
 }
 
-// Once the tests are ready, whatever befalls them may be the candidate's doing, and so counts against it.
+// Once the tests listen, whatever happens to them may be the candidate's doing, and so counts against it.
 Result<void> PythonTestRunner::run(const Case& test, CaseResult& result) {
   const TestRun run = TRY(run_pair(test));
-  if (run.conclusion == Conclusion::broken) return tests_failure("the tests are broken: {}", run.message);
-  if (!run.ready)
+  const std::string_view last = std::string_view(run.report).substr(marks_in(run.report).size());
+  const std::string_view word = last.substr(0, last.find(' '));
+  const auto conclusion = named<Conclusion>(word);
+  const std::string_view detail = trim(last.substr(word.size()));
+  if (conclusion == Conclusion::broken) return tests_failure("the tests are broken: {}", detail);
+  if (!is_listening(run.report))
     return tests_failure(
         "the tests ended before their first call: {}",
         run.tests.deciding_limit() ? how_it_ended(run.tests, tests_limits_) : first_words(run.tests));
   const Outcome& outcome = result.outcome.emplace(TRY(candidate_->review(run.candidate)));
-  const auto decide = [&](Verdict verdict, std::string message) {
+  const auto decide = [&](Verdict verdict, std::string_view message) {
     result.verdict = verdict;
-    result.message = std::move(message);
+    result.message = message;
     result.points = verdict == Verdict::accepted ? test.points : test.points_if_failed;
     return Result<void>();
   };
-  if (run.conclusion == Conclusion::refused && !outcome.deciding_limit())
+  if (conclusion == Conclusion::refused && !outcome.deciding_limit())
     return decide(Verdict::compile_error, "");
   if (outcome.status != Status::ok)
     return decide(verdict_for(outcome.status), how_it_ended(outcome, limits_));
   if (run.tests.deciding_limit())
     return decide(verdict_for(run.tests.status), "the test " + how_it_ended(run.tests, tests_limits_));
-  if (!run.conclusion) return decide(Verdict::wrong_answer, "the test did not run to its end");
-  if (run.conclusion == Conclusion::passed) return decide(Verdict::accepted, "");
-  return decide(run.conclusion == Conclusion::raised ? Verdict::runtime_error : Verdict::wrong_answer,
-                run.message);
+  if (!conclusion) return decide(Verdict::wrong_answer, "the test did not run to its end");
+  if (conclusion == Conclusion::passed) return decide(Verdict::accepted, "");
+  return decide(conclusion == Conclusion::raised ? Verdict::runtime_error : Verdict::wrong_answer, detail);
 }
 
 std::string why_tests_start_cold(const Context& context, const Language& language, const Limits& limits) {

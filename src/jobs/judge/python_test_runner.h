@@ -1,9 +1,8 @@
-// Holds Python tests in one box against a candidate in another. Only plain data passes between them.
+// Runs Python tests in one box against a candidate in another. Only plain data passes between them.
 #pragma once
 
 #include "jobs/judge/problem.h"
 #include "jobs/judge/report.h"
-#include "runner/box_pool.h"
 #include "runner/compile.h"
 
 namespace stockade::judge {
@@ -14,8 +13,7 @@ class PythonTestRunner {
   PythonTestRunner(const Context& context, const Problem& problem, const CompiledProgram& candidate,
                    const Limits& limits);
 
-  // Gives `result` its verdict, message and outcome. The source is compiled only here, so the verdict may be
-  // compile_error.
+  // Fills in `result`. The source is compiled only here, so the verdict may be compile_error.
   Result<void> run(const Case& test, CaseResult& result);
 
  private:

@@ -1,6 +1,5 @@
 #include "jobs/judge/request.h"
 
-#include "formats/encoding.h"
 #include "formats/exact_json.h"
 #include "formats/fields.h"
 #include "formats/outcome_json.h"
@@ -13,7 +12,7 @@ Result<Comparison> read_comparison(const Json* value) {
                                                     "float_relative_tolerance", "float_tolerance")));
   const std::string mode = TRY(fields.text("mode")).value_or("tokens");
   if (mode != "tokens" && mode != "exact")
-    return with_context("mode", Result<Comparison>(unknown("mode", mode, names("tokens", "exact"))));
+    return with_context<Comparison>("mode", unknown("mode", mode, names("tokens", "exact")));
   const auto both = TRY(fields.amount("float_tolerance"));
   const auto absolute = TRY(fields.amount("float_absolute_tolerance"));
   const auto relative = TRY(fields.amount("float_relative_tolerance"));
@@ -87,10 +86,13 @@ Result<void> read_case(const Json& value, const Problem& problem, Case& into) {
   return {};
 }
 
+Result<const Language*> language_in(const Fields& fields, const Catalog& catalog) {
+  return with_context("language", catalog.named(TRY(fields.needed_text("language"))));
+}
+
 Result<void> read_checker(const Json* value, const Catalog& catalog, Problem& problem) {
   const Fields fields = TRY(Fields::of(value, names("language", "source", "limits")));
-  const Language* language =
-      TRY(with_context("language", catalog.named(TRY(fields.needed_text("language")))));
+  const Language* language = TRY(language_in(fields, catalog));
   if (const Json* limits = fields["limits"])
     problem.checker_limits = TRY(with_context("limits", read_limits(*limits)));
   return choose_entry(problem.checker.emplace(
@@ -100,15 +102,15 @@ Result<void> read_checker(const Json* value, const Catalog& catalog, Problem& pr
 Result<void> read_problem(const Fields& fields, const Catalog& catalog, Problem& problem) {
   if (const Json* limits = fields["limits"])
     problem.limits = TRY(with_context("limits", read_limits(*limits)));
-  if (fields["function"] != nullptr)
+  if (fields.has("function"))
     problem.kind = FunctionCalls{TRY(with_context("function", read_signature(fields["function"])))};
-  if (fields["interactor"] != nullptr) {
-    if (fields["function"] != nullptr || fields["checker"] != nullptr)
+  if (fields.has("interactor")) {
+    if (fields.has("function") || fields.has("checker"))
       return invalid("interactor: it cannot go with a checker or a function");
     problem.kind = Interactive{};
   }
   for (const char* role : {"checker", "interactor"}) {
-    if (fields[role] != nullptr) TRY(with_context(role, read_checker(fields[role], catalog, problem)));
+    if (fields.has(role)) TRY(with_context(role, read_checker(fields[role], catalog, problem)));
   }
   return {};
 }
@@ -117,7 +119,7 @@ Result<void> read_tests(const Fields& fields, const Language& language, Problem&
   if (language.dialect != Dialect::python)
     return fail(ErrorKind::unsupported, "tests: they are for Python, not {}", language.title);
   for (const char* key : {"cases", "checker", "interactor", "compare"}) {
-    if (fields[key] != nullptr) return invalid("{}: it cannot go with tests", key);
+    if (fields.has(key)) return invalid("{}: it cannot go with tests", key);
   }
   const auto* calls = problem.as<FunctionCalls>();
   if (!calls) return invalid("function: tests need the name of the function that they call");
@@ -138,13 +140,10 @@ Result<void> read_tests(const Fields& fields, const Language& language, Problem&
 
 std::vector<Case> cases_named_in(const Json& request) {
   std::vector<Case> cases;
-  const Json* listed = request.is_object() ? request.get_object().if_contains("cases") : nullptr;
-  if (listed == nullptr && request.is_object()) listed = request.get_object().if_contains("tests");
-  if (listed == nullptr || !listed->is_array()) return cases;
-  for (const Json& each : listed->get_array()) {
-    const Json* name = each.is_object() ? each.get_object().if_contains("name") : nullptr;
-    cases.push_back({.name = name != nullptr && is_text(*name) ? std::string(name->get_string())
-                                                               : str("{}", cases.size() + 1)});
+  const bool has_cases = request.is_object() && request.get_object().contains("cases");
+  for (const Json& each : items_of(request, has_cases ? "/cases" : "/tests")) {
+    const bool has_name = is_text(part_of(each, "/name"));
+    cases.push_back({.name = has_name ? text_of(each, "/name") : str("{}", cases.size() + 1)});
   }
   return cases;
 }
@@ -153,19 +152,18 @@ Result<Request> read_request(const Json& request, const Catalog& catalog) {
   const Fields fields =
       TRY(Fields::of(&request, names("language", "source", "prelude", "limits", "cases", "function", "setup",
                                      "tests", "checker", "interactor", "compare", "stop_on_failure")));
-  const Language* language =
-      TRY(with_context("language", catalog.named(TRY(fields.needed_text("language")))));
+  const Language* language = TRY(language_in(fields, catalog));
   Request read{.submission = {.language = language,
                               .files = {{language->source, TRY(fields.needed_text("source"))}},
                               .prelude = TRY(fields.text("prelude")).value_or("")},
                .stop_on_failure = TRY(fields.flag("stop_on_failure")).value_or(false)};
   Problem& problem = read.problem;
   TRY(read_problem(fields, catalog, problem));
-  if (fields["tests"] != nullptr) {
+  if (fields.has("tests")) {
     TRY(read_tests(fields, *language, problem));
     return read;
   }
-  if (fields["setup"] != nullptr) return invalid("setup: it goes only with tests");
+  if (fields.has("setup")) return invalid("setup: it goes only with tests");
   const Comparison comparison = TRY(with_context("compare", read_comparison(fields["compare"])));
   for (Case& each : cases_named_in(request)) {
     const size_t number = problem.cases.size();

@@ -43,7 +43,7 @@ std::string cpp_type(ValueType type) {
   return str("std::vector<{}>", cpp_type({type.element, type.depth - 1}));
 }
 
-// All that can comes before the user's source, and so before the user's macros.
+// As much as possible comes before the user's source, where the user's macros cannot affect it.
 Words add_cpp(Sources& sources, const Signature& signature, const std::vector<ValueType>& params) {
   const Outline outline = outline_of(sources.files.front().content);
   const std::string owner = owner_of(outline, signature.name);
@@ -91,10 +91,10 @@ Words add_java(Sources& sources, const Signature& signature) {
       "import java.util.*; import java.util.function.*; import java.util.stream.*; import java.math.*; ");
 
   const std::string package = outline.package.empty() ? "" : str("package {}; ", outline.package);
-  const std::string users = source;
+  const std::string original = source;  // `put` may move it
   for (const auto& [node, text] :
        {std::pair("ListNode", embedded::ListNode_java), {"TreeNode", embedded::TreeNode_java}}) {
-    if (mentions(users, node) && !outline.defines(node))
+    if (mentions(original, node) && !outline.defines(node))
       sources.put({str("{}.java", node), package + std::string(text)});
   }
   sources.put({harness_file(".java"), std::string(embedded::Call_java)});

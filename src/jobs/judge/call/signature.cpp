@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "formats/exact_json.h"
-#include "formats/outcome_json.h"
 #include "jobs/judge/compare/comparison.h"
 
 namespace stockade::judge {
@@ -77,7 +76,7 @@ Json ValueType::canonical(Json value) const {
 
 Result<void> ValueType::check(const Json& value) const {
   if (depth == 0 ? !fits(element, value) : !value.is_array())
-    return invalid("{} is not of type {}", brief(trim(to_line(value))), text());
+    return invalid("{} is not of type {}", brief_json(value), text());
   if (depth == 0) return {};
   for (const Json& item : value.get_array()) TRY(ValueType{element, depth - 1}.check(item));
   return {};

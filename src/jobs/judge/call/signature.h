@@ -1,8 +1,6 @@
 // The function that a judge request calls, and the types of its values.
 #pragma once
 
-#include <optional>
-
 #include "base/result.h"
 #include "formats/json.h"
 

@@ -1,9 +1,6 @@
 // Comparing what a program gave with what was expected. It is done outside every box.
 #pragma once
 
-#include <functional>
-#include <optional>
-
 #include "formats/json.h"
 #include "protocol/endpoint.h"
 
@@ -23,10 +20,10 @@ struct Comparison {
 // Where the two first differ, in words, or nothing.
 using Difference = std::optional<std::string>;
 
-// Gives the bytes from their start, always ready, each time that it is called.
+// Each call gives a source that is always ready, and that reads from the start.
 using Opener = std::function<Result<std::unique_ptr<Source>>()>;
 
-// In flat memory, however long the texts or their tokens.
+// Needs constant memory, however long the texts or their tokens are.
 Result<Difference> compare_texts(const Opener& expected, const Opener& got, const Comparison& comparison);
 
 // An integer equals a fraction of the same value, and is exact against another integer.
@@ -34,5 +31,6 @@ Difference compare_values(const Json& expected, const Json& got, const Compariso
 
 // Cut to what a message has room for.
 std::string brief(std::string_view text);
+std::string brief_json(const Json& value);
 
 }  // namespace stockade::judge

@@ -1,5 +1,6 @@
-#include "formats/encoding.h"
 #include "jobs/judge/compare/comparison.h"
+
+#include "formats/encoding.h"
 #include "protocol/chunk_buffer.h"
 
 namespace stockade::judge {
@@ -27,11 +28,9 @@ class Scanner {
 
   void skip(size_t size) {
     const std::string_view passed = window_.substr(0, size);
-    size_t line_start = 0;
-    for (size_t end = 0; (end = passed.find('\n', line_start)) != std::string_view::npos;
-         line_start = end + 1)
-      ++line_;
-    column_ = (line_start > 0 ? 1 : column_) + size - line_start;
+    size_t start = 0;  // of the last line
+    for (size_t end = 0; (end = passed.find('\n', start)) != std::string_view::npos; start = end + 1) ++line_;
+    column_ = (start > 0 ? 1 : column_) + size - start;
     window_.remove_prefix(size);
   }
 
@@ -48,7 +47,7 @@ class Scanner {
   }
 
   std::pair<uint64_t, uint64_t> position() const { return {line_, column_}; }
-  const Result<void>& status() const { return status_; }
+  Result<void> status() const { return status_; }
 
  private:
   std::unique_ptr<Source> source_;
@@ -149,8 +148,8 @@ Result<Difference> scan(const Opener& expected, const Opener& got, auto compare)
   Scanner left(TRY(expected()));
   Scanner right(TRY(got()));
   Difference difference = compare(left, right);
-  TRY(Result<void>(left.status()));
-  TRY(Result<void>(right.status()));
+  TRY(left.status());
+  TRY(right.status());
   return difference;
 }
 

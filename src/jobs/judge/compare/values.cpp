@@ -1,8 +1,9 @@
+#include "jobs/judge/compare/comparison.h"
+
 #include <cmath>
 
 #include "formats/exact_json.h"
 #include "formats/outcome_json.h"
-#include "jobs/judge/compare/comparison.h"
 
 namespace stockade::judge {
 namespace {
@@ -11,8 +12,6 @@ struct Mismatch {
   std::string path;
   std::string what;
 };
-
-std::string shown(const Json& value) { return brief(trim(to_line(value))); }
 
 bool same_scalar(const Json& expected, const Json& got, const Comparison& rules) {
   if (is_text(expected) && is_text(got)) return rules.same_text(expected.get_string(), got.get_string());
@@ -47,13 +46,13 @@ std::optional<Mismatch> in_objects(const json::object& expected, const json::obj
                                    const Comparison& rules) {
   for (const auto& entry : expected) {
     const Json* other = got.if_contains(entry.key());
-    if (other == nullptr) return Mismatch{"", str("the key {} is missing", shown(entry.key()))};
+    if (other == nullptr) return Mismatch{"", str("the key {} is missing", brief_json(entry.key()))};
     if (auto mismatch = first_mismatch(entry.value(), *other, rules))
-      return inside(shown(entry.key()), std::move(mismatch));
+      return inside(brief_json(entry.key()), std::move(mismatch));
   }
   for (const auto& entry : got) {
     if (!expected.contains(entry.key()))
-      return Mismatch{"", str("the key {} was not expected", shown(entry.key()))};
+      return Mismatch{"", str("the key {} was not expected", brief_json(entry.key()))};
   }
   return std::nullopt;
 }
@@ -63,10 +62,12 @@ std::optional<Mismatch> first_mismatch(const Json& expected, const Json& got, co
   if (expected.is_object() && got.is_object())
     return in_objects(expected.get_object(), got.get_object(), rules);
   if (same_scalar(expected, got, rules)) return std::nullopt;
-  return Mismatch{"", str("expected {}, got {}", shown(expected), shown(got))};
+  return Mismatch{"", str("expected {}, got {}", brief_json(expected), brief_json(got))};
 }
 
 }  // namespace
+
+std::string brief_json(const Json& value) { return brief(trim(to_line(value))); }
 
 Difference compare_values(const Json& expected, const Json& got, const Comparison& comparison) {
   const auto mismatch = first_mismatch(expected, got, comparison);

@@ -18,8 +18,8 @@ Result<std::vector<FolderEntry>> entries_of_data(Package& package, const std::st
 
 Result<void> read_plain_folder(Package& package);
 
-// Another judge's settings, a misnamed file of a package, or a checker. A package that has its problem.yaml
-// may keep what it was converted from.
+// Refuses another judge's settings, a misnamed file of a package, or a checker. A package that has its
+// problem.yaml may keep the files that it was converted from.
 Result<void> refuse_foreign_files(const std::string& folder, bool is_in_package);
 
 // For a plain folder: it must not be a part of a package.

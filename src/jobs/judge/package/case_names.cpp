@@ -1,7 +1,5 @@
 #include "jobs/judge/package/case_names.h"
 
-#include "base/names.h"
-#include "base/text.h"
 #include "languages/catalog.h"
 
 namespace stockade::judge {
@@ -20,9 +18,9 @@ std::optional<CaseRole> role_of(std::string_view word) {
 
 // The name without the word between `start` and `end`, and with one separator fewer.
 std::string without_word(std::string_view name, size_t start, size_t end) {
-  if (start > 0 && separators.find(name[start - 1]) != std::string_view::npos) {
+  if (start > 0 && mentions(separators, name[start - 1])) {
     --start;
-  } else if (end < name.size() && separators.find(name[end]) != std::string_view::npos) {
+  } else if (end < name.size() && mentions(separators, name[end])) {
     ++end;
   }
   return str("{}{}", name.substr(0, start), name.substr(end));
@@ -32,19 +30,19 @@ std::string without_word(std::string_view name, size_t start, size_t end) {
 
 std::string_view without_data_extension(std::string_view file) {
   const std::string extension = lowercase(extension_of(file));
-  return extension == ".txt" || extension == ".dat" ? file.substr(0, file.size() - extension.size()) : file;
+  return extension == ".txt" || extension == ".dat" ? without_extension(file) : file;
 }
 
 std::optional<CaseFileName> parse_case_file_name(std::string_view file) {
   const std::string_view name = without_data_extension(file);
   const std::string lowered = lowercase(name);
   const std::string_view extension = extension_of(lowered);
-  if (extension == ".a" && is_bare_number(name.substr(0, name.size() - 2)))  // as Polygon has it
-    return CaseFileName{std::string(name.substr(0, name.size() - 2)), CaseRole::answer};
+  if (extension == ".a" && is_bare_number(without_extension(name)))  // as Polygon has it
+    return CaseFileName{std::string(without_extension(name)), CaseRole::answer};
 
   // Any other extension makes it another kind of file, such as output_checker.py or 1.in.statement.
   const std::string_view last_word = extension.substr(std::min<size_t>(extension.size(), 1));
-  if (!last_word.empty() && letters.find(last_word[0]) != std::string_view::npos &&
+  if (!last_word.empty() && mentions(letters, last_word[0]) &&
       !role_of(last_word.substr(0, last_word.find_first_not_of(letters))))
     return std::nullopt;
 

@@ -1,10 +1,7 @@
 // The ways in which people name the files of a case.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
+#include "base/text.h"
 
 namespace stockade::judge {
 

@@ -12,7 +12,7 @@ namespace {
 constexpr auto expectation_keys = names("permitted", "required", "score", "message", "use_for_time_limit",
                                         "language", "entrypoint", "authors", "model_solution");
 
-// With braces, and stars that stay within a name. A folder matches for all that is in it.
+// A pattern may have braces, and stars that match no slash. A folder matches for all that is in it.
 bool matches(const std::string& pattern, const std::string& path) {
   const size_t close = pattern.find('}');
   const size_t open = pattern.rfind('{', close);
@@ -43,9 +43,8 @@ Expectation usual_for(std::string_view folder, bool legacy) {
 Result<void> read_expectation(const Fields& fields, Expectation& expectation) {
   for (const auto& [key, codes] :
        {std::pair("permitted", &expectation.permitted), {"required", &expectation.required}}) {
-    const auto words = TRY(fields.list(key));
-    if (words) codes->clear();
-    for (const std::string& word : words.value_or(Words()))
+    if (fields.has(key)) codes->clear();
+    for (const std::string& word : TRY(fields.words(key)))
       codes->push_back(TRY(with_context(key, parse_name<Code>("verdict", word))));
   }
   if (const auto ends = TRY(fields.list("score"))) {
@@ -63,17 +62,14 @@ Result<void> read_expectation(const Fields& fields, Expectation& expectation) {
 // Any key that is not a setting is a pattern for cases.
 Result<void> apply_entry(const Json& entry, bool is_own_folder, Example& example) {
   if (!entry.is_object()) return entry.is_null() ? Result<void>() : invalid("expected a map");
-  Json own = json::object();
   for (const auto& field : entry.get_object()) {
-    if (contains(expectation_keys, std::string_view(field.key()))) {
-      own.get_object()[field.key()] = field.value();
-      continue;
-    }
-    const Fields fields = TRY(with_context(field.key(), Fields::of(&field.value(), expectation_keys)));
-    TRY(with_context(field.key(), read_expectation(fields, example.expectations.emplace_back(
-                                                               Expectation{.cases = field.key()}))));
+    const std::string_view key = field.key();
+    if (contains(expectation_keys, key)) continue;
+    const Fields fields = TRY(with_context(key, Fields::of(&field.value(), expectation_keys)));
+    example.expectations.push_back({.cases = std::string(key)});
+    TRY(with_context(key, read_expectation(fields, example.expectations.back())));
   }
-  const Fields fields = TRY(Fields::of(&own, expectation_keys));
+  const Fields fields(entry.get_object());
   example.language = TRY(fields.text("language")).value_or(example.language);
   example.entry = TRY(fields.text("entrypoint")).value_or(example.entry);
   return read_expectation(fields,
@@ -111,7 +107,7 @@ Difference unmet_by_cases(const Expectation& expectation, const Report& report) 
     if (!expectation.permitted.empty() && !contains(expectation.permitted, code_of(result.verdict)))
       return str("{} is {}", result.name, name(result.verdict));
     has_required |= contains(expectation.required, code_of(result.verdict));
-    has_message |= result.message.find(expectation.message) != std::string::npos;
+    has_message |= mentions(result.message, expectation.message);
   }
   if (!has_required)
     return str("no case{}{} has the verdict that is required", expectation.cases.empty() ? "" : " of ",
@@ -126,8 +122,8 @@ Difference unmet_by_points(const Expectation& expectation, const Report& report)
   const GroupResult& total = *report.total;
   if (!expectation.points) {
     if (total.points >= total.max_points.value_or(HUGE_VAL)) return "it has all the points";
-    return total.points > 0 || total.verdict == Verdict::accepted ? std::nullopt
-                                                                  : Difference("it has no points");
+    if (total.points > 0 || total.verdict == Verdict::accepted) return std::nullopt;
+    return "it has no points";
   }
   constexpr double slack = 1e-6;
   const auto [least, most] = *expectation.points;

@@ -40,7 +40,7 @@ constexpr auto foreign_files = std::to_array<ForeignFile>({
 bool is_checker(const std::string& name) {
   constexpr auto stems = names("check", "chk", "spj", "grader", "scorer", "validator", "compare",
                                "comparator", "output_validator", "output_validators");
-  const std::string_view stem = std::string_view(name).substr(0, name.size() - extension_of(name).size());
+  const std::string_view stem = without_extension(name);
   const bool says_so = stem.ends_with("checker") || stem.ends_with("interactor");
   return (says_so || contains(stems, stem)) && !parse_case_file_name(name);
 }
@@ -74,10 +74,9 @@ Result<void> refuse_part_of_package(const std::string& folder) {
   for (std::string data = folder; data != "/"; data = parent_of(data)) {
     if (base_name(data) != "data") continue;
     for (const char* name : {"problem.yaml", "problem.yml", "domjudge-problem.ini", ".timelimit"}) {
-      if (const std::string path = path_from(parent_of(data), name); lstat_at(path)) {
+      if (const std::string path = path_from(parent_of(data), name); lstat_at(path))
         return invalid("{} is a part of a package, whose {} would be ignored", folder, path)
             .advise("Name {} as the problem.", parent_of(data));
-      }
     }
   }
   return {};

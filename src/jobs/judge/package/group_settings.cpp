@@ -34,9 +34,9 @@ Result<std::optional<double>> top_of_range(const Words& ends) {
 Result<void> read_arguments_of(const Fields& fields, GroupSettings& settings) {
   settings.arguments = TRY(fields.list("args")).value_or(settings.arguments);
   for (const char* key : {"output_validator_args", "output_validator_flags"}) {
-    if (fields[key] == nullptr) continue;
+    if (!fields.has(key)) continue;
     if (fields[key]->is_object()) return unsupported("{}, as a map that names a validator,", key);
-    const Words given = TRY(fields.list(key)).value_or(Words());
+    const Words given = TRY(fields.words(key));
     settings.checker_arguments = fields[key]->is_array() ? given : words_in(given);
   }
   return {};
@@ -55,7 +55,7 @@ Result<void> read_scoring(const Fields& fields, std::string_view group, GroupRul
   }
   if (rules.aggregate == Aggregate::pass_fail && !rules.max_points)
     return invalid("max_score: a pass-fail group needs one");
-  rules.needs = TRY(fields.list("require_pass")).value_or(Words());
+  rules.needs = TRY(fields.words("require_pass"));
   return {};
 }
 
@@ -88,14 +88,13 @@ Result<void> read_group_settings(const Json& document, const Problem& problem, s
       &document, names("max_score", "score_aggregation", "require_pass", "args", "output_validator_args",
                        "static_validation_score", "static_validator_args", "input_validator_args",
                        "input_visualizer_args", "output_visualizer_args", "full_feedback")));
-  if (fields["static_validation_score"] != nullptr) return unsupported("static_validation_score");
+  if (fields.has("static_validation_score")) return unsupported("static_validation_score");
   settings.rules = {.ignore_sample = problem.scoring && group.empty()};
   if (problem.scoring && group.starts_with("secret")) {
     TRY(read_scoring(fields, group, settings.rules));
   } else {
     for (const char* key : {"max_score", "score_aggregation", "require_pass"}) {
-      if (fields[key] != nullptr)
-        return invalid("{}: it belongs only under secret, in a scoring problem", key);
+      if (fields.has(key)) return invalid("{}: it belongs only under secret, in a scoring problem", key);
     }
   }
   return read_arguments_of(fields, settings);

@@ -70,9 +70,9 @@ Result<void> read_kind(std::string_view word, Problem& problem) {
 }
 
 Result<Validation> read_validation(const Fields& fields, Package& package) {
-  Validation validation{.flags = words_in(TRY(fields.list("validator_flags")).value_or(Words()))};
+  Validation validation{.flags = words_in(TRY(fields.words("validator_flags")))};
   if (package.is_legacy) validation.custom = false;
-  for (const std::string& word : words_in(TRY(fields.list("validation")).value_or(Words()))) {
+  for (const std::string& word : words_in(TRY(fields.words("validation")))) {
     if (word == "default" || word == "custom") {
       validation.custom = word == "custom";
     } else if (word == "score") {
@@ -100,7 +100,7 @@ Result<Constants> read_constants(const Json* table) {
         entry.value().is_object() ? entry.value().get_object() : json::object{{"value", entry.value()}};
     for (const auto& variant : variants)
       constants[name + '.' + std::string(variant.key())] =
-          TRY(with_context(name, texts_of(variant.value(), false))).front();
+          TRY(with_context(name, single_text(variant.value())));
     if (!variants.contains("value")) return invalid("{}: it has no value", name);
     constants[name] = constants[name + ".value"];
   }
@@ -115,11 +115,11 @@ Result<Validation> read_problem_yaml(const Json& document, Package& package) {
     return unsupported("problem_format_version: {}", version);
 
   Problem& problem = package.problem;
-  for (const std::string& word : words_in(TRY(fields.list("type")).value_or(Words())))
+  for (const std::string& word : words_in(TRY(fields.words("type"))))
     TRY(with_context("type", read_kind(word, problem)));
   Validation validation = TRY(read_validation(fields, package));
   TRY(with_context("limits", read_package_limits(fields["limits"], package)));
-  problem.languages = words_in(TRY(fields.list("languages")).value_or(Words()));
+  problem.languages = words_in(TRY(fields.words("languages")));
   if (problem.languages == Words{"all"}) problem.languages.clear();
   problem.read_only_workdir = !TRY(fields.flag("allow_file_writing")).value_or(package.is_legacy);
   problem.counts_standard_error = !package.is_legacy;
@@ -131,8 +131,7 @@ Result<Validation> read_problem_yaml(const Json& document, Package& package) {
 
 Result<Validation> read_metadata(Package& package) {
   const std::string path = package / "problem.yaml";
-  Validation validation = TRY(with_context(path, read_problem_yaml(TRY(load_yaml(path)), package)));
-  return validation;
+  return with_context(path, read_problem_yaml(TRY(load_yaml(path)), package));
 }
 
 Result<void> read_domjudge_files(Package& package) {

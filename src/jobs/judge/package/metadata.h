@@ -5,7 +5,7 @@
 
 namespace stockade::judge {
 
-// What the rest of the package is read by.
+// What problem.yaml says about the output validator.
 struct Validation {
   std::optional<bool> custom;  // where it is stated
   bool gives_scores = false;
@@ -15,7 +15,7 @@ struct Validation {
 Result<Validation> read_metadata(Package& package);
 
 // The legacy format has no key for the time limit, so its tools leave it in .timelimit or
-// domjudge-problem.ini. After the checker has been read.
+// domjudge-problem.ini. Call this after the checker has been read.
 Result<void> read_domjudge_files(Package& package);
 
 template <class... Args>
@@ -26,7 +26,7 @@ Failure unsupported(fmt::format_string<const Args&...> what, const Args&... args
 // A text of flags, or a list of them.
 Words words_in(const Words& texts);
 
-// After the checker has been read.
+// Call this after the checker has been read.
 Result<void> read_test_data(Package& package, const Validation& validation);
 
 }  // namespace stockade::judge

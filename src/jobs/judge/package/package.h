@@ -21,7 +21,7 @@ struct Package {
   std::string operator/(std::string_view name) const { return str("{}/{}", folder, name); }
 };
 
-// Whatever it cannot honour is refused by name.
+// Fails, and names the feature, if the package needs one that is not supported.
 Result<Package> load_package(const std::string& folder, const Catalog& catalog);
 
 // A program of the package's own, with its constants filled in.

@@ -27,11 +27,6 @@ Result<Comparison> comparison_for(const Words& flags) {
   return comparison;
 }
 
-size_t count_cases(const Group& group) {
-  return static_cast<size_t>(
-      std::ranges::count_if(group.members, [](const Group& member) { return member.only_case.has_value(); }));
-}
-
 class DataReader {
  public:
   DataReader(Package& package, const Validation& validation, bool legacy)
@@ -42,7 +37,7 @@ class DataReader {
     const Json document = TRY(load_yaml(file, package_->constants));
     TRY(with_context(file, legacy_ ? read_legacy_settings(document, *problem_, settings)
                                    : read_group_settings(document, *problem_, group.name, settings)));
-    if (!has_samples_) std::erase(settings.rules.needs, "sample");  // none has failed, then
+    if (!has_samples_) std::erase(settings.rules.needs, "sample");  // with no samples, none can fail
     group.rules = settings.rules;
     group.rules.scores_only_if_accepted = legacy_ && group.name.empty();
     for (const std::string& needed : group.rules.needs) {
@@ -53,7 +48,7 @@ class DataReader {
     settings.rules.ignore_sample = false;
     TRY(read_members(group, group.name, settings));
     if (!legacy_ && problem_->scoring) TRY(with_context(file, share_points(group)));
-    has_samples_ = has_samples_ || (group.name == "sample" && !group.members.empty());
+    has_samples_ |= group.name == "sample" && !group.members.empty();
     if (group.rules.aggregate == Aggregate::pass_fail || group.name == "sample")
       finished_.push_back(group.name);
     return {};
@@ -104,9 +99,10 @@ class DataReader {
 
   // In the newer format, a case's points follow from its group's.
   Result<void> share_points(const Group& group) {
-    const size_t cases = count_cases(group);
+    const auto is_case = [](const Group& member) { return member.only_case.has_value(); };
+    const auto cases = std::ranges::count_if(group.members, is_case);
     const GroupRules& rules = group.rules;
-    if (cases > 0 && cases < group.members.size())
+    if (cases > 0 && cases < std::ssize(group.members))
       return invalid("a group holds either cases or groups, and this has both");
     for (const Group& member : group.members) {
       if (!member.only_case) {

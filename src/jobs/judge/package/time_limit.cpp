@@ -41,8 +41,8 @@ Result<std::optional<Duration>> slowest_in_time(const Package& package, Judge& j
     // A case that does not count may be meant to time out, which would take a minute.
     generous.skips = [&](const Case& each) { return !bounds_time_limit(example, each.name); };
     const Report report = judge.judge(std::move(*submission), generous);
-    const auto kind = report.error ? report.error->kind : ErrorKind::invalid_request;
-    if (report.error && kind != ErrorKind::invalid_request && kind != ErrorKind::toolchain_missing)
+    if (report.error && report.error->kind != ErrorKind::invalid_request &&
+        report.error->kind != ErrorKind::toolchain_missing)
       return Failure(*report.error);
     for (const CaseResult& result : report.cases) {
       if (result.verdict != Verdict::time_limit && result.outcome)

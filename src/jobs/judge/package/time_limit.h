@@ -12,8 +12,7 @@ constexpr auto names_of(TimeSource) { return names("flag", "stated", "inferred",
 // Whether an earlier measurement of the same files will do. Keeping one also keeps the limit steady.
 enum class Remeasure : uint8_t { if_changed, always };
 
-// Sets the problem's limit from the slowest submission that must not time out, if nothing else gives one and
-// any can be run.
+// If nothing states a limit, infers it from the slowest runnable submission that must not time out.
 Result<TimeSource> choose_time_limit(Package& package, Judge& judge, const Context& context,
                                      const Catalog& catalog, const Options& options, Remeasure remeasure);
 

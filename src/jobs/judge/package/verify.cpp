@@ -13,7 +13,7 @@ Result<ExampleResult> result_of(const Example& example, const Report& report) {
     return result;
   }
   if (report.error && kind != ErrorKind::invalid_request)
-    return with_context(example.path, Result<ExampleResult>(Failure(*report.error)));
+    return with_context<ExampleResult>(example.path, Failure(*report.error));
   result.verdict = report.verdict;
   for (const CaseResult& each : report.cases) {
     if (each.outcome) result.slowest = std::max(result.slowest, each.outcome->cpu_time);

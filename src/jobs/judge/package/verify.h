@@ -9,7 +9,7 @@ struct ExampleResult {
   std::string path;
   std::string expected;
   std::optional<Verdict> verdict;  // none if its language is not installed
-  std::optional<bool> matches;     // nor then, nor if nothing is promised
+  std::optional<bool> matches;     // none in that case too, or if nothing is promised
   std::string reason;
   Duration slowest{};
   std::optional<GroupResult> total;

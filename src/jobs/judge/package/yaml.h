@@ -8,7 +8,7 @@
 
 namespace stockade::judge {
 
-// By what comes between the double braces that stand for them.
+// The value to put in place of each {{name}}.
 using Constants = std::map<std::string, std::string>;
 
 Result<std::string> with_constants(std::string text, const Constants& constants);

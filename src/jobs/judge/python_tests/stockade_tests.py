@@ -2,8 +2,7 @@
 
 Standard input is {"name", "setup", "test"}. On descriptor 5 it writes a "+" when it starts to listen to the
 candidate and a "-" when it stops, and at the end a word of `Conclusion` in python_test_runner.cpp and a
-message.
-Whatever goes wrong while it does not listen is the problem's fault.
+message. Whatever goes wrong while it does not listen is the problem's fault.
 """
 
 from __future__ import annotations
