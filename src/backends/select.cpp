@@ -1,7 +1,6 @@
 #include "backends/select.h"
 
 #include "backends/docker/docker.h"
-#include "backends/kubernetes/access.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -9,7 +8,7 @@
 namespace stockade {
 namespace {
 
-// As the docker command finds it, but for its contexts.
+// Finds the engine as the docker command does, except that Docker contexts are not read.
 Result<http::Endpoint> find_engine(const Config& config) {
   std::string address = config.docker_host.empty() ? own_variable("DOCKER_HOST") : config.docker_host;
   if (address.empty()) address = "unix:///var/run/docker.sock";
@@ -20,7 +19,7 @@ Result<http::Endpoint> find_engine(const Config& config) {
   if (!address.starts_with("tcp://")) return engine;
 
   const bool secure = !own_variable("DOCKER_TLS_VERIFY").empty();
-  if (address.find(":" + engine.port) == std::string::npos) engine.port = secure ? "2376" : "2375";
+  if (!mentions(address, ":" + engine.port)) engine.port = secure ? "2376" : "2375";
   if (!secure) return engine;
   std::string folder = own_variable("DOCKER_CERT_PATH");
   if (folder.empty()) folder = path_from(own_variable("HOME"), ".docker");
@@ -41,7 +40,7 @@ Result<std::unique_ptr<Backend>> make_named(const Options& options, const Config
   ContainerSettings common{
       .runtime = options.runtime, .state_folder = config.native.state_folder, .cancel_fd = cancel_fd};
   if (config.native.ids_stated || config.native.ids.count != IdRange().count) common.ids = config.native.ids;
-  if (options.backend == "docker") return docker::make_backend({TRY(find_engine(config)), std::move(common)});
+  if (options.backend == "docker") return docker::make_backend(TRY(find_engine(config)), common);
 
   kubernetes::PodSettings pods = config.pods;
   if (!options.warden_image.empty()) pods.warden_image = options.warden_image;

@@ -9,8 +9,7 @@ namespace stockade {
 Result<std::unique_ptr<Backend>> make_backend(const Options& options, const Config& config,
                                               int cancel_fd = -1);
 
-// For code that is judged or tried: unless a mode is stated, it gets a loopback of its own where the backend
-// can give one.
+// Unless a network mode is stated, gives the box a loopback of its own where the backend can provide one.
 void default_to_loopback(Options& options, const Backend& backend);
 
 }  // namespace stockade

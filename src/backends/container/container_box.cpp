@@ -59,7 +59,7 @@ Result<ContainerPlan> ContainerBox::plan_for(const Limits& limits) const {
   return plan;
 }
 
-Result<void> ContainerBox::greet(const ContainerPlan& plan) {
+Result<void> ContainerBox::handshake(const ContainerPlan& plan) {
   Relay relay(*link_);
   link_->send(plan);
   if (inputs_) relay.add(files_in_flow, inputs_->source(), nullptr);
@@ -94,10 +94,10 @@ Result<void> ContainerBox::replace(const Limits& limits) {
   ContainerPlan plan = TRY(plan_for(limits));
   container_ = STEP("owner: start the container", platform_->start(spec_, plan));
   link_ = std::make_shared<Link>(container_->take_stream(), Link::Peer::hostile);
-  auto greeted = greet(plan);
-  if (greeted) made_for_ = limits;
-  if (!greeted) best_effort(close());
-  return greeted;
+  auto ready = handshake(plan);
+  if (ready) made_for_ = limits;
+  if (!ready) best_effort(close());
+  return ready;
 }
 
 // What comes before the answer is left over from the last run.

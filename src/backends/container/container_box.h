@@ -1,9 +1,8 @@
-// The owner's hold on a box in a container. The container is made for the first run, and replaced when a run
-// needs other limits around it, or when the last one left it unfit.
+// The owner's handle to a box in a container. The container is made for the first run. It is replaced when a
+// run needs other limits around it, or when the last run left it unusable.
 #pragma once
 
 #include "backends/container/platform.h"
-#include "box/backend.h"
 #include "box/spool.h"
 
 namespace stockade {
@@ -14,7 +13,7 @@ class ContainerBox : public BoxHandle {
   ContainerBox(const Platform& platform, const ContainerSettings& settings, BoxSpec spec)
       : platform_(&platform), settings_(&settings), spec_(std::move(spec)) {}
 
-  // Each container of the box gets them.
+  // Stores the inputs, to send them to each container of the box.
   Result<void> keep_inputs(Source& inputs);
 
   Result<std::shared_ptr<Link>> connect(const Limits& limits) override;
@@ -24,7 +23,7 @@ class ContainerBox : public BoxHandle {
  private:
   Result<ContainerPlan> plan_for(const Limits& limits) const;
   Result<void> replace(const Limits& limits);
-  Result<void> greet(const ContainerPlan& plan);
+  Result<void> handshake(const ContainerPlan& plan);
   bool warden_is_ready();
 
   const Platform* platform_;

@@ -10,15 +10,15 @@
 namespace stockade {
 namespace {
 
-// Within which a process ID means one process.
+// Names the boot and the PID namespace, within which a process ID is unique.
 std::string this_machine() {
   struct stat space{};
   stat("/proc/self/ns/pid", &space);
   return str("{}-{}", read_setting("/proc/sys/kernel/random/boot_id").substr(0, 13), space.st_ino);
 }
 
-// When it started, which tells it from a later one with its ID; "ended" for a zombie, or "" if it is hidden.
-std::string birth_of(std::string_view pid) {
+// Tells a process from a later one with the same ID. It is "ended" for a zombie, and "" for a hidden process.
+std::string start_time_of(std::string_view pid) {
   constexpr size_t start_time = 19;
   const std::string stat = read_setting(str("/proc/{}/stat", pid));
   const auto fields = fields_of_stat(stat);
@@ -30,7 +30,7 @@ std::string birth_of(std::string_view pid) {
 
 json::object box_labels() {
   return {{"app.kubernetes.io/managed-by", "stockade"},
-          {owner_label, str("{}_{}_{}", this_machine(), getpid(), birth_of("self"))}};
+          {owner_label, str("{}_{}_{}", this_machine(), getpid(), start_time_of("self"))}};
 }
 
 std::string new_box_name() { return "stockade-" + random_name(); }
@@ -40,8 +40,8 @@ bool is_abandoned(std::string_view owner, std::chrono::system_clock::time_point 
   if (parts.size() != 3 || parts[0] != this_machine()) return std::chrono::system_clock::now() - made > 1h;
   const auto pid = static_cast<pid_t>(std::clamp<uint64_t>(to_number(parts[1]).value_or(1), 1, INT_MAX));
   if (kill(pid, 0) != 0 && errno == ESRCH) return true;
-  const std::string birth = birth_of(str("{}", pid));
-  return !birth.empty() && birth != parts[2];
+  const std::string started = start_time_of(str("{}", pid));
+  return !started.empty() && started != parts[2];
 }
 
 std::chrono::system_clock::time_point parse_timestamp(const std::string& text) {

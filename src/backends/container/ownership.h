@@ -11,11 +11,10 @@ constexpr std::string_view owner_label = "stockade.owner";
 
 json::object box_labels();
 
-// A name for a new container.
 std::string new_box_name();
 
-// For something that is not running; one that is will end when its stream does. An owner on another machine
-// cannot be looked at, but a live one would have started or removed it long ago.
+// Only for an object that is not running, since a running one ends with its stream. An owner on another
+// machine cannot be checked, but a live one would have started or removed the object long ago.
 bool is_abandoned(std::string_view owner, std::chrono::system_clock::time_point made);
 
 // "2026-01-31T12:00:00Z", perhaps with a fraction or an offset. Now, if it is anything else.

@@ -1,13 +1,9 @@
 // What an engine or a cluster supplies. All else about a box in a container is the same on both.
 #pragma once
 
-#include <memory>
+#include <atomic>
 
-#include "base/fd.h"
 #include "box/backend.h"
-#include "policy/evidence.h"
-#include "protocol/container_plan.h"
-#include "protocol/native_plan.h"
 
 namespace stockade {
 
@@ -19,12 +15,12 @@ struct ContainerSettings {
   int cancel_fd = -1;  // ends the wait for a container to start
 };
 
-// Without this a warden could not stand in for a server's port 443.
+// With this sysctl at 0, a warden can listen on a low port such as 443.
 constexpr std::string_view first_open_port = "net.ipv4.ip_unprivileged_port_start";
 
 // The folders on the way from a scratch folder to the inputs that are mounted in it, parents first. A runtime
 // would make them as root, and the program could not write there.
-Words ways_to_inputs(const BoxSpec& spec, const std::string& scratch_folder);
+Words parents_of_inputs(const BoxSpec& spec, const std::string& scratch_folder);
 
 // Destroying it removes it.
 class Container {
@@ -43,14 +39,12 @@ class Container {
   virtual bool has_time_for(const Limits& /*limits*/) const { return true; }
 };
 
-// May be shared between threads.
-class Platform {
+// A backend whose boxes are in containers.
+class Platform : public Backend {
  public:
-  virtual ~Platform() = default;
+  explicit Platform(ContainerSettings common) : common_(std::move(common)) {}
 
-  virtual std::string_view name() const = 0;
-  virtual Capabilities capabilities() const = 0;
-  virtual Result<std::string> any_image() const = 0;
+  Result<std::unique_ptr<BoxHandle>> open(const BoxSpec& spec, Source* inputs) const final;
 
   // Refuses, by name, what it cannot do.
   virtual Result<void> admit(const BoxSpec& spec) const = 0;
@@ -60,9 +54,10 @@ class Platform {
 
   // Removes what dead owners have left.
   virtual void sweep() const = 0;
-};
 
-std::unique_ptr<Backend> make_container_backend(std::unique_ptr<Platform> platform,
-                                                ContainerSettings settings);
+ private:
+  ContainerSettings common_;
+  mutable std::atomic<Clock::time_point> next_sweep_{Clock::time_point::min()};
+};
 
 }  // namespace stockade

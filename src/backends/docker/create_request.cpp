@@ -5,8 +5,6 @@
 #include "backends/docker/volumes.h"
 #include "base/path.h"
 #include "embedded/backends_docker.h"
-#include "policy/evidence.h"
-#include "protocol/native_plan.h"
 
 namespace stockade::docker {
 namespace {
@@ -14,7 +12,7 @@ namespace {
 using json::array;
 using json::object;
 
-// The warden sets the program's own by system call, and can only lower them. These bind the warden too, so
+// The warden sets the program's rlimits itself, but can only lower these. They apply to the warden too, so
 // they leave room for what it holds, copies in and relays.
 array ulimits_for(const BoxSpec& spec, const Limits& limits) {
   array ulimits;
@@ -40,8 +38,8 @@ uint64_t pids_limit(const ContainerConfig& config) {
   return config.plan->own_uid ? processes + 16 : std::max<uint64_t>(processes + 1, 16);
 }
 
-// The warden loads the policy's profile for the program. The engine's holds the warden too, so one that an
-// operator wrote for a program will not do: the engine's own default stands behind that.
+// The warden loads the policy's profile for the program. The engine's profile applies to the warden too, so
+// it cannot be one that an operator wrote for a program. In that case the engine's default is used.
 array security_options(const BoxSpec& spec) {
   array options{"no-new-privileges"};
   if (!spec.syscalls.profile) options.emplace_back(str("seccomp={}", embedded::allow_list_json));
@@ -72,8 +70,7 @@ class Volumes {
     }
     // Left alone, each would be writable and have no limit.
     for (const std::string& path : config.images_volumes) {
-      const auto covers = [&](const std::string& place) { return normal_path(path) == place; };
-      if (std::ranges::any_of(covered_, covers)) continue;
+      if (contains(covered_, normal_path(path))) continue;
       mount(new_volume(), path, true);
       mounts.back().at("VolumeOptions").at("NoCopy") = false;  // so it has what the image has there
     }
@@ -130,7 +127,7 @@ class Volumes {
     if (plan_->scratch == Scratch::disk) {
       const std::string name = str("scratch-{}", index);
       mount(new_owned_volume(name), folder, false);
-      for (const std::string& way : ways_to_inputs(*config_->box, folder)) add_owned_folder(name + way);
+      for (const std::string& path : parents_of_inputs(*config_->box, folder)) add_owned_folder(name + path);
       return;
     }
     const Bytes size = plan_->limits.disk;

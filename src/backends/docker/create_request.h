@@ -28,7 +28,7 @@ struct CreateRequest {
 
 CreateRequest create_request_for(const ContainerConfig& config);
 
-// By its name. gVisor has a kernel of its own, whose memory and threads the container is charged for.
+// Recognises gVisor by its name. The container is charged for the memory and threads of gVisor's kernel.
 bool has_own_kernel(std::string_view runtime);
 constexpr Bytes own_kernels_memory = 64_MiB;
 

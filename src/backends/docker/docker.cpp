@@ -4,8 +4,10 @@
 #include "backends/docker/docker_container.h"
 #include "backends/docker/host_mounts.h"
 #include "backends/docker/volumes.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "formats/sha256.h"
 
 namespace stockade::docker {
 namespace {
@@ -29,12 +31,17 @@ Result<void> check_labels(const Json& described, const Image& image) {
   return {};
 }
 
+std::string filter_query(const Json& filters) {
+  return "filters=" + http::percent_encoded(json::serialize(filters));
+}
+
 class Docker : public Platform {
  public:
-  Docker(const Settings& settings, ToolsVolume tools)
-      : engine_(settings.engine, settings.common.cancel_fd),
-        runtime_(settings.common.runtime),
-        tools_(std::move(tools)) {}
+  Docker(http::Endpoint engine, const ContainerSettings& common, std::string warden)
+      : Platform(common),
+        engine_(std::move(engine), common.cancel_fd),
+        runtime_(common.runtime),
+        warden_(std::move(warden)) {}
 
   std::string_view name() const override { return "docker"; }
 
@@ -42,12 +49,12 @@ class Docker : public Platform {
     return {.runs_images = true, .reads_image_labels = true, .has_private_loopback = true};
   }
 
-  Result<std::string> any_image() const override {
+  Result<System> any_system() const override {
     std::string first = text_of(TRY(engine_.call("GET", "/images/json")), "/0/Id");
     if (first.empty())
       return fail(ErrorKind::image_missing, "the engine has no image")
           .advise("Fetch one with `docker pull`.");
-    return first;
+    return System(Image{std::move(first)});
   }
 
   Result<void> admit(const BoxSpec& spec) const override {
@@ -70,16 +77,16 @@ class Docker : public Platform {
     if (has_own_kernel(runtime_)) plan.memory_cap += own_kernels_memory;
     const Json described = TRY(describe(image.name));
     TRY(check_labels(described, image));
-    ContainerConfig config{&spec, &plan, image.name, "", runtime_, tools_.name(), volumes_of(described)};
+    ContainerConfig config{&spec, &plan, image.name, "", runtime_, tools_volume_, volumes_of(described)};
 
     // The volume can be there without the warden: another owner is filling it, or died doing so.
-    bool lacks_warden = !engine_.call("GET", "/volumes/" + tools_.name());
+    bool lacks_warden = !engine_.call("GET", "/volumes/" + tools_volume_);
     for (int attempts_left = 2;; --attempts_left) {
-      if (lacks_warden) TRY(tools_.upload(engine_, image.name));
+      if (lacks_warden) TRY(upload_warden(image.name));
       config.name = new_box_name();
       auto container = std::make_unique<DockerContainer>(engine_, config.name);
       auto started = container->start(create_request_for(config), spec.confinement.waived);
-      if (started) return std::unique_ptr<Container>(std::move(container));
+      if (started) return container;
       const std::string& words = started.error().message;
       lacks_warden = mentions(words, tools_folder) && mentions(words, "no such file");
       if (!lacks_warden || attempts_left == 0) return Failure(std::move(started.error()));
@@ -121,17 +128,29 @@ class Docker : public Platform {
     return found;
   }
 
+  // This is safe during other uploads, and while containers use the volume: the link comes last, so that it
+  // never leads to half a file.
+  Result<void> upload_warden(const std::string& image) const {
+    const std::string copy = "warden-" + random_name();
+    const std::vector<TarEntry> files{{copy, S_IFREG | 0755, warden_},
+                                      {std::string(warden_file), S_IFLNK | 0777, copy}};
+    const json::array mounts{volume_at(tools_volume_, tools_folder, false, false)};
+    return with_context("cannot upload the warden", fill_volumes(engine_, image, mounts, files));
+  }
+
   Engine engine_;
   std::string runtime_;
-  ToolsVolume tools_;
+  std::string warden_;  // the executable's bytes
+  std::string tools_volume_ = "stockade-warden-" + sha256(warden_).substr(0, 24);
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Backend>> make_backend(Settings settings) {
-  const std::string warden = path_from(TRY(own_folder()), warden_file);
-  auto docker = std::make_unique<Docker>(settings, TRY(ToolsVolume::of(warden)));
-  return make_container_backend(std::move(docker), std::move(settings.common));
+Result<std::unique_ptr<Backend>> make_backend(http::Endpoint engine, const ContainerSettings& common) {
+  const std::string path = path_from(TRY(own_folder()), warden_file);
+  std::string warden = TRY(with_kind(ErrorKind::setup_failed, read_file(path, AT_FDCWD, 256_MiB),
+                                     "Keep stockade-warden in the same folder as stockade."));
+  return std::make_unique<Docker>(std::move(engine), common, std::move(warden));
 }
 
 }  // namespace stockade::docker

@@ -2,16 +2,10 @@
 #pragma once
 
 #include "backends/container/platform.h"
-#include "box/backend.h"
 #include "http/endpoint.h"
 
 namespace stockade::docker {
 
-struct Settings {
-  http::Endpoint engine;
-  ContainerSettings common;
-};
-
-Result<std::unique_ptr<Backend>> make_backend(Settings settings);
+Result<std::unique_ptr<Backend>> make_backend(http::Endpoint engine, const ContainerSettings& common);
 
 }  // namespace stockade::docker

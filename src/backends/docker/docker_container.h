@@ -23,7 +23,7 @@ class DockerContainer : public Container, Immovable {
   std::string name_;
   Words volumes_;
   bool may_exist_ = false;
-  std::string errors_;  // the tunnel's thread's, while there is one
+  std::string errors_;  // only the tunnel's thread may use this while the tunnel exists
   std::unique_ptr<http::Tunnel> tunnel_;
 };
 

@@ -1,5 +1,4 @@
 #include "backends/docker/engine.h"
-#include "formats/json.h"
 
 namespace stockade::docker {
 namespace {
@@ -101,10 +100,6 @@ Result<std::unique_ptr<http::Tunnel>> Engine::attach(const std::string& containe
   if (!response.tunnel)
     return fail(ErrorKind::runtime_failed, "{} does not let a client attach", server_.url);
   return std::move(response.tunnel);
-}
-
-std::string filter_query(const Json& filters) {
-  return "filters=" + http::percent_encoded(json::serialize(filters));
 }
 
 }  // namespace stockade::docker

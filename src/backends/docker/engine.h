@@ -32,7 +32,4 @@ class Engine {
   mutable std::string version_;
 };
 
-// A filter for a list, as a query.
-std::string filter_query(const Json& filters);
-
 }  // namespace stockade::docker

@@ -5,23 +5,15 @@
 #include "box/shared_folder.h"
 
 namespace stockade::docker {
-namespace {
-
-Result<void> check_hides_nothing(const std::string& source, const BoxSpec& spec) {
-  for (const std::string& secret : spec.root.hidden) {
-    if (overlap(source, secret))
-      return invalid("mounting {} would show {}, which must stay out of the box", source, secret);
-  }
-  return {};
-}
-
-}  // namespace
 
 Result<std::optional<User>> user_for_mounts(const BoxSpec& spec) {
   std::optional<User> user;
   for (const Mount& mount : spec.root.mounts) {
     const std::string source = TRY(as_invalid(real_path(mount.source)));
-    TRY(check_hides_nothing(source, spec));
+    for (const std::string& secret : spec.root.hidden) {
+      if (overlap(source, secret))
+        return invalid("mounting {} would show {}, which must stay out of the box", source, secret);
+    }
     if (mount.writable) TRY(check_no_setuid(source));
 
     const auto status = TRY(stat_of(source));

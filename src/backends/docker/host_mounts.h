@@ -1,7 +1,6 @@
 // What a container can be shown of the host. Docker cannot map owners, so the modes must let the box in.
 #pragma once
 
-#include "base/result.h"
 #include "policy/box_spec.h"
 
 namespace stockade::docker {

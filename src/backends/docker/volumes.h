@@ -2,13 +2,12 @@
 #pragma once
 
 #include "backends/docker/engine.h"
-#include "formats/json.h"
 #include "formats/tar.h"
 
 namespace stockade::docker {
 
 // An entry of HostConfig.Mounts, for a volume that is made empty if it is missing.
-Json volume_at(const std::string& volume, std::string_view target, bool read_only, bool is_the_boxs = true);
+Json volume_at(const std::string& volume, std::string_view target, bool read_only, bool labelled = true);
 
 // The engine writes to a volume only through a container. So one is made with these mounts, and never
 // started; `image` is any that the engine has. The files are unpacked at the first mount.
@@ -17,19 +16,5 @@ Result<void> fill_volumes(const Engine& engine, const std::string& image, const 
 
 // With its anonymous volumes. One that is gone already is no error.
 Result<void> remove_container(const Engine& engine, const std::string& container);
-
-class ToolsVolume {
- public:
-  static Result<ToolsVolume> of(const std::string& warden_path);
-
-  const std::string& name() const { return name_; }
-
-  // `image` is any that the engine has. Safe beside other uploads, and beside containers that use the volume.
-  Result<void> upload(const Engine& engine, const std::string& image) const;
-
- private:
-  std::string name_;
-  std::string warden_;
-};
 
 }  // namespace stockade::docker

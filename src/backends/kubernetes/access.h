@@ -1,8 +1,6 @@
 // Where a cluster is, and who Stockade is to it.
 #pragma once
 
-#include <vector>
-
 #include "base/units.h"
 #include "http/endpoint.h"
 
@@ -40,8 +38,7 @@ struct ClusterChoice {
   std::string space;
 };
 
-// From the files in KUBECONFIG, or else ~/.kube/config, or else the service account of the Pod that we are
-// in.
+// From the files in KUBECONFIG, or else ~/.kube/config, or else the service account of our own Pod.
 Result<ClusterAccess> find_cluster(const ClusterChoice& choice);
 
 }  // namespace stockade::kubernetes

@@ -8,16 +8,13 @@ namespace {
 Error refusal_in(const http::Response& response) {
   using enum ErrorKind;
   const unsigned status = response.status;
-  Error error{setup_failed, str("the cluster refused: {}", message_in(response.body)), "",
-              static_cast<int>(status)};
-  const auto is = [&](ErrorKind kind, std::string_view remedy) {
-    error.kind = kind;
-    error.remedy = remedy;
-    return error;
+  const std::string message = str("the cluster refused: {}", message_in(response.body));
+  const auto is = [&](ErrorKind kind, const char* remedy) {
+    return Error{kind, message, remedy, static_cast<int>(status)};
   };
-  if (status == 403 && mentions(error.message, "exceeded quota"))
+  if (status == 403 && mentions(message, "exceeded quota"))
     return is(quota_exceeded, "Try again with fewer boxes at once, or raise the namespace's quota.");
-  if (status == 403 && mentions(error.message, "RuntimeClass"))
+  if (status == 403 && mentions(message, "RuntimeClass"))
     return is(runtime_failed, "Check --runtime against `kubectl get runtimeclass`.");
   if (status == 401)
     return is(permission_denied, "Check the credentials in the kubeconfig, or log in again.");
@@ -25,7 +22,7 @@ Error refusal_in(const http::Response& response) {
   if (status == 404) return is(setup_failed, "Check the namespace: see docs/backends.md.");
   if (status == 422) return is(invalid_request, "");
   if (status == 409 || status == 429) return is(host_busy, "");
-  return status >= 500 ? is(backend_unreachable, "Try again.") : error;
+  return status >= 500 ? is(backend_unreachable, "Try again.") : is(setup_failed, "");
 }
 
 }  // namespace

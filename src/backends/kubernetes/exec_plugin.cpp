@@ -15,12 +15,6 @@ namespace {
 
 constexpr Duration longest_login = 60s;
 
-Words environment_of(const ExecPlugin& plugin) {
-  Words environment = own_environment();
-  set_variables(environment, plugin.environment);
-  return environment;
-}
-
 std::string written_to(const UnnamedFile& file) {
   lseek(file.reader.get(), 0, SEEK_SET);
   return read_all(file.reader.get()).value_or("");
@@ -32,10 +26,11 @@ Result<Credential> run_plugin(const ExecPlugin& plugin, int cancel_fd) {
   const std::string& command = plugin.command.front();
   const UnnamedFile output = TRY(make_memory_file());
   const UnnamedFile errors = TRY(make_memory_file());
+  Words environment = own_environment();
+  set_variables(environment, plugin.environment);
+  auto spawned = Process::spawn({plugin.command, environment, -1, output.writer.get(), errors.writer.get()});
   Process process = TRY(with_kind(ErrorKind::permission_denied,
-                                  with_context("the kubeconfig's exec plugin",
-                                               Process::spawn({plugin.command, environment_of(plugin), -1,
-                                                               output.writer.get(), errors.writer.get()})),
+                                  with_context("the kubeconfig's exec plugin", std::move(spawned)),
                                   trim(plugin.install_hint)));
   Poll poll;
   poll.watch(process.exited());

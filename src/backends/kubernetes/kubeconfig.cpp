@@ -1,13 +1,11 @@
 // Finding a cluster as kubectl does.
 #include "backends/kubernetes/access.h"
 
-#include "backends/container/api_errors.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "formats/document.h"
 #include "formats/encoding.h"
-#include "formats/json.h"
 
 namespace stockade::kubernetes {
 namespace {
@@ -70,7 +68,7 @@ Result<ExecPlugin> plugin_of(const Section& user, const Section& cluster, const 
   if (user["exec/interactiveMode"] == "Always")
     return fail(ErrorKind::unsupported, "exec: a plugin that always needs a terminal is not supported");
 
-  ExecPlugin plugin{.command = {!mentions(command, '/') ? command : user.path("exec/command")},
+  ExecPlugin plugin{.command = {mentions(command, '/') ? user.path("exec/command") : command},
                     .install_hint = user["exec/installHint"]};
   for (const Json& word : items_of(user.fields, "/exec/args")) plugin.command.push_back(text_of(word, ""));
   for (const Json& each : items_of(user.fields, "/exec/env"))
@@ -78,15 +76,15 @@ Result<ExecPlugin> plugin_of(const Section& user, const Section& cluster, const 
 
   object spec{{"interactive", false}};
   if (user["exec/provideClusterInfo"] == "true") {
-    object told{{"server", server.url},
+    object info{{"server", server.url},
                 {"tls-server-name", cluster["tls-server-name"]},
                 {"insecure-skip-tls-verify", cluster["insecure-skip-tls-verify"] == "true"},
                 {"certificate-authority-data", base64(server.tls.value_or(http::Tls()).authority)}};
     for (const Json& each : items_of(cluster.fields, "/extensions")) {
       if (text_of(each, "/name") == "client.authentication.k8s.io/exec")
-        told["config"] = part_of(each, "/extension");
+        info["config"] = part_of(each, "/extension");
     }
-    spec["cluster"] = std::move(told);
+    spec["cluster"] = std::move(info);
   }
   const object request{{"apiVersion", user["exec/apiVersion"]}, {"kind", "ExecCredential"}, {"spec", spec}};
   plugin.environment.push_back("KUBERNETES_EXEC_INFO=" + json::serialize(request));

@@ -1,6 +1,5 @@
 #include "backends/kubernetes/kubernetes.h"
 
-#include "backends/container/ownership.h"
 #include "backends/kubernetes/pod.h"
 
 namespace stockade::kubernetes {
@@ -9,10 +8,12 @@ namespace {
 class Kubernetes : public Platform {
  public:
   explicit Kubernetes(Settings settings)
-      : settings_(std::move(settings)), cluster_(settings_.access, settings_.common.cancel_fd) {}
+      : Platform(settings.common),
+        settings_(std::move(settings)),
+        cluster_(settings_.access, settings_.common.cancel_fd) {}
 
   std::string_view name() const override { return "kubernetes"; }
-  Result<std::string> any_image() const override { return settings_.pods.warden_image; }
+  Result<System> any_system() const override { return System(Image{settings_.pods.warden_image}); }
   Capabilities capabilities() const override {
     return {.runs_images = true, .has_private_loopback = settings_.pods.network_policy};
   }
@@ -39,7 +40,7 @@ class Kubernetes : public Platform {
     plan.has_store = true;
     auto pod = std::make_unique<Pod>(cluster_, settings_);
     TRY(pod->start(spec, plan));
-    return std::unique_ptr<Container>(std::move(pod));
+    return pod;
   }
 
   void sweep() const override {
@@ -64,8 +65,7 @@ Result<std::unique_ptr<Backend>> make_backend(Settings settings) {
   if (settings.pods.warden_image.empty())
     return invalid("warden_image: the kubernetes backend needs one")
         .advise("Build it with scripts/warden-image, and name it with --warden-image.");
-  ContainerSettings common = settings.common;
-  return make_container_backend(std::make_unique<Kubernetes>(std::move(settings)), std::move(common));
+  return std::make_unique<Kubernetes>(std::move(settings));
 }
 
 }  // namespace stockade::kubernetes

@@ -3,7 +3,6 @@
 
 #include "backends/container/platform.h"
 #include "backends/kubernetes/access.h"
-#include "box/backend.h"
 
 namespace stockade::kubernetes {
 

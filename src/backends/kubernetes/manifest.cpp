@@ -11,27 +11,18 @@ using json::object;
 
 constexpr Bytes relays_memory = 48_MiB;
 
-struct Part {
-  std::string_view name;
-  std::string image;
-  array command;
-  uint32_t user = 0;
-  Bytes memory = 0;
-  uint64_t millicpus = 0;
-  array mounts;
-};
-
-object container_for(Part part) {
-  const object resources{{"memory", str("{}", part.memory)}, {"cpu", str("{}m", part.millicpus)}};
-  return {{"name", part.name},
-          {"image", part.image},
+object container_for(std::string_view name, const std::string& image, array command, uint32_t user,
+                     Bytes memory, uint64_t millicpus, array mounts) {
+  const object resources{{"memory", str("{}", memory)}, {"cpu", str("{}m", millicpus)}};
+  return {{"name", name},
+          {"image", image},
           {"imagePullPolicy", "IfNotPresent"},
-          {"command", std::move(part.command)},
+          {"command", std::move(command)},
           {"resources", object{{"requests", resources}, {"limits", resources}}},
-          {"volumeMounts", std::move(part.mounts)},
+          {"volumeMounts", std::move(mounts)},
           {"terminationMessagePolicy", "FallbackToLogsOnError"},
-          {"securityContext", object{{"runAsUser", part.user},
-                                     {"runAsGroup", part.user},
+          {"securityContext", object{{"runAsUser", user},
+                                     {"runAsGroup", user},
                                      {"allowPrivilegeEscalation", false},
                                      {"readOnlyRootFilesystem", true},
                                      {"capabilities", object{{"drop", array{"ALL"}}}}}}};
@@ -49,12 +40,11 @@ object box_for(const BoxSpec& spec, const ContainerPlan& plan) {
   for (size_t i = 0; i < plan.scratch_folders.size(); ++i)
     mounts.push_back(volume_mount(scratch_volume, plan.scratch_folders[i], str("{}", i)));
   if (plan.has_inputs) mounts.push_back(volume_mount("store", spec.root.inputs, stored_inputs, true));
-
   for (size_t i = 0; i < spec.root.more_inputs.size(); ++i)
     mounts.push_back(volume_mount("store", spec.root.more_inputs[i], str("{}/{}", stored_inputs, i), true));
   object box =
-      container_for({box_container, std::get<Image>(spec.root.system).name, array{warden_in_box(), "pod"},
-                     plan.uid, plan.memory_cap, plan.limits.millicpus, std::move(mounts)});
+      container_for(box_container, std::get<Image>(spec.root.system).name, array{warden_in_box(), "pod"},
+                    plan.uid, plan.memory_cap, plan.limits.millicpus, std::move(mounts));
   box["workingDir"] = "/";
   // The kubelet makes this file writable by all, and copies it to the Pod's status.
   box["terminationMessagePath"] = path_from(store_view, termination_log);
@@ -66,8 +56,8 @@ array prepare_command(const BoxSpec& spec, const ContainerPlan& plan) {
   array command{warden_in_its_image, "prepare"};
   for (size_t i = 0; i < plan.scratch_folders.size(); ++i) {
     command.emplace_back(str("{}/{}", pod_scratch, i));
-    for (const std::string& way : ways_to_inputs(spec, plan.scratch_folders[i]))
-      command.emplace_back(str("{}/{}{}", pod_scratch, i, way));
+    for (const std::string& path : parents_of_inputs(spec, plan.scratch_folders[i]))
+      command.emplace_back(str("{}/{}{}", pod_scratch, i, path));
   }
   for (size_t i = 0; i < spec.root.more_inputs.size(); ++i)
     command.emplace_back(str("{}/{}/{}", pod_store, stored_inputs, i));
@@ -91,8 +81,8 @@ Json manifest_for(const std::string& name, const BoxSpec& spec, const ContainerP
   const PodSettings& pods = settings.pods;
   const uint32_t other_user = plan.uid + 1;  // for the processes that must not count as the box's
   const auto helper = [&](std::string_view role, array command, uint32_t user, array mounts) {
-    return container_for({role, pods.warden_image, std::move(command), user, relays_memory,
-                          pods.relay_millicpus, std::move(mounts)});
+    return container_for(role, pods.warden_image, std::move(command), user, relays_memory,
+                         pods.relay_millicpus, std::move(mounts));
   };
   const object prepare = helper("prepare", prepare_command(spec, plan), plan.uid,
                                 {volume_mount("tools", pod_tools), volume_mount("store", pod_store),

@@ -1,10 +1,7 @@
 #include "backends/kubernetes/pod.h"
 
-#include "backends/container/ownership.h"
 #include "backends/kubernetes/manifest.h"
 #include "backends/kubernetes/pod_status.h"
-#include "base/poll.h"
-#include "formats/json.h"
 
 namespace stockade::kubernetes {
 namespace {
@@ -14,16 +11,13 @@ Duration longest_run(const Limits& limits) { return (patience * limits.wall_time
 
 }  // namespace
 
-Pod::Pod(const Cluster& cluster, const Settings& settings)
-    : cluster_(&cluster), settings_(&settings), name_(new_box_name()) {}
-
 bool Pod::has_time_for(const Limits& limits) const { return Clock::now() + longest_run(limits) <= deadline_; }
 
 // A watch replays what was missed, so it shows why a Pod went even when it is gone.
 Result<bool> Pod::follow(const std::function<bool(const Json& pod)>& is_enough) {
   bool enough = false;
   bool too_old = false;
-  const auto hear = [&](std::string_view line) {
+  const auto on_event = [&](std::string_view line) {
     const Json event = json_in(line);
     if (text_of(event, "/object/kind") != "Pod") return too_old = true;
     seen_ = part_of(event, "/object");
@@ -34,7 +28,7 @@ Result<bool> Pod::follow(const std::function<bool(const Json& pod)>& is_enough) 
        .target = str("pods?watch=1&timeoutSeconds=2&fieldSelector=metadata.name%3D{}&resourceVersion={}",
                      name_, http::percent_encoded(text_of(seen_, "/metadata/resourceVersion"))),
        .timeout = 20s,
-       .until = hear}));
+       .until = on_event}));
   if (enough) return true;
   auto now = cluster_->call({.method = "GET", .target = "pods/" + name_});
   if (!now) return Failure(now.error().code == 404 ? pod_removed() : now.error());

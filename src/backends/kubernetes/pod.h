@@ -1,6 +1,7 @@
 // One Pod, from its creation to its deletion.
 #pragma once
 
+#include "backends/container/ownership.h"
 #include "backends/kubernetes/cluster.h"
 #include "backends/kubernetes/kubernetes.h"
 
@@ -9,7 +10,7 @@ namespace stockade::kubernetes {
 class Pod : public Container, Immovable {
  public:
   // Both must outlive it.
-  Pod(const Cluster& cluster, const Settings& settings);
+  Pod(const Cluster& cluster, const Settings& settings) : cluster_(&cluster), settings_(&settings) {}
   ~Pod() override { best_effort(Pod::remove()); }
 
   Result<void> start(const BoxSpec& spec, const ContainerPlan& plan);
@@ -27,15 +28,15 @@ class Pod : public Container, Immovable {
 
   const Cluster* cluster_;
   const Settings* settings_;
-  std::string name_;
+  std::string name_ = new_box_name();
   Json seen_;
   bool may_exist_ = false;
   Clock::time_point deadline_;
-  std::string errors_;  // the tunnel's thread's, while there is one
+  std::string errors_;  // only the tunnel's thread may use this while the tunnel exists
   std::unique_ptr<http::Tunnel> tunnel_;
 };
 
-// At once. One that is gone already is no error.
+// Gives no grace period. It is no error if the Pod is already gone.
 Result<void> delete_pod(const Cluster& cluster, const std::string& name);
 
 }  // namespace stockade::kubernetes

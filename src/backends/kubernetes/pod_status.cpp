@@ -26,7 +26,7 @@ std::string reason_and_message(const Json& status) {
   return text_of(status, "/reason") + (message.empty() ? "" : ": " + std::string(trim(message)));
 }
 
-// By the kubelet, the scheduler or a drain, or by someone's hand.
+// By the kubelet, the scheduler, a drain or a user.
 std::optional<Error> why_taken_away(const Json& pod) {
   const Json& disruption = condition_of(pod, "DisruptionTarget");
   const std::string reason = text_of(pod, "/status/reason");
@@ -43,23 +43,22 @@ std::optional<Error> why_taken_away(const Json& pod) {
 std::optional<Error> why_container_cannot_start(const Json& status) {
   const Json& waiting = part_of(status, "/state/waiting");
   const std::string reason = text_of(waiting, "/reason");
-  const auto tells_of = [&](std::string_view sign) { return mentions(reason_and_message(waiting), sign); };
+  const std::string words = reason_and_message(waiting);
+  const auto says = [&](std::string_view sign) { return mentions(words, sign); };
   if (std::ranges::any_of(names("RegistryUnavailable", "Too Many Requests", "Service Unavailable",
                                 "Bad Gateway", "Gateway Timeout", "i/o timeout", "handshake timeout",
                                 "connection reset", "pull QPS exceeded"),
-                          tells_of))
-    return Error{ErrorKind::host_busy,
-                 str("the node cannot pull an image just now ({})", reason_and_message(waiting))};
-  if (tells_of("no space left")) return start_failure(reason_and_message(waiting));
-  if (tells_of("context deadline exceeded") || tells_of("failed to reserve container name"))
+                          says))
+    return Error{ErrorKind::host_busy, str("the node cannot pull an image just now ({})", words)};
+  if (says("no space left")) return start_failure(words);
+  if (says("context deadline exceeded") || says("failed to reserve container name"))
     return std::nullopt;  // the kubelet tries again
   if (mentions(reason, "Image")) {
-    return Error{
-        ErrorKind::image_missing,
-        str("the node cannot get the image {} ({})", text_of(status, "/image"), reason_and_message(waiting)),
-        "Check the name, and that the nodes can pull it."};
+    return Error{ErrorKind::image_missing,
+                 str("the node cannot get the image {} ({})", text_of(status, "/image"), words),
+                 "Check the name, and that the nodes can pull it."};
   }
-  if (reason.ends_with("Error")) return start_failure(reason_and_message(waiting));
+  if (reason.ends_with("Error")) return start_failure(words);
   const Json& ended = part_of(status, "/state/terminated");
   if (!ended.is_null() && part_of(ended, "/exitCode") != 0) return start_failure(reason_and_message(ended));
   return std::nullopt;

@@ -22,8 +22,6 @@ void find_mount(CgroupMount& hierarchy, std::span<const std::string_view> mount_
 
 }  // namespace
 
-bool CgroupMount::has(std::string_view controller) const { return contains(controllers, controller); }
-
 std::string CgroupMount::folder_of(std::string_view group) const {
   if (!is_within(group, mount_root) || is_within(group, "/..")) return "";
   return normal_path(str("{}/{}", mount_point, group.substr(mount_root.size())));

@@ -12,7 +12,7 @@ struct CgroupMount {
   std::string mount_root;  // the group that the mount point shows
   std::string own_group;   // this process's, as /proc/self/cgroup has it
 
-  bool has(std::string_view controller) const;
+  bool has(std::string_view controller) const { return contains(controllers, controller); }
 
   // The folder of a group, or "" if this mount does not reach it.
   std::string folder_of(std::string_view group) const;

@@ -52,8 +52,7 @@ CgroupParents::CgroupParents(const std::string& root) {
 }
 
 bool CgroupParents::may_move_us() {
-  const std::vector<CgroupMount> all = parse_cgroups(read_setting("/proc/self/cgroup"));
-  return !controllers_not_on_v1(all).empty();
+  return !controllers_not_on_v1(parse_cgroups(read_setting("/proc/self/cgroup"))).empty();
 }
 
 void CgroupParents::adopt(Hierarchy hierarchy) {

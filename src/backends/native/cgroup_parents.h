@@ -16,11 +16,11 @@ class CgroupParents {
   // Fails if a limit that is not waived has no controller.
   Result<std::vector<Hierarchy>> hierarchies(const std::vector<Limit>& waived) const;
 
-  // Whether making one of these may move this process, for which it must have no children.
+  // Whether the constructor may move this process to another cgroup. If so, call it before starting children.
   static bool may_move_us();
 
   // Whether the destructor needs every box and launcher to be gone.
-  bool must_outlive_boxes() const { return delegation_ && delegation_->will_step_back_up(); }
+  bool must_outlive_boxes() const { return delegation_ && delegation_->is_in_leaf(); }
 
  private:
   void use_unified(const CgroupMount& mount, const std::string& root, const std::vector<CgroupMount>& all);

@@ -81,13 +81,13 @@ Result<void> Delegation::enable(const std::vector<std::string_view>& wanted) {
 
   // Only the root group, which has no type, may hold processes and share out controllers too.
   if (lstat_at(folder_ + "/cgroup.type") && !read_setting(folder_ + "/cgroup.procs").empty())
-    TRY(step_down());
+    TRY(move_to_leaf());
   auto written = write_setting(folder_ + "/cgroup.subtree_control", change);
   if (!written) written.error().remedy = "Set cgroup_root to an empty cgroup that is delegated to you";
   return written;
 }
 
-Result<void> Delegation::step_down() {
+Result<void> Delegation::move_to_leaf() {
   if (!holds_only_us(folder_)) {
     return Failure(
         {.message = str("{} holds other processes, so its children can have no controllers", folder_),
@@ -100,8 +100,8 @@ Result<void> Delegation::step_down() {
   return {};
 }
 
-// Until this is undone, no process can join the group that we started in.
-void Delegation::step_back_up() {
+// Undoes `move_to_leaf`. Until then, no process can join the group that we started in.
+Delegation::~Delegation() {
   const std::string leaf = path_from(folder_, leaf_name);
   if (!in_leaf_ || !holds_only_us(leaf)) return;
   const std::string enabled = read_setting(folder_ + "/cgroup.subtree_control");

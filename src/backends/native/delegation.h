@@ -1,7 +1,7 @@
 // Getting a cgroup v2 group whose children can have controllers.
 //
 // A group that holds processes cannot give controllers to its children. So a process that is alone in its
-// group steps down into a leaf; one that is not asks systemd for a scope of its own, and steps down there. No
+// group moves into a leaf below it. One that is not alone first asks systemd for a scope of its own. No
 // other process is ever moved.
 #pragma once
 
@@ -18,10 +18,10 @@ class Delegation : Immovable {
   // `given` means that the operator named the folder, and no other will do.
   Delegation(const CgroupMount& mount, std::string folder, bool given,
              const std::vector<std::string_view>& wanted);
-  ~Delegation() { step_back_up(); }
+  ~Delegation();
 
   const std::string& folder() const { return folder_; }
-  bool will_step_back_up() const { return in_leaf_; }
+  bool is_in_leaf() const { return in_leaf_; }
 
   // Whether a box beneath the folder gets `controller`; with none, whether it can be there at all.
   Result<void> check(std::string_view controller) const;
@@ -29,8 +29,7 @@ class Delegation : Immovable {
  private:
   Result<void> check_entry() const;
   Result<void> enable(const std::vector<std::string_view>& wanted);
-  Result<void> step_down();
-  void step_back_up();
+  Result<void> move_to_leaf();
 
   std::string folder_;
   std::string own_folder_;

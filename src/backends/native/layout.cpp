@@ -55,15 +55,13 @@ class Layout {
                                                   : Node{kind, path, source, flags});
   }
 
-  // A read-only folder cannot be given a mount point, so it becomes a folder of ours with a mount for each
-  // entry.
+  // A read-only folder cannot take a mount point, so it becomes our own folder with a mount for each entry.
   Result<void> split_into_entries(const Node& node) {
     const auto [kind, path, source, flags, writable] = node;  // which is about to be replaced
     const Fd folder = TRY(as_invalid(open_folder(source)));
     if (path != "/") nodes_[path] = {NodeKind::folder, path};
-    for (const std::string& entry : TRY(list_folder(folder.get()))) {
+    for (const std::string& entry : TRY(list_folder(folder.get())))
       mirror(path_from(path, entry), path_from(source, entry), kind, flags);
-    }
     return {};
   }
 
@@ -180,14 +178,14 @@ Result<Node> node_for(const Mount& mount) {
   if (!mount.target.starts_with('/') || mount.target != normal_path(mount.target))
     return invalid("the mount point '{}' is not a plain absolute path", mount.target);
   if (mount.writable) return Node{NodeKind::writable, mount.target, source, mount.flags};
-  // Naming a private folder can only mean that the box is to read it. In a public one, such as /etc, what is
-  // private stays so.
+  // A user who mounts a private folder means the box to read it. In a public folder, such as /etc, private
+  // files stay private.
   const auto status = lstat_at(source);
-  const bool is_public = status && is_open_to_all(*status, mount.writable);
+  const bool is_public = status && is_open_to_all(*status, false);
   return Node{is_public ? NodeKind::read_only : NodeKind::revealed, mount.target, source, mount.flags};
 }
 
-// Scratch and file systems are a run's own, and so is what lies in them.
+// Scratch folders and file systems are made anew for each run, and so is everything in them.
 void divide_by_lifetime(const Layout& layout, NativePlan& plan) {
   Words renewed = plan.scratch_folders;
   for (const auto& [path, node] : layout.nodes()) {

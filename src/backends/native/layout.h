@@ -1,8 +1,6 @@
 // What a native box's file system holds.
 #pragma once
 
-#include <string>
-#include <vector>
 #include "protocol/native_plan.h"
 
 namespace stockade::native {

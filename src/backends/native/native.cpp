@@ -13,7 +13,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "box/spool.h"
-#include "protocol/container_plan.h"
 
 namespace stockade::native {
 namespace {
@@ -46,8 +45,8 @@ Result<std::optional<IdRange>> choose_ids(const Settings& settings) {
 // The first PID namespace has a real init. A container's PID 1 may be anything.
 bool orphans_are_reaped() {
   constexpr ino_t first_pid_namespace = 0xEFFFFFFC;
-  struct stat status{};
-  return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino == first_pid_namespace;
+  const auto status = stat_of("/proc/self/ns/pid");
+  return status && status->st_ino == first_pid_namespace;
 }
 
 void drop_cpu_quota(std::vector<Hierarchy>& hierarchies) {
@@ -130,7 +129,7 @@ class NativeBackend : public Backend {
     CgroupParents cgroups;
   };
 
-  // Looked at on first use, by when a launcher is loading.
+  // Examines the host on first use, so that this overlaps with the start of a launcher.
   const Host& host() const {
     const std::scoped_lock lock(mutex_);
     return host_ ? *host_ : host_.emplace(settings_);
@@ -148,8 +147,7 @@ class NativeBackend : public Backend {
 
 Result<std::unique_ptr<Backend>> make_backend(Settings settings) {
   const std::string folder = TRY(with_kind(ErrorKind::isolation_unavailable, own_folder(), "Mount /proc."));
-  return std::unique_ptr<Backend>(
-      std::make_unique<NativeBackend>(std::move(settings), path_from(folder, warden_file)));
+  return std::make_unique<NativeBackend>(std::move(settings), path_from(folder, warden_file));
 }
 
 }  // namespace stockade::native

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "box/backend.h"
-#include "protocol/native_plan.h"
 
 namespace stockade::native {
 

@@ -2,7 +2,6 @@
 
 #include <csignal>
 
-#include "base/file.h"
 #include "base/tree.h"
 #include "protocol/unpacker.h"
 
@@ -48,8 +47,7 @@ Evidence NativeBox::abandon() {
   abandoned_ = true;
   // Where commands share the box, the warden ends this one when its stream closes.
   if (!commands_share_box_) best_effort(link_.send_with(Cancel{}, {}));
-  // A launcher that fails says why before it lets go of the run's stream, unless it had no room to receive
-  // it.
+  // A failing launcher says why before it closes the run's stream, unless it had no room for that stream.
   const auto stream = stream_.lock();
   read_final(Clock::now() + (stream && stream->ended() ? 500ms : 0ms));
   fault_told_ = fault_.has_value();

@@ -1,10 +1,8 @@
-// The owner's hold on a native box: its launcher.
+// The owner's handle to a native box, through its launcher.
 #pragma once
 
 #include "base/process.h"
 #include "box/backend.h"
-#include "policy/box_spec.h"
-#include "protocol/link.h"
 
 namespace stockade::native {
 

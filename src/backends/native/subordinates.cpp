@@ -8,8 +8,8 @@
 namespace stockade::native {
 namespace {
 
-// A static executable cannot ask the name services, so a user from elsewhere goes by number, or by $USER.
-// newuidmap checks the claim.
+// A static executable cannot use NSS, so a user who is not in /etc/passwd is known by number or by $USER.
+// That is safe, since newuidmap checks the claim.
 std::string own_name() {
   const std::string users = read_setting("/etc/passwd");
   for (const std::string_view line : split(users, '\n')) {

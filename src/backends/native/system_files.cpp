@@ -14,13 +14,11 @@
 namespace stockade::native {
 namespace {
 
-using Paths = Words;
-
 class PatternSearch {
  public:
   // Folder by folder, so that nothing is reached through one that is closed.
-  Paths find(std::string_view pattern) {
-    Paths found{"/"};
+  Words find(std::string_view pattern) {
+    Words found{"/"};
     for (const std::string_view part : split(pattern, '/')) {
       const std::string wanted(part);
       for (const std::string& folder : std::exchange(found, {})) {
@@ -42,18 +40,18 @@ class PatternSearch {
   }
 
  private:
-  const Paths& entries_of(const std::string& folder) {
+  const Words& entries_of(const std::string& folder) {
     const auto [known, is_new] = entries_.try_emplace(folder);
-    if (is_new) known->second = list_folder(open_folder(folder).value_or(Fd()).get()).value_or(Paths());
+    if (is_new) known->second = list_folder(open_folder(folder).value_or(Fd()).get()).value_or(Words());
     return known->second;
   }
 
-  std::map<std::string, Paths> entries_;
+  std::map<std::string, Words> entries_;
   std::map<std::string, bool> public_;
 };
 
 // Most entries are links, which this walk knows without a system call for each.
-void add_closed_entries(const std::string& folder, PatternSearch& search, Paths& closed) {
+void add_closed_entries(const std::string& folder, PatternSearch& search, Words& closed) {
   std::error_code error;
   for (std::filesystem::recursive_directory_iterator walk(folder, error), end; walk != end;
        walk.increment(error)) {

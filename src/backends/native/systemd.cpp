@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "base/units.h"
 
 namespace stockade::native {
 namespace {
@@ -20,31 +19,13 @@ constexpr Duration longest_wait = 25s;  // as for any D-Bus call
 // busctl comes with systemd, and spares a static program a D-Bus library.
 Result<void> start_scope(const std::string& unit) {
   Pipe errors = TRY(make_pipe());
-  const Process::Command command{.arguments = {"/usr/bin/busctl",
-                                               geteuid() == 0 ? "--system" : "--user",
-                                               "call",
-                                               "org.freedesktop.systemd1",
-                                               "/org/freedesktop/systemd1",
-                                               "org.freedesktop.systemd1.Manager",
-                                               "StartTransientUnit",
-                                               "ssa(sv)a(sa(sv))",
-                                               unit,
-                                               "fail",
-                                               "4",  //
-                                               "PIDs",
-                                               "au",
-                                               "1",
-                                               str("{}", getpid()),  //
-                                               "Delegate",
-                                               "b",
-                                               "true",  //
-                                               "TasksMax",
-                                               "t",
-                                               str("{}", UINT64_MAX),  //
-                                               "CollectMode",
-                                               "s",
-                                               "inactive-or-failed",
-                                               "0"},
+  const std::string call =
+      str("/usr/bin/busctl {} call org.freedesktop.systemd1 /org/freedesktop/systemd1 "
+          "org.freedesktop.systemd1.Manager StartTransientUnit ssa(sv)a(sa(sv)) {} fail "
+          "4 PIDs au 1 {} Delegate b true TasksMax t {} CollectMode s inactive-or-failed 0",
+          geteuid() == 0 ? "--system" : "--user", unit, getpid(), UINT64_MAX);
+  const auto words = split(call, ' ');
+  const Process::Command command{.arguments = Words(words.begin(), words.end()),
                                  .environment = {str("XDG_RUNTIME_DIR=/run/user/{}", geteuid())},
                                  .error = errors.write.get()};
   Process busctl = TRY(Process::spawn(command));
