@@ -3,11 +3,6 @@
 #include "formats/encoding.h"
 
 namespace stockade::cli {
-namespace {
-
-constexpr size_t verdict_width = 13;
-
-}  // namespace
 
 CaseTable::CaseTable(Progress& progress, const std::vector<judge::Case>& cases) : progress_(&progress) {
   constexpr size_t widest_name = 40;
@@ -40,14 +35,6 @@ void CaseTable::show_failure(const judge::CaseResult& result) {
   quote(str("Standard error of case {}", result.name), outcome.standard_error.value_or(""), 15, Keep::last);
 }
 
-void CaseTable::show_groups(const judge::Report& report) {
-  if (!report.groups.empty()) progress_->print_line("");
-  for (const judge::GroupResult& group : report.groups) {
-    progress_->print_line(str("{:<{}}  {}  {}", printable(group.name), name_width_,
-                              shown_verdict(*progress_, group.verdict, verdict_width), shown_points(group)));
-  }
-}
-
 void CaseTable::finish(const judge::Report& report) {
   if (report.error) return;
   const std::string verdict = shown_verdict(*progress_, report.verdict);
@@ -61,7 +48,11 @@ void CaseTable::finish(const judge::Report& report) {
   if (const auto failed = std::ranges::find_if(report.cases, &judge::CaseResult::failed);
       failed != report.cases.end())
     show_failure(*failed);
-  show_groups(report);
+  if (!report.groups.empty()) progress_->print_line("");
+  for (const judge::GroupResult& group : report.groups) {
+    progress_->print_line(str("{:<{}}  {}  {}", printable(group.name), name_width_,
+                              shown_verdict(*progress_, group.verdict, verdict_width), shown_points(group)));
+  }
 
   const auto count = [&](judge::Verdict wanted) {
     return std::ranges::count(report.cases, wanted, &judge::CaseResult::verdict);
@@ -70,11 +61,11 @@ void CaseTable::finish(const judge::Report& report) {
   if (count(judge::Verdict::skipped) > 0) summary += str(", {} skipped", count(judge::Verdict::skipped));
   if (report.total) summary += ", " + shown_points(*report.total);
   const Limits limits = report.limits.value_or(Limits());
-  const bool explain = report.time_limit_source == "inferred" || report.time_limit_source == "default";
-  progress_->print_line(str(
-      "\n{}: {} ({}, {}{}, {})", verdict, summary, printable(report.language), format_time(limits.cpu_time),
-      explain ? str(" {}", report.time_limit_source == "default" ? "by default" : "inferred") : "",
-      format_size(limits.memory)));
+  std::string time_limit = format_time(limits.cpu_time);
+  if (report.time_limit_source == "inferred") time_limit += " inferred";
+  if (report.time_limit_source == "default") time_limit += " by default";
+  progress_->print_line(str("\n{}: {} ({}, {}, {})", verdict, summary, printable(report.language), time_limit,
+                            format_size(limits.memory)));
 }
 
 std::string shown_verdict(const Progress& progress, judge::Verdict verdict, size_t width) {

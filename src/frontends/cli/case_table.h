@@ -17,13 +17,13 @@ class CaseTable {
  private:
   void quote(std::string_view title, std::string_view text, size_t most, Keep keep);
   void show_failure(const judge::CaseResult& result);
-  void show_groups(const judge::Report& report);
 
   Progress* progress_;
   size_t name_width_ = 4;
   bool begun_ = false;
 };
 
+constexpr size_t verdict_width = 13;
 std::string shown_verdict(const Progress& progress, judge::Verdict verdict, size_t width = 0);
 
 // "50 of 100 points"

@@ -20,8 +20,8 @@ Every Stockade that COMMAND starts then makes its boxes there at once. It is for
 Result<void> delegate(const Flags& flags) {
   if (flags.error) return Failure(*flags.error);
   if (flags.operands.empty()) return invalid("there is no command to become").advise("Put one after `--`.");
-  const native::CgroupParents home("");  // which the exec keeps from being undone
-  TRY(home.hierarchies({Limit::cpus}));
+  const native::CgroupParents cgroups("");  // the exec skips its destructor, so its changes remain
+  TRY(cgroups.hierarchies({Limit::cpus}));
   TRY(reset_signals());
   execvp(flags.operands.front().c_str(), c_strings(flags.operands).data());
   return Failure(system_error(errno, str("run {}", flags.operands.front()), ErrorKind::invalid_request));

@@ -19,15 +19,22 @@ constexpr std::array doctor_flags{OptionSpec{"backend", "NAME", "the backend to 
                                   verbose_flag,
                                   help_flag};
 
+constexpr std::string_view doctor_help = R"(Usage: stockade doctor [FLAG...]
+
+Trips each limit in a real box, and looks for what makes times unsteady. It changes nothing.
+
+{})";
+
 struct DoctorReport {
   std::string backend = Options().backend;
   bool is_local = false;
   std::vector<doctor::Finding> findings;
   std::optional<Error> error;  // why there are none
 
-  bool healthy() const {
-    return !error && std::ranges::count(findings, doctor::Health::failed, &doctor::Finding::health) == 0;
+  auto count(doctor::Health health) const {
+    return std::ranges::count(findings, health, &doctor::Finding::health);
   }
+  bool healthy() const { return !error && count(doctor::Health::failed) == 0; }
 };
 
 Result<void> examine(const Flags& flags, DoctorReport& report, bool for_isolate = false) {
@@ -68,24 +75,16 @@ std::string as_table(const DoctorReport& report) {
     table += str("{:<9}{:<14}{}\n", name(finding.health), finding.name, printable(finding.message));
     if (!finding.remedy.empty()) table += str("{:<23}{}\n", "", printable(finding.remedy));
   }
-  const auto count = [&](doctor::Health health) {
-    return std::ranges::count(report.findings, health, &doctor::Finding::health);
-  };
   return table + str("\nThis {} {} run boxes as configured. Failed: {}. Warnings: {}.\n",
                      report.is_local ? "host" : "backend", report.healthy() ? "can" : "cannot",
-                     count(doctor::Health::failed), count(doctor::Health::warning));
+                     report.count(doctor::Health::failed), report.count(doctor::Health::warning));
 }
 
 }  // namespace
 
 int doctor_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, doctor_flags);
-  if (flags["help"])
-    return print_and_succeed(
-        "Usage: stockade doctor [FLAG...]\n\nTrips each limit in a real box, and looks for what makes times "
-        "unsteady. "
-        "It changes nothing.\n\n" +
-        describe_flags(doctor_flags));
+  if (flags["help"]) return print_and_succeed(str(doctor_help, describe_flags(doctor_flags)));
   DoctorReport report;
   if (auto examined = examine(flags, report); !examined) report.error = std::move(examined.error());
   if (flags["json"]) print(as_json(report));
@@ -95,17 +94,16 @@ int doctor_command(Arguments arguments) {
 }
 
 int check_environment_command(Arguments arguments) {
-  bool quiet = false;
   for (const std::string_view word : arguments.subspan(1)) {
     if (word == "--help" || word == "-h")
       return print_and_succeed(
           "Usage: isolate-check-environment [--quiet]\n\nRuns `stockade doctor` with isolate's cgroup.\n");
-    quiet = word == "-q" || word == "--quiet";
-    if (quiet) continue;
+    if (word == "-q" || word == "--quiet") continue;
     return refuse({ErrorKind::invalid_request,
                    str("isolate-check-environment takes only --quiet, but got '{}'", word),
                    "It changes no setting, and says how to change each. See `stockade doctor --help`."});
   }
+  const bool quiet = arguments.size() > 1;
   DoctorReport report;
   if (const auto examined = examine({}, report, true); !examined) return refuse(examined.error());
   if (!quiet || !report.healthy()) print(as_table(report));

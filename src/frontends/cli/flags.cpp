@@ -11,9 +11,13 @@
 namespace stockade::cli {
 namespace {
 
-// The list of processes shows a command line as it is now.
+// Overwrites the value in argv, so that `ps` does not show a secret.
 void blank_value(char* variable) {
   if (char* equals = std::strchr(variable, '=')) std::memset(equals + 1, '*', std::strlen(equals + 1));
+}
+
+void print_step(const Step& step) {
+  print_error(str("{:9.3f} ms  {}", in_seconds(step.time) * 1000, step.name));
 }
 
 Error bad_flag(std::string_view word, std::span<const OptionSpec> specs, std::span<const std::string> flags) {
@@ -73,11 +77,12 @@ Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs, Operan
     // NOLINTNEXTLINE(concurrency-mt-unsafe): flags are parsed before any thread starts
     const int found = getopt_long(count, arguments.data(), "+:h", options.data(), &index);
     if (found == -1) break;
-    // getopt takes abbreviations, which a later flag could make ambiguous.
+    const auto at = static_cast<size_t>(index);
     const bool lacks_value = optarg != nullptr && std::string_view(optarg) == "--" && !mentions(word, '=');
-    if (found == 0 && !lacks_value && word.substr(0, word.find('=')) == flags[static_cast<size_t>(index)]) {
-      parsed.given.push_back({specs[static_cast<size_t>(index)].key, optarg != nullptr ? optarg : ""});
-      if (specs[static_cast<size_t>(index)].key.ends_with("env")) blank_value(optarg);
+    // getopt accepts abbreviations. We do not, since a new flag could make one ambiguous.
+    if (found == 0 && !lacks_value && word.substr(0, word.find('=')) == flags[at]) {
+      parsed.given.push_back({specs[at].key, optarg != nullptr ? optarg : ""});
+      if (specs[at].key.ends_with("env")) blank_value(optarg);
     } else if (word == "-h") {
       parsed.given.push_back({help_flag.key});
     } else if (!parsed.error) {
@@ -91,9 +96,8 @@ Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs, Operan
 
 std::string describe_flags(std::span<const OptionSpec> specs) {
   std::string text;
-  for (const OptionSpec& spec : specs) {
+  for (const OptionSpec& spec : specs)
     text += str("  {:<23} {}\n", str("{} {}", flag_name(spec.key), spec.value), spec.help);
-  }
   return text;
 }
 

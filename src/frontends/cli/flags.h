@@ -1,10 +1,6 @@
 // A command's flags: parsing them, and showing them.
 #pragma once
 
-#include <span>
-#include <string>
-#include <vector>
-
 #include "config/config.h"
 
 namespace stockade::cli {
@@ -19,7 +15,7 @@ struct Flags {
 
   std::vector<Given> given;
   Words operands;
-  std::optional<Error> error;  // the first; the rest are still read, so that it can be reported as asked
+  std::optional<Error> error;  // the first one; later flags are still read, so that --json applies to it
 
   // The last value of a flag.
   std::optional<std::string> operator[](std::string_view key) const;
@@ -38,7 +34,7 @@ std::vector<OptionSpec> with_policy_flags(std::span<const OptionSpec> own);
 // "--cpu-time" for "cpu_time".
 std::string flag_name(std::string_view key);
 
-// A line for each spec that has help.
+// A line of help for each.
 std::string describe_flags(std::span<const OptionSpec> specs);
 
 constexpr OptionSpec help_flag{"help", "", "show this help"};
@@ -47,7 +43,12 @@ constexpr OptionSpec json_flag{"json", "", "print one JSON document"};
 constexpr OptionSpec config_flag{"config", "FILE", "the operator's settings (/etc/stockade/config.toml)"};
 constexpr OptionSpec policy_flag{"policy", "FILE", "a policy in TOML or JSON; flags override it"};
 
-// The policy file, then the policy's flags over it, then the operator's settings.
+// A command's own flags, followed by those that most commands share.
+constexpr auto with_common_flags(auto... own) {
+  return std::array{own..., policy_flag, config_flag, verbose_flag, help_flag};
+}
+
+// Reads the policy file, then the flags that override it, then the operator's settings.
 Result<Options> gather_options(const Flags& flags, const Config& config, Options options = {});
 
 }  // namespace stockade::cli

@@ -15,17 +15,11 @@
 namespace stockade::cli {
 namespace {
 
-constexpr std::array judge_flags{
+constexpr auto judge_flags = with_common_flags(
     OptionSpec{"request", "FILE", "a source and its cases, as JSON; - is standard input"},
     OptionSpec{"language", "NAME", "instead of the one that the extension names"},
     OptionSpec{"entry", "NAME", "the file or Java class at which a folder starts"},
-    OptionSpec{"stop_on_failure", "", "skip the cases after the first that fails"},
-    jobs_flag,
-    json_flag,
-    policy_flag,
-    config_flag,
-    verbose_flag,
-    help_flag};
+    OptionSpec{"stop_on_failure", "", "skip the cases after the first that fails"}, jobs_flag, json_flag);
 
 constexpr std::string_view judge_usage = R"(Usage: stockade judge [FLAG...] PROBLEM_DIR SUBMISSION
        stockade judge [FLAG...] --request FILE
@@ -43,10 +37,10 @@ Result<Json> load_request(const std::string& path) {
 
 class JudgeCommand {
  public:
-  explicit JudgeCommand(const Flags& flags) : flags_(&flags) {}
+  explicit JudgeCommand(Flags flags) : flags_(std::move(flags)) {}
 
   judge::Report run() {
-    const auto path = (*flags_)["request"];
+    const auto path = flags_["request"];
     auto report = path ? judge_request(*path) : judge_folder();
     progress_.clear();
     return report ? std::move(*report) : judge::failed_report(std::move(report.error()), known_cases_);
@@ -54,16 +48,16 @@ class JudgeCommand {
 
  private:
   Result<judge::Report> judge_request(const std::string& path) {
-    if (flags_->error) return Failure(*flags_->error);
-    if (!flags_->operands.empty() || (*flags_)["entry"])
+    if (flags_.error) return Failure(*flags_.error);
+    if (!flags_.operands.empty() || flags_["entry"])
       return invalid("--request takes no problem, submission or --entry beside it");
     // Before signals are held, since this may wait for a person.
     Json document = TRY(with_context("--request", load_request(path)));
     known_cases_ = judge::cases_named_in(document);
-    if (const auto language = (*flags_)["language"]; language && document.is_object())
+    if (const auto language = flags_["language"]; language && document.is_object())
       document.get_object()["language"] = *language;
 
-    Judging judging = TRY(prepare_judging(*flags_, progress_));
+    Judging judging = TRY(prepare_judging(flags_, progress_));
     judge::Request request = TRY(judge::read_request(document, judging.catalog));
     document = nullptr;
     const std::string real = real_path(path == "-" ? "/dev/stdin" : path).value_or("");
@@ -74,8 +68,8 @@ class JudgeCommand {
   }
 
   Result<judge::Report> judge_folder() {
-    Judging judging = TRY(prepare_judging(*flags_, progress_));
-    const Words& operands = flags_->operands;
+    Judging judging = TRY(prepare_judging(flags_, progress_));
+    const Words& operands = flags_.operands;
     if (operands.size() != 2)
       return invalid("judge takes a problem's folder and a submission, or --request").advise("See --help.");
     judge::Package package = TRY(judge::load_package(operands[0], judging.catalog));
@@ -91,32 +85,32 @@ class JudgeCommand {
   Result<judge::Submission> read_submission(const std::string& path, const judge::Package& package,
                                             const Catalog& catalog) const {
     const std::string real = TRY(as_invalid(real_path(path)));
-    // One that holds the whole problem is read without it.
+    // If the submission's folder contains the problem, the problem's files are left out.
     const bool is_example = is_within(real, package / "submissions");
     if (!package.is_plain && !is_example && is_within(real, package.folder) && is_folder(real))
       return invalid("the folder {} is part of the problem, and not a submission", path);
     std::vector<File> files = TRY(is_example ? judge::read_program(package, path)
                                              : read_files(path, Links::refuse, package.problem.secrets));
-    const auto asked = (*flags_)["language"];
+    const auto asked = flags_["language"];
     const Language* language =
         TRY(asked ? with_context("--language", catalog.named(*asked)) : detect_language(files, catalog));
     name_as_source(files, *language);
-    return judge::Submission{language, std::move(files), (*flags_)["entry"].value_or("")};
+    return judge::Submission{language, std::move(files), flags_["entry"].value_or("")};
   }
 
   judge::Report with_table(judge::Judge& judge, const judge::Problem& problem, judge::Submission submission,
                            judge::Options options, std::string_view time_source = "") {
-    const bool for_a_person = !(*flags_)["json"];
+    const bool for_a_person = !flags_["json"];
     CaseTable table(progress_, problem.cases);
     if (for_a_person) options.on_case = [&](const judge::CaseResult& result) { table.add(result); };
-    options.stop_on_failure |= (*flags_)["stop_on_failure"].has_value();
+    options.stop_on_failure |= flags_["stop_on_failure"].has_value();
     judge::Report report = judge.judge(std::move(submission), options);
     report.time_limit_source = time_source;
     if (for_a_person) table.finish(report);
     return report;
   }
 
-  const Flags* flags_;
+  Flags flags_;
   Progress progress_;
   std::vector<judge::Case> known_cases_;
 };

@@ -55,16 +55,11 @@ Result<Judging> prepare_judging(const Flags& flags, Progress& progress, JudgingS
                   cancel_fd,
                   pool.get(),
                   style.in_bulk && !flags["cold"] && backend->capabilities().keeps_python_warm};
-  return Judging{std::move(interruption),
-                 std::move(backend),
-                 std::move(pool),
-                 std::move(catalog),
-                 config.ceilings,
-                 std::move(stated_box),
-                 std::move(context),
-                 {.limits = options.limits, .jobs = jobs, .on_step = [&progress](std::string_view step) {
-                    progress.show(step);
-                  }}};
+  const auto show_step = [&progress](std::string_view step) { progress.show(step); };
+  return Judging{std::move(interruption), std::move(backend),
+                 std::move(pool),         std::move(catalog),
+                 config.ceilings,         std::move(stated_box),
+                 std::move(context),      {.limits = options.limits, .jobs = jobs, .on_step = show_step}};
 }
 
 std::string why_python_is_cold(const Judging& judging) {

@@ -5,7 +5,6 @@
 #include "frontends/cli/flags.h"
 #include "frontends/cli/progress.h"
 #include "jobs/judge/judge.h"
-#include "runner/box_pool.h"
 
 namespace stockade::cli {
 

@@ -1,5 +1,4 @@
 #include "formats/encoding.h"
-#include "formats/json.h"
 #include "formats/outcome_json.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/judging.h"
@@ -9,7 +8,13 @@
 namespace stockade::cli {
 namespace {
 
-constexpr std::array languages_flags{json_flag, policy_flag, config_flag, verbose_flag, help_flag};
+constexpr auto languages_flags = with_common_flags(json_flag);
+
+constexpr std::string_view languages_help = R"(Usage: stockade languages [FLAG...]
+
+Asks each language's toolchain for its version, in a box.
+
+{})";
 
 Result<void> list_languages(const Flags& flags, json::array& found) {
   Progress progress;
@@ -32,11 +37,7 @@ Result<void> list_languages(const Flags& flags, json::array& found) {
 
 int languages_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, with_policy_flags(languages_flags));
-  if (flags["help"])
-    return print_and_succeed(
-        "Usage: stockade languages [FLAG...]\n\nAsks each language's toolchain for its version, in a "
-        "box.\n\n" +
-        describe_flags(languages_flags));
+  if (flags["help"]) return print_and_succeed(str(languages_help, describe_flags(languages_flags)));
   json::array found;
   const auto listed = list_languages(flags, found);
   const auto error = listed ? std::nullopt : std::optional(listed.error());

@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -39,8 +38,8 @@ void prepare_process() {
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) _exit(exit_infrastructure);
   }
-  // Each of these becomes an error of the call. Without the last, a job in the background would be stopped
-  // for reading its terminal on behalf of a program that may never have wanted to.
+  // With these ignored, the system call fails instead. SIGTTIN would stop a background job for reading its
+  // terminal on behalf of a program that may never want the input.
   for (const int number : {SIGPIPE, SIGXFSZ, SIGTTIN}) std::ignore = std::signal(number, SIG_IGN);
   std::ignore = std::signal(SIGCHLD, SIG_DFL);
   std::set_new_handler([] {
@@ -60,20 +59,22 @@ struct Command {
   int (*run)(Arguments);
 };
 
-constexpr auto commands = std::to_array<Command>({{"run", run_command},
-                                                  {"judge", judge_command},
-                                                  {"verify", verify_command},
-                                                  {"score", score_command},
-                                                  {"serve", serve_command},
-                                                  {"trial", trial_command},
-                                                  {"languages", languages_command},
-                                                  {"doctor", doctor_command},
-                                                  {"isolate", isolate_command},
-                                                  {"delegate", delegate_command},
-                                                  {"--version", show_version},
-                                                  {"--help", show_help},
-                                                  {"-h", show_help},
-                                                  {"help", show_help}});
+constexpr auto commands = std::to_array<Command>({
+    {"run", run_command},
+    {"judge", judge_command},
+    {"verify", verify_command},
+    {"score", score_command},
+    {"serve", serve_command},
+    {"trial", trial_command},
+    {"languages", languages_command},
+    {"doctor", doctor_command},
+    {"isolate", isolate_command},
+    {"delegate", delegate_command},
+    {"--version", show_version},
+    {"--help", show_help},
+    {"-h", show_help},
+    {"help", show_help},
+});
 
 int dispatch(Arguments whole) {
   const std::string program = whole.empty() ? "" : base_name(whole.front());

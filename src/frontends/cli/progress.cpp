@@ -13,13 +13,13 @@ namespace {
 
 constexpr std::string_view erase_line = "\r\x1b[K";
 
-bool is_able_terminal(int fd) { return isatty(fd) == 1 && own_variable("TERM") != "dumb"; }
+bool is_ansi_terminal(int fd) { return isatty(fd) == 1 && own_variable("TERM") != "dumb"; }
 
 }  // namespace
 
 Progress::Progress()
-    : live_(is_able_terminal(STDERR_FILENO)),
-      colours_(is_able_terminal(STDOUT_FILENO) && own_variable("NO_COLOR").empty()) {}
+    : live_(is_ansi_terminal(STDERR_FILENO)),
+      colours_(is_ansi_terminal(STDOUT_FILENO) && own_variable("NO_COLOR").empty()) {}
 
 void Progress::show(std::string_view doing) {
   if (!live_) return;

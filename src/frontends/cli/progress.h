@@ -26,7 +26,7 @@ class Progress : Immovable {
   bool showing_ = false;
 };
 
-// Somebody else's lines, indented, with their control characters as text. Of many, the `most` at one end.
+// Indents untrusted text and escapes its control characters. Keeps only the first or last `most` lines.
 enum class Keep : uint8_t { first, last };
 std::string quoted_lines(std::string_view text, size_t most, Keep keep);
 

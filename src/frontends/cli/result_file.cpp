@@ -25,10 +25,9 @@ Result<ResultFile> ResultFile::prepare(const std::optional<std::string>& path) {
   if (!path) return file;
   const auto open = [&]() -> Result<void> {
     if (path->empty()) return invalid("the value is empty");
-    struct stat there{};
     if (const auto number = descriptor_named(*path)) {
       file.stream_ = TRY(duplicate(*number));
-    } else if (stat(path->c_str(), &there) == 0 && !S_ISREG(there.st_mode)) {
+    } else if (const auto there = stat_of(*path); there && !S_ISREG(there->st_mode)) {
       file.stream_ = TRY(open_file(*path, O_WRONLY));
     } else {
       file.name_ = base_name(*path);
@@ -41,7 +40,7 @@ Result<ResultFile> ResultFile::prepare(const std::optional<std::string>& path) {
   return file;
 }
 
-Result<void> ResultFile::make_way(const Options& options) {
+Result<void> ResultFile::remove_old(const Options& options) {
   const auto old = folder_ ? lstat_at(name_, folder_.get()) : std::nullopt;
   if (!old) return {};
   const auto is_it = [&](const std::string& path) {

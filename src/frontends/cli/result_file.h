@@ -3,7 +3,6 @@
 
 #include "base/fd.h"
 #include "config/options.h"
-#include "policy/outcome.h"
 
 namespace stockade::cli {
 
@@ -14,7 +13,7 @@ class ResultFile {
 
   // Removes an old result, which must not pass for this one if we are killed. If the file is also an input of
   // the run, that is an error, and it is never written.
-  Result<void> make_way(const Options& options);
+  Result<void> remove_old(const Options& options);
 
   Result<void> write(const json::object& result);
 

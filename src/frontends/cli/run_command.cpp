@@ -50,11 +50,14 @@ Result<Channels> own_streams() {
   return channels;
 }
 
-Result<Outcome> run_with(Words command, Options& options, const Config& config, ResultFile& result_file,
-                         NetworkLog& network) {
+Result<Outcome> attempt(const Flags& flags, Options& options, ResultFile& result_file, NetworkLog& network) {
+  if (flags.error) return Failure(*flags.error);
+  const Config config = TRY(load_config(flags["config"]));
+  options = TRY(gather_options(flags, config));
+  Words command = flags.operands;
   if (command.empty()) return invalid("there is no command to run").advise("Put one after `--`.");
   TRY(copy_command_in(command.front(), options));
-  TRY(result_file.make_way(options));
+  TRY(result_file.remove_old(options));
   Words refused;
   Channels channels = TRY(own_streams());
   TRY(add_copies(options, channels, refused));
@@ -75,11 +78,13 @@ Result<Outcome> run_with(Words command, Options& options, const Config& config, 
   return outcome;
 }
 
-Result<Outcome> attempt(const Flags& flags, Options& options, ResultFile& result_file, NetworkLog& network) {
-  if (flags.error) return Failure(*flags.error);
-  const Config config = TRY(load_config(flags["config"]));
-  options = TRY(gather_options(flags, config));
-  return run_with(flags.operands, options, config, result_file, network);
+void print_denials(const NetworkLog& network) {
+  constexpr size_t most_lines = 10;
+  std::set<std::string> said;
+  for (const ConnectionRecord& record : network.records()) {
+    if (!record.error.empty() && said.size() < most_lines && said.insert(record.error).second)
+      print_error(str("{}: {}", record.allowed() ? "unreachable" : "denied", record.error));
+  }
 }
 
 void explain(const Outcome& outcome, const Limits& limits) {

@@ -58,9 +58,8 @@ Result<void> check_copies_differ(const Options& options) {
 
 Result<Unpacker::Destination> destination_for(const Copy& copy, std::string name) {
   const std::string path = destination_of(copy);
-  if (const auto there = lstat_at(path); there && !S_ISREG(there->st_mode) && !S_ISDIR(there->st_mode)) {
+  if (const auto there = lstat_at(path); there && !S_ISREG(there->st_mode) && !S_ISDIR(there->st_mode))
     return invalid("{} is there already, and is not a plain file or a folder", path);
-  }
   // Opened now, so that a program with a writable mount cannot put a link in its place.
   Fd folder = TRY(open_file(parent_of(path), O_PATH | O_DIRECTORY));
   TRY(sys(faccessat(folder.get(), ".", W_OK, AT_EACCESS), "write in {}", parent_of(path)));
@@ -79,8 +78,8 @@ Result<void> copy_command_in(std::string& command, Options& options) {
 
   const std::string name = base_name(command);
   if (std::ranges::count(options.copy_in, name, &Copy::name) > 0) {
-    const bool same = std::ranges::count(options.copy_in, *source, &Copy::host_path) > 0;
-    if (!same) return invalid("--copy-in: the command {} is copied in as {} too", command, name);
+    if (std::ranges::count(options.copy_in, *source, &Copy::host_path) == 0)
+      return invalid("--copy-in: the command {} is copied in as {} too", command, name);
   } else {
     const auto shared = [&](const Mount& mount) { return mount.target == spec.root.workspace; };
     if (std::ranges::any_of(spec.root.mounts, shared))

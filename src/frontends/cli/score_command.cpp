@@ -14,19 +14,13 @@ namespace {
 
 constexpr size_t jobs_for_each_server = 16;
 
-constexpr std::array score_flags{
+constexpr auto score_flags = with_common_flags(
     OptionSpec{"problems", "FILE", "HumanEval, MBPP, or judge requests with a task_id"},
     OptionSpec{"out", "FILE", "a line for each sample; a batch that was stopped goes on from it"},
     OptionSpec{"k", "LIST", "which pass@k to estimate (1,10,100)"},
     OptionSpec{"jobs", "N", "samples at once (one for each processor, or 16 for each server)"},
     OptionSpec{"server", "URL", "judge on this `stockade serve`, and not here", true},
-    OptionSpec{"token_file", "FILE", "the token of those servers"},
-    cold_flag,
-    json_flag,
-    policy_flag,
-    config_flag,
-    verbose_flag,
-    help_flag};
+    OptionSpec{"token_file", "FILE", "the token of those servers"}, cold_flag, json_flag);
 
 constexpr std::string_view score_help = R"(Usage: stockade score [FLAG...] SAMPLES --problems FILE --out FILE
 
@@ -52,8 +46,8 @@ json::object stated_json(const StatedLimits& limits) {
   return stated;
 }
 
-// What could change a verdict. The backend and the servers are not among it, so that a batch can move,
-// nor are the languages, so that a missing toolchain can be installed.
+// Everything that could change a verdict. The backend and the servers are left out so that a batch can move,
+// and the languages so that a missing toolchain can be installed.
 json::object inputs_of(const score::ProblemSet& problems, const Judging& judging) {
   const BoxSpec& spec = judging.stated_box;
   const Image* image = spec.root.image();

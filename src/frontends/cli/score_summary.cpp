@@ -19,7 +19,7 @@ void BatchBar::show(uint64_t done, uint64_t total) {
   progress_->show(text);
 }
 
-// An estimate from the first part of a batch would pass for the whole one's.
+// After an error there are no estimates, since they could be mistaken for those of the whole batch.
 json::object summary_json(const score::Tally& tally, size_t problems, const std::vector<uint64_t>& ks,
                           const std::optional<Error>& error) {
   json::object estimates;

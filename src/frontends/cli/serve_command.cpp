@@ -6,12 +6,11 @@
 #include "frontends/cli/terminal.h"
 #include "frontends/server/metrics.h"
 #include "frontends/server/server.h"
-#include "runner/run.h"
 
 namespace stockade::cli {
 namespace {
 
-constexpr std::array serve_flags{
+constexpr auto serve_flags = with_common_flags(
     OptionSpec{"listen", "ADDRESS", "HOST:PORT or unix:PATH (127.0.0.1:8080)"},
     OptionSpec{"jobs", "N", "requests to use a processor at once (one for each processor)"},
     OptionSpec{"queue", "N", "requests that may wait (1024)"},
@@ -20,11 +19,7 @@ constexpr std::array serve_flags{
     OptionSpec{"max_body", "SIZE", "the largest request (32M)"},
     OptionSpec{"max_time", "TIME",
                "the longest that one request may run (twice the ceiling on wall time: 1h)"},
-    cold_flag,
-    policy_flag,
-    config_flag,
-    verbose_flag,
-    help_flag};
+    cold_flag);
 
 constexpr std::string_view serve_help = R"(Usage: stockade serve [FLAG...]
 
@@ -101,7 +96,7 @@ Result<void> serve_until_stopped(Flags flags) {
 int serve_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, with_policy_flags(serve_flags));
   if (flags["help"]) return print_and_succeed(str(serve_help, describe_flags(serve_flags)));
-  // Left alone, the threshold rises, and the room for each large reply is then kept for ever.
+  // By default glibc raises this threshold, and then never frees the memory of a large reply.
   mallopt(M_MMAP_THRESHOLD, 256_KiB);
   const auto served = serve_until_stopped(flags);
   return served ? 0 : refuse(served.error());

@@ -53,7 +53,7 @@ class TerminalSink : public Sink {
 
 Result<std::unique_ptr<Sink>> shown_on(int fd) {
   if (isatty(fd) == 0) return fd_sink(TRY(duplicate(fd)));
-  return std::unique_ptr<Sink>(std::make_unique<TerminalSink>(fd));
+  return std::make_unique<TerminalSink>(fd);
 }
 
 }  // namespace stockade::cli

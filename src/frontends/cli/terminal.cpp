@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <set>
-
 #include "base/file.h"
 #include "formats/encoding.h"
 
@@ -23,19 +21,6 @@ int print_and_succeed(std::string_view text) {
 
 void print_error(std::string_view text) {
   best_effort(write_all(STDERR_FILENO, str("stockade: {}\n", printable(text))));
-}
-
-void print_step(const Step& step) {
-  print_error(str("{:9.3f} ms  {}", in_seconds(step.time) * 1000, step.name));
-}
-
-void print_denials(const NetworkLog& network) {
-  constexpr size_t most_lines = 10;
-  std::set<std::string> said;
-  for (const ConnectionRecord& record : network.records()) {
-    if (!record.error.empty() && said.size() < most_lines && said.insert(record.error).second)
-      print_error(str("{}: {}", record.allowed() ? "unreachable" : "denied", record.error));
-  }
 }
 
 int refuse(const Error& error) {

@@ -1,12 +1,7 @@
 // Talking to the person at the terminal.
 #pragma once
 
-#include <string_view>
-
-#include "base/error.h"
-#include "base/steps.h"
 #include "protocol/endpoint.h"
-#include "proxy/network_log.h"
 
 namespace stockade::cli {
 
@@ -23,16 +18,10 @@ int print_and_succeed(std::string_view text);
 // One line on standard error, whatever bytes `text` holds.
 void print_error(std::string_view text);
 
-// For --verbose.
-void print_step(const Step& step);
-
-// A line for each of the first few different denials and failures.
-void print_denials(const NetworkLog& network);
-
 // Prints the error, and returns the exit code.
 int refuse(const Error& error);
 
-// A terminal gets control characters as text. Anything else gets the bytes as they are.
+// A sink that writes to `fd`. On a terminal, it shows control characters as text.
 Result<std::unique_ptr<Sink>> shown_on(int fd);
 
 }  // namespace stockade::cli

@@ -14,7 +14,7 @@
 namespace stockade::cli {
 namespace {
 
-constexpr std::array trial_flags{
+constexpr auto trial_flags = with_common_flags(
     OptionSpec{"out", "DIR", "where the report, the work and the logs go"},
     OptionSpec{"oracle", "", "run the task's reference solution as the agent"},
     OptionSpec{"home", "DIR", "copy this into the agent's home folder"},
@@ -24,12 +24,7 @@ constexpr std::array trial_flags{
     OptionSpec{"task_env", "NAME[=VALUE]", "a value for ${NAME} in task.toml, which the agent does not get",
                true},
     OptionSpec{"tool_home", "DIR", "copy this into the home folder of a passthrough tool"},
-    OptionSpec{"require_label", "NAME[=VALUE]", "refuse an image without this label", true},
-    json_flag,
-    policy_flag,
-    config_flag,
-    verbose_flag,
-    help_flag};
+    OptionSpec{"require_label", "NAME[=VALUE]", "refuse an image without this label", true}, json_flag);
 
 constexpr std::string_view trial_help =
     R"(Usage: stockade trial [FLAG...] TASK_DIR --out DIR -- AGENT [ARG...]
@@ -81,15 +76,12 @@ Result<trial::Setup> read_setup(const Flags& flags, const Config& config) {
   trial::Setup setup{.options = TRY(gather_options(flags, config, trial::default_options()))};
   setup.required_labels = config.required_labels;
   TRY(read_own_flags(flags, setup));
-  const auto refusal = [](const char* what) {
-    return Failure({ErrorKind::invalid_request, what, "See --help."});
-  };
-  if (flags.operands.empty()) return refusal("trial takes a task's folder");
-  if (setup.out.empty()) return refusal("trial takes --out DIR");
+  if (flags.operands.empty()) return invalid("trial takes a task's folder").advise("See --help.");
+  if (setup.out.empty()) return invalid("trial takes --out DIR").advise("See --help.");
   setup.task = flags.operands.front();
   setup.agent.assign(flags.operands.begin() + 1, flags.operands.end());
   if (setup.oracle != setup.agent.empty())
-    return refusal("trial takes either --oracle, or an agent's command after `--`");
+    return invalid("trial takes either --oracle, or an agent's command after `--`").advise("See --help.");
   if (!setup.oracle) setup.program = TRY(host_program(setup.agent.front(), setup.options));
   return setup;
 }
@@ -117,9 +109,9 @@ int trial_command(Arguments arguments) {
   const Flags flags = parse_flags(arguments, with_policy_flags(trial_flags));
   if (flags["help"]) return print_and_succeed(str(trial_help, describe_flags(trial_flags)));
   Progress progress;
-  auto held = run_from_flags(flags, progress);
+  auto ran = run_from_flags(flags, progress);
   const trial::TrialResult result =
-      held ? std::move(*held) : trial::refused_trial(std::move(held.error()), flags["out"].value_or(""));
+      ran ? std::move(*ran) : trial::refused_trial(std::move(ran.error()), flags["out"].value_or(""));
   progress.clear();
   if (flags["json"]) {
     print(to_line(result.report));

@@ -8,15 +8,14 @@
 namespace stockade::cli {
 namespace {
 
-constexpr size_t most_named = 8;
-
-std::string some_of(const std::set<std::string>& all) {
+void print_some(Progress& progress, std::string_view title, const std::set<std::string>& all) {
+  constexpr size_t most_named = 8;
   Words first(all.begin(), all.end());
   if (first.size() > most_named) {
     first.resize(most_named);
     first.push_back(str("and {} more", all.size() - most_named));
   }
-  return printable(join(first, ", "));
+  if (!all.empty()) progress.print_line(str("{}: {}", title, printable(join(first, ", "))));
 }
 
 std::string figure_at(const Json& document, std::string_view pointer) {
@@ -53,12 +52,10 @@ void print_summary(Progress& progress, const Json& report) {
     if (const std::string why = text_of(record, "/error"); !why.empty())
       (part_of(record, "/allowed") == true ? unreachable : denied).insert(why);
   }
-  for (const auto& [title, all] : {std::pair("put back", &restored),
-                                   {"not copied out", &not_copied},
-                                   {"denied", &denied},
-                                   {"unreachable", &unreachable}}) {
-    if (!all->empty()) progress.print_line(str("{}: {}", title, some_of(*all)));
-  }
+  print_some(progress, "put back", restored);
+  print_some(progress, "not copied out", not_copied);
+  print_some(progress, "denied", denied);
+  print_some(progress, "unreachable", unreachable);
   if (const auto criteria = items_of(report, "/criteria"); !criteria.empty())
     print_criteria(progress, criteria);
   if (!part_of(report, "/score").is_null()) progress.print_line("score: " + figure_at(report, "/score"));

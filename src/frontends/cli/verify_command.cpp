@@ -9,7 +9,7 @@
 namespace stockade::cli {
 namespace {
 
-constexpr std::array verify_flags{jobs_flag, json_flag, policy_flag, config_flag, verbose_flag, help_flag};
+constexpr auto verify_flags = with_common_flags(jobs_flag, json_flag);
 
 constexpr std::string_view verify_usage = R"(Usage: stockade verify [FLAG...] PROBLEM_DIR
 
@@ -19,12 +19,9 @@ Judges each of a package's own submissions, and checks that it gets what its fol
 json::object finding_json(const judge::ExampleResult& result) {
   json::object object{{"path", json_text(result.path)},
                       {"expected", json_text(result.expected)},
-                      {"verdict", nullptr},
-                      {"matches", nullptr},
-                      {"reason", nullptr}};
-  if (result.verdict) object["verdict"] = name(*result.verdict);
-  if (result.matches) object["matches"] = *result.matches;
-  if (!result.reason.empty()) object["reason"] = json_text(result.reason);
+                      {"verdict", text_or_null(result.verdict ? name(*result.verdict) : "")},
+                      {"matches", json_or_null(result.matches)},
+                      {"reason", text_or_null(result.reason)}};
   if (result.total) object["points"] = result.total->points;
   if (result.verdict)
     object["cpu_seconds"] = in_seconds(std::chrono::round<std::chrono::microseconds>(result.slowest));
@@ -44,13 +41,12 @@ json::object verification_json(const judge::Verification& verification) {
 
 std::string row_for(const judge::ExampleResult& result, const Progress& progress) {
   std::string mark = progress.coloured(Colour::faint, "-    ");
-  if (result.matches)
-    mark =
-        *result.matches ? progress.coloured(Colour::green, "ok   ") : progress.coloured(Colour::red, "WRONG");
+  if (result.matches == true) mark = progress.coloured(Colour::green, "ok   ");
+  if (result.matches == false) mark = progress.coloured(Colour::red, "WRONG");
   const std::string verdict =
-      result.verdict
-          ? str("{}  {:>7.3f}s", shown_verdict(progress, *result.verdict, 13), in_seconds(result.slowest))
-          : str("{:<23}", "not run");
+      result.verdict ? str("{}  {:>7.3f}s", shown_verdict(progress, *result.verdict, verdict_width),
+                           in_seconds(result.slowest))
+                     : str("{:<23}", "not run");
   const std::string points = result.total ? str(" ({})", shown_points(*result.total)) : "";
   return str("{}  {}  {}{}{}{}", mark, verdict, printable(result.path), points,
              result.reason.empty() ? "" : ": ", printable(result.reason));

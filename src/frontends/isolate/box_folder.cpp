@@ -9,11 +9,6 @@
 namespace stockade::isolate {
 namespace {
 
-bool is_own(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 && status.st_uid == geteuid();
-}
-
 // Whoever can write there could swap a box for a link to anything.
 Result<void> make_root(const std::string& path) {
   TRY(make_folders(path, 0755));
@@ -34,12 +29,13 @@ Roots roots_for(uint32_t box_id, const Settings& settings) {
     while (!lstat_at(path) && path != "/") path = parent_of(path);
     return access(path.c_str(), W_OK) == 0;
   };
-  const bool given = is_own(str("{}/{}", settings.box_root, box_id)) && !may_make(settings.box_root);
-  const bool as_configured = geteuid() == 0 || given || may_make(settings.box_root);
+  const auto box = stat_of(str("{}/{}", settings.box_root, box_id));
+  const bool by_root = geteuid() == 0 || (box && box->st_uid == geteuid() && !may_make(settings.box_root));
+  const bool as_configured = by_root || may_make(settings.box_root);
   const std::string boxes =
       as_configured ? settings.box_root : str("{}/isolate-boxes-{}", settings.native.state_folder, geteuid());
-  const bool own_locks = as_configured && !settings.lock_root.empty() &&
-                         (geteuid() == 0 || given || may_make(settings.lock_root));
+  const bool own_locks =
+      as_configured && !settings.lock_root.empty() && (by_root || may_make(settings.lock_root));
   return {boxes, own_locks ? settings.lock_root : boxes + "/.locks"};
 }
 

@@ -16,13 +16,13 @@ class BoxFolder {
   Result<void> init(uint32_t slot_count, std::optional<Quota> quota);
   Result<void> remove();
 
-  // Before a run. What root has put in `box` for others becomes its owner's.
+  // Call before a run. As root, it also gives the files in `box` to the box's owner.
   Result<BoxLock::Record> open() const;
 
   // The folder on the host for a tmp rule, made if need be.
   Result<std::string> temporary_for(const std::string& inside) const;
 
-  // After a run: all but regular files and folders.
+  // Call after a run. It keeps only regular files and folders.
   Result<void> remove_special_files() const;
 
  private:

@@ -1,4 +1,4 @@
-// The hold of one command on a numbered box, and what --init noted for the later ones.
+// One command's lock on a numbered box, and the record that --init leaves for later commands.
 //
 // Box N has the file N.box among the locks. There are more numbers than user IDs, so a box takes a slot, the
 // link M.slot, and keeps it until it is cleaned up.

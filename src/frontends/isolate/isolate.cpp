@@ -27,7 +27,7 @@ A limit of 0 is off. Exits 0 if the program succeeded, 1 if it failed, and 2 if 
 
 void say(std::string_view line) { best_effort(write_all(STDERR_FILENO, printable(line) + "\n")); }
 
-// Before anything is opened. The folder of this listing is gone by the time that each is looked at.
+// Call before anything is opened. The listing's own descriptor is closed by the time of the fcntl.
 Result<std::vector<int>> descriptors_to_pass(const CommandLine& request) {
   if (!request.inherit_fds) return std::vector{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
   std::vector<int> open;
@@ -62,8 +62,8 @@ void show(const RunSpec& run) {
 // Gives the terminal back to the job that had it.
 class Foreground : Immovable {
  public:
-  explicit Foreground(bool lent) {
-    for (int fd = STDIN_FILENO; lent && job_ < 0 && fd <= STDERR_FILENO; ++fd)
+  explicit Foreground(bool needed) {
+    for (int fd = STDIN_FILENO; needed && job_ < 0 && fd <= STDERR_FILENO; ++fd)
       job_ = tcgetpgrp(terminal_ = fd);
   }
   ~Foreground() {
@@ -123,7 +123,7 @@ Result<std::string> cgroup_of_boxes(const Settings& settings) {
   return std::ranges::find_if(all, &Hierarchy::memory)->parent;
 }
 
-// What to print.
+// Carries out any action but --run, and returns what to print.
 Result<std::string> manage(const CommandLine& request, std::string_view version) {
   if (request.action == Action::help) return str(help, describe_options());
   if (request.action == Action::version) return str("isolate 2.6, as stood in for by stockade {}\n", version);

@@ -15,19 +15,13 @@ struct Ending {
   bool killed = false;
 };
 
-// isolate has no waivers to offer.
+// isolate has no --waive, so that part of a remedy is cut off.
 Ending fault(Error error) {
-  for (const std::string_view ceilings : {"; or accept", ", or accept"}) {
-    if (const size_t at = error.remedy.find(ceilings); at != std::string::npos)
+  for (const std::string_view waiver : {"; or accept", ", or accept"}) {
+    if (const size_t at = error.remedy.find(waiver); at != std::string::npos)
       error.remedy.replace(at, std::string::npos, ".");
   }
   return {"XX", error.describe()};
-}
-
-Ending as_it_ended(const Outcome& outcome) {
-  if (outcome.signal) return {"SG", str("Died of signal {}", *outcome.signal), {}, outcome.signal};
-  const int code = outcome.exit_code.value_or(0);
-  return {code == 0 ? "" : "RE", str("Exited with code {}", code), code};
 }
 
 Ending ending_of(const Outcome& outcome, const CommandLine& request, int interruption) {
@@ -45,7 +39,9 @@ Ending ending_of(const Outcome& outcome, const CommandLine& request, int interru
   if (outcome.status == Status::wall_time_limit)
     return {.status = "TO", .message = "Time limit exceeded, by the wall clock", .killed = killed};
   if (outcome.status == Status::disk_limit) return {"SG", "Disk quota exceeded", {}, SIGKILL, true};
-  return as_it_ended(outcome);
+  if (outcome.signal) return {"SG", str("Died of signal {}", *outcome.signal), {}, outcome.signal};
+  const int code = outcome.exit_code.value_or(0);
+  return {code == 0 ? "" : "RE", str("Exited with code {}", code), code};
 }
 
 Meta conclude(std::string text, const Ending& ending) {

@@ -2,10 +2,7 @@
 
 #include <getopt.h>
 
-#include <variant>
-
 #include "base/spelling.h"
-#include "policy/limits.h"
 
 namespace stockade::isolate {
 namespace {
@@ -141,7 +138,7 @@ constexpr auto options = std::to_array<Option>({
     {0, "no-cg-timing", "", "the same", turn_on<&R::from_version_1>},
 });
 
-// What getopt returns for one.
+// What getopt returns for this option.
 int code_of(const Option& option) {
   return option.letter != 0 ? option.letter : UCHAR_MAX + 1 + static_cast<int>(&option - options.data());
 }
@@ -150,21 +147,6 @@ const Option* find_option(int code) {
   const auto* found = std::ranges::find(options, code, code_of);
   return found == options.end() ? nullptr : found;
 }
-
-struct Syntax {
-  Syntax() {
-    for (const Option& each : options) {
-      const int takes =
-          each.value.starts_with('[') ? optional_argument : static_cast<int>(!each.value.empty());
-      words.push_back({each.name, takes, nullptr, code_of(each)});
-      if (each.letter != 0) letters += each.letter + std::string(static_cast<size_t>(takes), ':');
-    }
-    words.emplace_back();
-  }
-
-  std::string letters = ":";
-  std::vector<option> words;
-};
 
 Failure bad_option(std::string_view word) {
   if (const Option* known = find_option(optopt))
@@ -208,14 +190,22 @@ Result<uint64_t> parse_syscall_flags(std::string_view text) {
 }
 
 Result<CommandLine> parse_request(std::span<char* const> arguments) {
-  const Syntax syntax;
+  std::string letters = ":";
+  std::vector<option> words;
+  for (const Option& each : options) {
+    const int takes = each.value.starts_with('[') ? optional_argument : static_cast<int>(!each.value.empty());
+    words.push_back({each.name, takes, nullptr, code_of(each)});
+    if (each.letter != 0) letters += each.letter + std::string(static_cast<size_t>(takes), ':');
+  }
+  words.emplace_back();
+
   CommandLine request;
   std::optional<Action> action;
   optind = 0;
   while (true) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): flags are parsed before any thread starts
-    const int code = getopt_long(static_cast<int>(arguments.size()), arguments.data(), syntax.letters.c_str(),
-                                 syntax.words.data(), nullptr);
+    const int code = getopt_long(static_cast<int>(arguments.size()), arguments.data(), letters.c_str(),
+                                 words.data(), nullptr);
     if (code == -1) break;
     const Option* option = find_option(code);
     if (option == nullptr) return bad_option(arguments[static_cast<size_t>(optind) - 1]);

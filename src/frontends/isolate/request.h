@@ -1,8 +1,6 @@
 // isolate's command line.
 #pragma once
 
-#include <span>
-
 #include "frontends/isolate/rules.h"
 
 namespace stockade::isolate {

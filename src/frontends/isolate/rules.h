@@ -1,9 +1,6 @@
 // The rules of --dir and --env.
 #pragma once
 
-#include <vector>
-
-#include "base/result.h"
 #include "policy/box_spec.h"
 
 namespace stockade::isolate {

@@ -13,7 +13,7 @@ namespace stockade::isolate {
 namespace {
 
 constexpr auto usual_files = names("/etc/stockade/isolate", "/usr/local/etc/isolate", "/etc/isolate");
-constexpr const char* keepers_group = "/sys/fs/cgroup/stockade.slice/stockade-cgroup.service";
+constexpr const char* service_group = "/sys/fs/cgroup/stockade.slice/stockade-cgroup.service";
 constexpr IdRange default_ids{.first = 0x7002'0000};
 
 Result<std::string> parse_folder(std::string_view value) {
@@ -22,7 +22,7 @@ Result<std::string> parse_folder(std::string_view value) {
   return normal_path(value);
 }
 
-// A file that a keeper would have written may be missing, and isolate 1.x named where all hierarchies are.
+// The file that isolate-cg-keeper writes may be missing. isolate 1.x named the parent of all hierarchies.
 Result<std::string> parse_cgroup(std::string_view value) {
   constexpr std::string_view from_file = "auto:";
   if (value.starts_with(from_file)) return read_setting(std::string(value.substr(from_file.size())));
@@ -32,7 +32,7 @@ Result<std::string> parse_cgroup(std::string_view value) {
 
 Result<uint32_t> parse_id(std::string_view value) {
   constexpr uint64_t first_unreserved = 1000;
-  const uint64_t id = TRY(parse_count(value, highest_id));
+  const uint64_t id = TRY(parse_count(value));
   if (id < first_unreserved) return invalid("IDs below {} are the system's", first_unreserved);
   return static_cast<uint32_t>(id);
 }
@@ -108,7 +108,7 @@ void choose_ids(Settings& settings, const native::Settings& own) {
 // A process can be moved only within what is delegated to its user, so root's groups are of no use to others.
 std::string choose_cgroup(const std::string& stated, const native::Settings& own) {
   if (!stated.empty() && (geteuid() == 0 || access(stated.c_str(), W_OK) == 0)) return stated;
-  if (own.cgroup_root.empty() && geteuid() == 0 && is_folder(keepers_group)) return keepers_group;
+  if (own.cgroup_root.empty() && geteuid() == 0 && is_folder(service_group)) return service_group;
   return own.cgroup_root;
 }
 

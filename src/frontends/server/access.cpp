@@ -1,6 +1,5 @@
 #include "frontends/server/access.h"
 
-#include "formats/document.h"
 #include "formats/encoding.h"
 #include "formats/sha256.h"
 

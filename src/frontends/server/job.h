@@ -1,8 +1,6 @@
 // The work that a request asks for, as plain data. It is read on arrival, and run when a worker is free.
 #pragma once
 
-#include <variant>
-
 #include "frontends/server/run_request.h"
 #include "jobs/judge/request.h"
 
@@ -33,8 +31,8 @@ struct JobResult {
 
 // Upper bounds on the memory that a job takes, leaving out what is done under a LargeJsonLock.
 struct Needs {
-  Bytes while_waiting = 0;  // of the server's
-  Bytes while_running = 0;  // of the server's, beside that
+  Bytes while_waiting = 0;  // in the server's process
+  Bytes while_running = 0;  // there too, in addition
   Bytes boxes = 0;
   std::optional<Duration> longest_wait;  // for a worker, if its client has a deadline
 };
@@ -51,8 +49,7 @@ struct RunCodeJob {
 
 using Job = std::variant<LanguagesJob, RunRequest, RunCodeJob, judge::Request>;
 
-// Each kind of job has these two in the file of its route. A job fails if its reply cannot be written, or for
-// the reason that nothing was run.
+// Each route's file defines these two. A job fails if nothing was run, or if its reply cannot be written.
 Needs needs_of(const LanguagesJob& job);
 Needs needs_of(const RunRequest& job);
 Needs needs_of(const RunCodeJob& job);

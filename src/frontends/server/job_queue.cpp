@@ -45,7 +45,7 @@ bool JobQueue::can_start_next() const {
          (running < capacity_.processors || box_memory <= capacity_.box_memory);
 }
 
-// If the host has no thread to spare, the task waits for one that there is.
+// If the host has no thread to spare, the task waits for an existing worker.
 void JobQueue::wake_worker() {
   if (!can_start_next()) return;
   if (std::ranges::all_of(workers_, [](const Worker& worker) { return worker.task.has_value(); }))
@@ -91,9 +91,9 @@ void JobQueue::retire_spare() {
   idle->thread.join();
 }
 
-JobQueue::Load JobQueue::load() const {
+Load JobQueue::load() const {
   const std::scoped_lock lock(mutex_);
-  Load load{.waiting = waiting_.size()};
+  Load load{.jobs = capacity_.processors, .waiting = waiting_.size()};
   for (const Worker& worker : workers_) {
     if (worker.task) ++load.running;
     if (worker.task && worker.task->asleep_with) ++load.asleep;

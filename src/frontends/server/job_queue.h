@@ -1,17 +1,11 @@
-// A queue of requests, and the workers that take them in the order of their arrival, as processors and memory
-// allow.
-//
-// A task whose programs are all asleep gives its processor up, so a short task is not stuck behind sleepers.
+// A queue of requests, and the workers that take them in order of arrival, as processors and memory allow.
+// A task whose programs are all asleep gives up its processor, so that a short task does not wait behind it.
 #pragma once
 
 #include <condition_variable>
-#include <functional>
-#include <list>
-#include <map>
-#include <mutex>
 #include <thread>
 
-#include "base/fd.h"
+#include "frontends/server/metrics.h"
 #include "frontends/server/router.h"
 
 namespace stockade::server {
@@ -37,12 +31,6 @@ class JobQueue : Immovable {
   using Handler = std::function<void(QueuedRequest request, int cancel_fd,
                                      std::function<void(const RunProgress&)> on_progress)>;
 
-  struct Load {
-    size_t waiting = 0;
-    size_t running = 0;
-    size_t asleep = 0;  // of those
-  };
-
   // A worker calls `handler` for each request.
   JobQueue(Capacity capacity, Handler handler) : capacity_(capacity), handler_(std::move(handler)) {}
   ~JobQueue();
@@ -61,7 +49,7 @@ class JobQueue : Immovable {
   // While paused, no task starts.
   void pause(bool paused);
 
-  // Ends one of the threads that were started for a crowd of sleepers, if one is idle.
+  // Ends one of the extra threads that were started while tasks slept, if one is idle.
   void retire_spare();
 
   Load load() const;

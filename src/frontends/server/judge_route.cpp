@@ -1,16 +1,14 @@
 // POST /v1/judge
 #include "formats/large_json.h"
 #include "formats/outcome_json.h"
-#include "frontends/server/reply_writer.h"
 #include "frontends/server/router.h"
 #include "jobs/judge/judge.h"
-#include "jobs/judge/request.h"
 
 namespace stockade::server {
 namespace {
 
 // A request whose limits add up to this many times the ceiling on its time is refused without being tried.
-constexpr int hopeless_share = 100;
+constexpr int most_time_factor = 100;
 
 JobResult judge_refusal(Error error) {
   const judge::Report report = judge::failed_report(std::move(error));
@@ -45,8 +43,7 @@ Bytes size_of(const judge::Report& report) {
 
 Result<void> check_counts(const Json& request) {
   for (const char* key : {"cases", "tests"}) {
-    const Json* list = request.is_object() ? request.get_object().if_contains(key) : nullptr;
-    if (list != nullptr && list->is_array() && list->get_array().size() > most_request_items)
+    if (items_of(request, str("/{}", key)).size() > most_request_items)
       return invalid("{}: there are more than {}", key, most_request_items)
           .advise("Send them in several requests.");
   }
@@ -55,7 +52,7 @@ Result<void> check_counts(const Json& request) {
 
 Result<void> check_time(const judge::Problem& problem, Duration longest_job) {
   const Duration each = problem.limits.resolve().wall_time;
-  if (each / hopeless_share <= longest_job / std::ssize(problem.cases)) return {};
+  if (each / most_time_factor <= longest_job / std::ssize(problem.cases)) return {};
   return invalid(
              "limits: {} cases with a wall_time of {} each are far above the ceiling of {} on a whole "
              "request",
@@ -64,9 +61,8 @@ Result<void> check_time(const judge::Problem& problem, Duration longest_job) {
 }
 
 Result<Job> read_judge(const RequestData& data, const Ceilings& ceilings) {
-  const Json& request = data.body;
-  TRY(check_counts(request));
-  judge::Request job = TRY(judge::read_request(request, *ceilings.catalog));
+  TRY(check_counts(data.body));
+  judge::Request job = TRY(judge::read_request(data.body, *ceilings.catalog));
   judge::Problem& problem = job.problem;
   problem.limits = TRY(with_context("limits", ceilings.grant(problem.limits)));
   TRY(check_time(problem, ceilings.longest_job));

@@ -83,14 +83,14 @@ void Metrics::add(const RequestRecord& record) {
     waits_.add(record.waited);
     works_.add(record.worked);
   }
-  // A message about a request may quote it.
-  const bool is_hosts = record.error && record.blame == Blame::infrastructure;
+  // Only the message of a host's fault is logged, since any other may quote the request.
+  const bool host_fault = record.error && record.blame == Blame::infrastructure;
   log_event("request", {{"route", record.route},
                         {"code", record.code},
                         {"status", record.status},
                         {"blame", name(record.blame)},
                         {"error", text_or_null(record.error ? name(record.error->kind) : "")},
-                        {"message", text_or_null(is_hosts ? record.error->message : "")},
+                        {"message", text_or_null(host_fault ? record.error->message : "")},
                         {"waited_seconds", in_seconds(record.waited)},
                         {"worked_seconds", in_seconds(record.worked)}});
 }

@@ -22,7 +22,7 @@ struct RequestRecord {
 struct Load {
   size_t jobs = 0;
   size_t running = 0;
-  size_t asleep = 0;
+  size_t asleep = 0;  // of those that are running
   size_t waiting = 0;
 };
 

@@ -1,6 +1,5 @@
 // POST /run_code, as SandboxFusion defines it.
 #include <csignal>
-#include <set>
 
 #include "base/path.h"
 #include "base/process.h"
@@ -43,7 +42,7 @@ unsigned fusion_code(const Error& error, unsigned usual) {
   return usual == 400 ? 422 : usual;
 }
 
-// It has no word for any limit but time, so a program that met another was killed, whatever it returned.
+// The protocol can only report a time limit, so a program that reached any other is reported as killed.
 json::object command_result(const Outcome& outcome) {
   const bool late = judge::verdict_for(outcome.status) == judge::Verdict::time_limit;
   int code = outcome.exit_code.value_or(-outcome.signal.value_or(0));
@@ -120,7 +119,7 @@ Result<JobResult> attempt(const RunCodeJob& job, const Context& context) {
   return JobResult{{}, name(outcome.status), outcome.blame(), {}, TRY(std::move(reply).finish())};
 }
 
-// A timeout is on the clock, and no program may be stopped earlier for its CPU time.
+// A timeout is wall time, so the CPU limit is set high enough never to stop a program earlier.
 Result<StatedLimits> read_timeout(const Fields& fields, std::string_view key, const Ceilings& ceilings) {
   const double seconds = TRY(fields.amount(key)).value_or(10);
   StatedLimits limits;
@@ -146,9 +145,8 @@ Result<std::vector<File>> read_fusion_files(const Json* given) {
 }
 
 Result<Job> read_fusion(const RequestData& data, const Ceilings& ceilings) {
-  const Json& request = data.body;
-  if (!request.is_object()) return invalid("expected an object with code and language");
-  const Fields fields(request.get_object());  // SandboxFusion passes over any other key
+  if (!data.body.is_object()) return invalid("expected an object with code and language");
+  const Fields fields(data.body.get_object());  // SandboxFusion ignores any other key
   RunCodeJob job;
   job.language = for_run_code(
       *TRY(with_context("language", ceilings.catalog->named(TRY(fields.needed_text("language"))))));

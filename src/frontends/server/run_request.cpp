@@ -6,11 +6,6 @@
 #include "formats/encoding.h"
 
 namespace stockade::server {
-namespace {
-
-constexpr Bytes kept_of_a_flood = 1_MiB;
-
-}  // namespace
 
 Channels SpooledOutput::channels_for(const RunRequest& request, const Context& context) {
   Channels channels{.on_progress = context.on_progress, .fetch_limit = request.limits.output};
@@ -26,7 +21,8 @@ Channels SpooledOutput::channels_for(const RunRequest& request, const Context& c
 }
 
 SpoolPart SpooledOutput::kept_of(const Spool& stream, const Outcome& outcome) {
-  return {&stream, 0, std::min(stream.size(), outcome.truncated ? kept_of_a_flood : UINT64_MAX)};
+  constexpr Bytes kept_if_truncated = 1_MiB;
+  return {&stream, 0, std::min(stream.size(), outcome.truncated ? kept_if_truncated : UINT64_MAX)};
 }
 
 Result<void> SpooledOutput::for_each_file(

@@ -7,7 +7,7 @@
 
 namespace stockade::server {
 
-// Of one request: its cases or tests, its files, and the names to fetch.
+// The most cases, tests, files or names to fetch that one request may have.
 constexpr size_t most_request_items = 10'000;
 
 struct RunRequest {
@@ -29,10 +29,10 @@ class SpooledOutput {
  public:
   explicit SpooledOutput(const std::string& folder) : output_(folder), error_(folder), fetched_(folder) {}
 
-  // All but the files to copy in. They must not outlive this.
+  // Sets everything but the files to copy in. The channels must not outlive this object.
   Channels channels_for(const RunRequest& request, const Context& context);
 
-  // Of a flood, only the start is kept.
+  // If the program went over its output limit, only the start is kept.
   SpoolPart output(const Outcome& outcome) const { return kept_of(output_, outcome); }
   SpoolPart error(const Outcome& outcome) const { return kept_of(error_, outcome); }
   Result<void> for_each_file(const Outcome& outcome,

@@ -47,17 +47,15 @@ Result<File> read_given_file(std::string_view name, const Json& value) {
 }
 
 Result<Job> read_run(const RequestData& data, const Ceilings& ceilings) {
-  const Json& request = data.body;
   const Fields fields =
-      TRY(Fields::of(&request, names("command", "stdin", "stdin_base64", "limits", "files", "fetch")));
+      TRY(Fields::of(&data.body, names("command", "stdin", "stdin_base64", "limits", "files", "fetch")));
   RunRequest job;
   job.command = TRY(fields.words("command"));
   if (job.command.empty() || !fields["command"]->is_array())
     return invalid("command: expected a list of words");
   job.input = TRY(read_bytes(fields, "stdin", "stdin_base64"));
-  const StatedLimits asked = fields["limits"] != nullptr
-                                 ? TRY(with_context("limits", read_limits(*fields["limits"])))
-                                 : StatedLimits();
+  StatedLimits asked;
+  if (const Json* limits = fields["limits"]) asked = TRY(with_context("limits", read_limits(*limits)));
   job.limits = TRY(with_context("limits", ceilings.grant(asked))).resolve();
   job.fetch = TRY(workspace_names(fields, "fetch"));
   if (const Json* files = fields["files"]) {

@@ -7,7 +7,6 @@
 #include "formats/outcome_json.h"
 #include "frontends/server/job_queue.h"
 #include "frontends/server/response.h"
-#include "runner/box_pool.h"
 
 namespace stockade::server {
 namespace {
@@ -18,6 +17,7 @@ using http::Outgoing;
 constexpr Duration longest_idle_box = 15s;
 constexpr Duration longest_last_write = 2s;  // for the last answers, after a second signal
 constexpr unsigned client_left = 499;        // as nginx logs it
+
 Error stopping() { return {ErrorKind::host_busy, "the server is stopping", "Try again, or try another."}; }
 
 Result<Job> read_job(const RouteMatch& match, std::string body, const Settings& settings) {
@@ -149,8 +149,7 @@ class Dispatcher : public http::Application {
     if (path == "/openapi.json") return {.body = std::string(embedded::openapi_json)};
     if (path == "/readyz" && draining_) return refusal_for(nullptr, stopping()).outgoing;
     if (path != "/metrics") return {.body = "{\"status\": \"ok\"}\n"};
-    const JobQueue::Load load = queue_.load();
-    return {.body = metrics_.metrics({settings_.jobs, load.running, load.asleep, load.waiting}),
+    return {.body = metrics_.metrics(queue_.load()),
             .headers = {{"Content-Type", "text/plain; version=0.0.4"}}};
   }
 

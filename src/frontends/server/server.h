@@ -15,8 +15,7 @@ struct Settings {
   size_t queue = 0;
   MemoryPlan memory;
 
-  // Whether a signal to stop has come since the last call. The first drains the server, and the second
-  // cancels.
+  // Whether a stop signal has come since the last call. The first drains the server; the second cancels.
   std::function<bool()> take_signal;
   int abort_event = -1;  // is raised at the second
 };
