@@ -29,7 +29,7 @@ class SocketAcceptor : public Acceptor, Immovable {
     if (!path_.empty()) unlink(path_.c_str());
   }
 
-  // A socket that nobody listens on is a dead server's.
+  // A socket that nobody listens on was left by a dead server, and is replaced.
   void listen_at(const std::string& path) {
     const asio::local::stream_protocol::endpoint place(path);
     ErrorCode error;
@@ -48,8 +48,7 @@ class SocketAcceptor : public Acceptor, Immovable {
     listen(place);
     const auto bound = socket_.local_endpoint();
     std::memcpy(place.data(), bound.data(), bound.size());
-    const std::string host = place.address().to_string();
-    url_ = str("http://{}:{}", place.address().is_v6() ? '[' + host + ']' : host, place.port());
+    url_ = "http://" + host_and_port(place.address().to_string(), str("{}", place.port()));
     is_local_ = place.address().is_loopback();
   }
 

@@ -1,8 +1,6 @@
-// The serving side of HTTP/1.1. One thread reads and writes every connection, so a slow client costs no
-// thread.
+// The serving side of HTTP/1.1. One thread handles every connection, so a slow client costs no thread.
 #pragma once
 
-#include "base/fd.h"
 #include "http/client.h"
 
 namespace stockade::http {
@@ -34,7 +32,7 @@ class Exchange {
   // Exactly once, even if the client has left.
   virtual void answer(Outgoing outgoing) = 0;
 
-  // Counts this much, and no longer the body, as the memory of the request. False if there is no room.
+  // Counts `size` as the request's memory, in place of its body. Returns false if there is no room.
   virtual bool hold(Bytes size) = 0;
 
   Incoming request;
@@ -45,7 +43,7 @@ class Application {
  public:
   virtual ~Application() = default;
 
-  // A refusal that needs no body, which is then never kept.
+  // May refuse a request by its head alone. Its body is then never stored.
   virtual std::optional<Outgoing> screen(const Incoming& head) = 0;
 
   // For what the acceptor refuses by itself. `head` may be empty.

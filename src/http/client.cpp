@@ -46,14 +46,14 @@ Result<Response> exchange(Connection& connection, const Endpoint& server, const 
                           beast::flat_buffer& buffer) {
   TRY(check_headers(request));
   TRY(connection.open(server));
-  beast::http::request<beast::http::string_body> question(beast::http::string_to_verb(request.method),
-                                                          server.prefix + request.target, 11, request.body);
-  question.set("Host", host_header(server));
-  question.set("User-Agent", "stockade");
-  for (const auto& [key, value] : request.headers) question.set(key, value);
-  question.prepare_payload();
+  beast::http::request<beast::http::string_body> message(beast::http::string_to_verb(request.method),
+                                                         server.prefix + request.target, 11, request.body);
+  message.set("Host", host_header(server));
+  message.set("User-Agent", "stockade");
+  for (const auto& [key, value] : request.headers) message.set(key, value);
+  message.prepare_payload();
   TRY(connection.await(
-      [&](Handler done) { beast::http::async_write(connection, question, ignoring_size(std::move(done))); }));
+      [&](Handler done) { beast::http::async_write(connection, message, ignoring_size(std::move(done))); }));
 
   beast::http::response_parser<beast::http::string_body> parser;
   parser.body_limit(largest_answer);
@@ -120,14 +120,12 @@ struct WebSocketTransport : Transport {
 };
 
 // Asio throws when the host is short of descriptors or threads.
-Result<Response> without_throwing(const std::function<Result<Response>()>& work) {
-  try {
-    return work();
-  } catch (const boost::system::system_error& error) {
-    return Failure(system_error(error.code().value(), "make a connection"));
-  } catch (const std::system_error& error) {
-    return Failure(system_error(error.code().value(), "start a thread"));
-  }
+Result<Response> without_throwing(const std::function<Result<Response>()>& work) try {
+  return work();
+} catch (const boost::system::system_error& error) {
+  return Failure(system_error(error.code().value(), "make a connection"));
+} catch (const std::system_error& error) {
+  return Failure(system_error(error.code().value(), "start a thread"));
 }
 
 }  // namespace
@@ -156,13 +154,13 @@ Result<Response> open_websocket(const Endpoint& server, const Request& request, 
     auto transport = std::make_unique<WebSocketTransport>(server, request);
     TRY(transport->lower.open(server));
     Answer answer;
-    const auto shaken = transport->lower.await([&](Handler done) {
+    const auto upgraded = transport->lower.await([&](Handler done) {
       transport->stream.async_handshake(answer, host_header(server), server.prefix + request.target,
                                         std::move(done));
     });
     Response response = response_from(std::move(answer));
-    if (!shaken)
-      return response.status >= 400 ? Result<Response>(std::move(response)) : Failure(shaken.error());
+    if (!upgraded)
+      return response.status >= 400 ? Result<Response>(std::move(response)) : Failure(upgraded.error());
 
     // Pings keep a load balancer from dropping the connection while a quiet program runs.
     transport->stream.set_option(beast::websocket::stream_base::timeout{60s, 100s, true});

@@ -25,7 +25,7 @@ struct Request {
   std::function<bool(std::string_view line)> until;
 };
 
-// A connection that has left HTTP behind, as a socket. A thread moves the bytes for as long as this lives.
+// An upgraded connection, as a socket. A thread moves the bytes for as long as this lives.
 class Tunnel {
  public:
   // For a server that puts several streams on the connection.

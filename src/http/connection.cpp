@@ -88,10 +88,9 @@ Result<void> Connection::connect(const Endpoint& server) {
   Result<void> connected = fail(ErrorKind::backend_unreachable, "cannot reach {}: {}", url_, error.message());
   for (const auto& address : addresses) {
     connected = connect_to(address.endpoint());
-    if (!connected) continue;
-    tune(socket_);
-    break;
+    if (connected) break;
   }
+  if (connected) tune(socket_);
   return connected;
 }
 

@@ -1,5 +1,4 @@
-// One connection, with or without TLS, as a single type: Beast is slow to compile, and would be compiled for
-// each.
+// One connection, with or without TLS. It is one type for both, since Beast is slow to compile for each.
 #pragma once
 
 #include <boost/asio/generic/stream_protocol.hpp>
@@ -65,7 +64,7 @@ class Connection {
   std::optional<asio::ssl::stream<Socket&>> tls_;
 };
 
-// For TCP. A peer that has vanished without a word is noticed within a minute.
+// Sets TCP_NODELAY, and keep-alives that notice a vanished peer within a minute.
 void tune(Socket& socket);
 
 // A Handler for an operation that also tells a size.

@@ -1,8 +1,6 @@
 // Where an HTTP server is, and how to trust it.
 #pragma once
 
-#include <optional>
-
 #include "base/result.h"
 
 namespace stockade::http {
@@ -28,8 +26,7 @@ struct Endpoint {
 // unix://PATH, or http://, https:// or tcp:// and HOST[:PORT][/PREFIX].
 Result<Endpoint> parse_endpoint(std::string_view url);
 
-// Comes before a lookup. A static executable must not load the host's other name services, which may be for
-// another C library.
+// Call before a lookup. A static executable must not load NSS modules, which may be for another C library.
 void use_builtin_resolver();
 
 // For a path segment or a query value.

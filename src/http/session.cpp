@@ -34,11 +34,11 @@ class Session : public Exchange, public std::enable_shared_from_this<Session>, I
     --shared_->sessions;
   }
 
-  void await_request(Duration patience) {
+  void await_request(Duration timeout) {
     request = {};
     if (buffer_.size() > 0) return read_head();
     buffer_.shrink_to_fit();
-    allow(patience);
+    set_timeout(timeout);
     socket_.async_wait(Socket::wait_read, [self = shared_from_this()](ErrorCode error) {
       if (!error && !self->late_) self->read_head();
     });
@@ -65,7 +65,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session>, I
       count_unread(response_.body().size(), file_size);
     }
     began_ = Clock::now();
-    allow_for_more(response_.body().size(), Socket::shutdown_both);
+    extend_timeout(response_.body().size(), Socket::shutdown_both);
     ++shared_->writers;
     beast::http::async_write(socket_, response_, then(&Session::send_file));
   }
@@ -92,7 +92,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session>, I
   }
 
   // Unlike a cancellation, a shutdown also ends the part of an operation that has yet to begin.
-  void allow(Duration time, Socket::shutdown_type what = Socket::shutdown_receive) {
+  void set_timeout(Duration time, Socket::shutdown_type what = Socket::shutdown_receive) {
     timer_.expires_after(time);
     timer_.async_wait([weak = weak_from_this(), what](ErrorCode /*error*/) {
       const auto self = weak.lock();
@@ -103,10 +103,10 @@ class Session : public Exchange, public std::enable_shared_from_this<Session>, I
     });
   }
 
-  // For a body, of which `moved` bytes have gone since it began.
-  void allow_for_more(Bytes moved, Socket::shutdown_type what) {
+  // Extends the timeout of a body, of which `moved` bytes have been transferred so far.
+  void extend_timeout(Bytes moved, Socket::shutdown_type what) {
     const auto deadline = began_ + 10s + std::chrono::seconds(moved / 256_KiB);
-    allow(std::min<Duration>(deadline - Clock::now(), longest_stall), what);
+    set_timeout(std::min<Duration>(deadline - Clock::now(), longest_stall), what);
   }
 
   void end_arrival() {
@@ -153,7 +153,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session>, I
     parser_ = std::make_unique<Parser>();
     parser_->header_limit(largest_head);
     parser_->body_limit(UINT64_MAX);  // until the head has been screened
-    allow(longest_head);
+    set_timeout(longest_head);
     beast::http::async_read_header(socket_, buffer_, *parser_, then(&Session::on_head));
   }
 
@@ -191,7 +191,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session>, I
     if (!is_empty && !hold(arrived + buffer_.capacity() + (2 * largest_head)))
       return refuse(429, ErrorKind::host_busy, "the server holds too many requests");
     if (parser_->is_done()) return on_body();
-    allow_for_more(arrived, Socket::shutdown_receive);
+    extend_timeout(arrived, Socket::shutdown_receive);
     beast::http::async_read_some(socket_, buffer_, *parser_, then(&Session::read_body));
   }
 
@@ -222,7 +222,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session>, I
     const ssize_t size = sendfile(socket_.native_handle(), file_.get(), &sent_, 1_MiB);
     if (size == 0 || (size < 0 && errno != EAGAIN)) return on_written(asio::error::broken_pipe);
     if (std::cmp_equal(sent_, file_size_)) return on_written({});
-    allow_for_more(static_cast<Bytes>(sent_), Socket::shutdown_both);
+    extend_timeout(static_cast<Bytes>(sent_), Socket::shutdown_both);
     socket_.async_wait(Socket::wait_write, std::bind_front(&Session::send_file, shared_from_this()));
   }
 
@@ -237,12 +237,11 @@ class Session : public Exchange, public std::enable_shared_from_this<Session>, I
     if (stays_open_) return await_request(longest_idle);
     buffer_ = beast::flat_buffer(largest_buffer);
     std::ignore = socket_.shutdown(Socket::shutdown_send, error);
-    allow(longest_linger);
+    set_timeout(longest_linger);
     linger(error);
   }
 
-  // Closing on a request that is still coming would reset the connection, and the client might miss the
-  // answer.
+  // Closing while a request is still arriving would reset the connection, and the answer might be lost.
   void linger(ErrorCode error) {
     buffer_.clear();
     if (!error && !late_) socket_.async_read_some(buffer_.prepare(16_KiB), then(&Session::linger));
@@ -257,7 +256,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session>, I
   std::unique_ptr<Parser> parser_;
   beast::http::response<beast::http::string_body> response_;
   unsigned version_ = 11;
-  Clock::time_point began_;  // to move a body
+  Clock::time_point began_;  // when the current body's transfer started
   std::optional<decltype(SharedState::arriving)::iterator> arrival_;
   Bytes held_ = 0;
   Bytes unread_in_memory_ = 0;

@@ -1,7 +1,6 @@
 // One client's connection to an acceptor.
 #pragma once
 
-#include <functional>
 #include <list>
 
 #include "http/acceptor.h"
@@ -18,8 +17,7 @@ struct SharedState {
   Bytes unread_in_files = 0;
   size_t sessions = 0;
   size_t writers = 0;
-  // For each body that is arriving, oldest first: what drops it, if it has been slow, and says whether it
-  // did.
+  // For each arriving body, oldest first: a function that drops it if it is slow, and says whether it did.
   std::list<std::function<bool()>> arriving;
 };
 

@@ -62,8 +62,7 @@ class RunningTunnel : public Tunnel, Immovable {
 }  // namespace
 
 Result<std::unique_ptr<Tunnel>> start_tunnel(std::unique_ptr<Transport> transport, Tunnel::Framing framing) {
-  return std::unique_ptr<Tunnel>(
-      std::make_unique<RunningTunnel>(std::move(transport), std::move(framing), TRY(make_socket_pair())));
+  return std::make_unique<RunningTunnel>(std::move(transport), std::move(framing), TRY(make_socket_pair()));
 }
 
 }  // namespace stockade::http
