@@ -18,19 +18,21 @@ target_compile_definitions(base PUBLIC "FMT_STATIC_THOUSANDS_SEPARATOR=','")
 
 stockade_library(policy base)
 stockade_library(protocol policy Boost::headers)
-stockade_library(sandbox/program protocol)
-stockade_library(sandbox/warden sandbox_program)
-stockade_library(sandbox/launcher sandbox_warden)
+stockade_library(sandbox/privileged/program protocol)
+stockade_library(sandbox/privileged/disk policy)
+stockade_library(sandbox/warden sandbox_privileged_program sandbox_privileged_disk)
+stockade_library(sandbox/privileged/launcher sandbox_warden)
 stockade_library(sandbox/container sandbox_warden)
 stockade_executable(stockade-warden STATIC SOURCES sandbox/main.cpp sandbox/mock_client.cpp
-                    LIBRARIES sandbox_launcher sandbox_container)
+                    LIBRARIES sandbox_privileged_launcher sandbox_container)
 
 # The launcher again, for Python to load.
-add_library(stockade-warm MODULE sandbox/python/warm.cpp)
-target_link_libraries(stockade-warm PRIVATE sandbox_launcher)
+add_library(stockade-warm MODULE sandbox/privileged/python/warm.cpp)
+target_link_libraries(stockade-warm PRIVATE sandbox_privileged_launcher)
 target_link_options(stockade-warm PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
 set_target_properties(stockade-warm PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-foreach(part base policy protocol sandbox_program sandbox_warden sandbox_launcher stockade-warm)
+foreach(part base policy protocol sandbox_privileged_program sandbox_privileged_disk sandbox_warden
+             sandbox_privileged_launcher stockade-warm)
   target_compile_options(${part} PRIVATE -fPIC -fvisibility=hidden)
 endforeach()
 
@@ -59,7 +61,7 @@ if(STOCKADE_STATIC AND STOCKADE_QUIETS_LINKER)
 endif()
 
 stockade_library(backends/native box formats)
-stockade_embed(backends_native sandbox/python/warm.py backends/native/system_files.txt)
+stockade_embed(backends_native sandbox/privileged/python/warm.py backends/native/system_files.txt)
 stockade_library(backends/container box http)
 stockade_library(backends/docker backends_container)
 stockade_embed(backends_docker ${CMAKE_CURRENT_SOURCE_DIR}/box/seccomp/allow_list.json)

@@ -19,7 +19,8 @@ Result<http::Endpoint> find_engine(const Config& config) {
   if (!address.starts_with("tcp://")) return engine;
 
   const bool secure = !own_variable("DOCKER_TLS_VERIFY").empty();
-  if (!mentions(address, ":" + engine.port)) engine.port = secure ? "2376" : "2375";
+  if (!mentions(address.substr(address.rfind(']') + 1), ":" + engine.port))
+    engine.port = secure ? "2376" : "2375";
   if (!secure) return engine;
   std::string folder = own_variable("DOCKER_CERT_PATH");
   if (folder.empty()) folder = path_from(own_variable("HOME"), ".docker");

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
-#include <span>
 #include "base/names.h"
 
 namespace stockade {

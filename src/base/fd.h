@@ -1,7 +1,6 @@
 // File descriptors with one owner each.
 #pragma once
 
-#include <span>
 #include <utility>
 
 #include "base/result.h"

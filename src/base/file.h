@@ -4,10 +4,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "base/fd.h"
 
 namespace stockade {

@@ -3,8 +3,6 @@
 
 #include <sys/types.h>
 
-#include <vector>
-
 #include "base/fd.h"
 
 namespace stockade {

@@ -2,8 +2,6 @@
 // else was therefore left by a crash, and is theirs to clean up.
 #pragma once
 
-#include <vector>
-
 #include "base/fd.h"
 
 namespace stockade {

@@ -3,8 +3,6 @@
 
 #include <poll.h>
 
-#include <vector>
-
 #include "base/units.h"
 
 namespace stockade {

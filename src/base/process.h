@@ -1,11 +1,10 @@
 // Child processes with one owner each.
 #pragma once
 
+#include <sched.h>
 #include <sys/types.h>
 
-#include <sched.h>
-#include <string>
-#include <vector>
+#include <functional>
 
 #include "base/fd.h"
 #include "base/units.h"
@@ -80,6 +79,11 @@ std::string own_variable(const char* name);
 
 // The fields of a /proc/PID/stat that follow the name, which may hold anything.
 std::vector<std::string_view> fields_of_stat(std::string_view stat);
+
+// Calls `visit` for each process but PID 1, with the IDs of its threads. If `cgroup` is not empty, it skips
+// the processes that are in no cgroup of that name.
+void for_each_process(int proc, const std::string& cgroup,
+                      const std::function<void(const Words& threads)>& visit);
 
 // Whether the warden of this container would die with a program that is killed for memory.
 bool oom_kills_whole_container();

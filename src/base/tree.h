@@ -3,10 +3,6 @@
 
 #include <sys/stat.h>
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "base/fd.h"
 
 namespace stockade {

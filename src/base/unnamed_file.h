@@ -17,8 +17,7 @@ struct UnnamedFile {
 // The reader can write too, until the file is sealed.
 Result<UnnamedFile> make_memory_file();
 
-// `view`, if given, is the same folder on a read-only mount. Not even the file's owner can write by that
-// reader.
+// `view`, if given, is the same folder on a read-only mount. Not even the file's owner can write by it.
 Result<UnnamedFile> make_disk_file(int folder, int view = -1);
 
 // Leaves the descriptor's own position alone.

@@ -94,7 +94,6 @@ Exec Box::start(Words command, const Limits& limits, Channels channels) {
               .limits = limits,
               .confinement = spec_.confinement,
               .filter = filter_,
-
               .fetch_limit = std::min(limits.disk, channels.fetch_limit),
               .files_root = channels.files_root.empty() ? spec_.root.workspace : channels.files_root,
               .fidelity = channels.fidelity,

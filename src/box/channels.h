@@ -34,8 +34,7 @@ struct Channels {
   std::vector<int> inherited;
   std::vector<Redirect> redirects;
 
-  // Descriptors that the program gets as they are, where the backend passes descriptors. No limit on output
-  // applies to them.
+  // Descriptors that the program gets as they are, with no limit on output, where the backend passes them.
   std::map<int, Fd> direct;
 
   // The outputs that are cut at the output limit, each by itself, and do not end the run there.

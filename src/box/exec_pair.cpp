@@ -50,8 +50,7 @@ Result<Fd> join_directly(Side& from, Side& to, int hang_ups) {
   return kept;
 }
 
-// Drives both runs until `awaited` ends. What is written to the direct pipe of an `other` that has ended is
-// thrown away.
+// Drives both runs until `awaited` ends. Once `other` has ended, its direct pipe is read and dropped.
 void drive(Exec& awaited, Exec& other, const Fd& others_input, int cancel_fd) {
   const ChunkBuffer buffer;
   for (int pipe = others_input.get(); !awaited.finished();) {

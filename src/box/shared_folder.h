@@ -7,8 +7,7 @@
 
 namespace stockade {
 
-// Writing through a mapping leaves the setuid and setgid bits set, so the program could make such a file its
-// own.
+// Writing through a mapping leaves the setuid and setgid bits set, so a program could take such a file over.
 Result<void> check_no_setuid(const std::string& source);
 
 bool is_open_to_all(const struct stat& status, bool writable);

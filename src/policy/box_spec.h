@@ -152,8 +152,7 @@ struct Environment {
 enum class Scope : uint8_t { command, box };
 constexpr auto names_of(Scope) { return names("command", "box"); }
 
-// Whether each of these is made for one command, or once for the box. By default no command sees anything of
-// an earlier one.
+// Whether each of these is made for one command, or once for the box. By default commands share nothing.
 struct Lifetime {
   Scope namespaces = Scope::command;  // the PID, IPC and mount namespaces, and the scratch in them
   Scope processes = Scope::command;   // those that a command leaves running when it exits

@@ -1,8 +1,6 @@
 // What the kernel and the warden saw of one run. Nothing here is text or a claim from the program.
 #pragma once
 
-#include <optional>
-
 #include "policy/limits.h"
 
 namespace stockade {

@@ -1,9 +1,6 @@
 // The limits of one run: their names, defaults and valid ranges.
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "base/units.h"
 
 namespace stockade {

@@ -1,10 +1,6 @@
 // How a run ended, and who is to blame.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "policy/evidence.h"
 
 namespace stockade {

@@ -1,7 +1,6 @@
 // Files and folders as one flow of bytes: for each, a header, its name, and its content or a link's target.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 
 #include "base/result.h"

@@ -4,8 +4,6 @@
 // is a header, the standard output, and then the standard error up to the end of the stream.
 #pragma once
 
-#include <vector>
-
 #include "base/result.h"
 #include "base/units.h"
 

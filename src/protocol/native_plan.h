@@ -2,9 +2,6 @@
 // which has the privilege, only carries the plan out.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "policy/box_spec.h"
 
 namespace stockade {

@@ -1,10 +1,10 @@
 // Boxes that wait between jobs, so that a job pays only for what must be new. Any thread may use it.
 #pragma once
 
+#include <functional>
 #include <list>
 #include <mutex>
 
-#include <functional>
 #include "box/box.h"
 
 namespace stockade {

@@ -44,8 +44,7 @@ Result<Compilation> compile(const Context& context, Sources sources, const State
 // For a checker, which serves many submissions. It has no outcome if it comes from the cache.
 Result<Compilation> compile_through_cache(const Context& context, Sources sources);
 
-// A box with the language's toolchain and no program, and so the same for any source. It is warm if it may
-// be.
+// A box with the language's toolchain and no program, and so the same for any source. It may be warm.
 Result<BoxSpec> interpreter_box(const Context& context, const Language& language, const Limits& limits);
 
 struct CompiledRun {

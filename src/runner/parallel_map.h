@@ -17,8 +17,7 @@ class ParallelMap : Immovable {
 
   struct Work {
     size_t count = 0;
-    // Called with rising numbers, and never by two threads at once. Only the task that it gives runs in
-    // parallel.
+    // Called with rising numbers, by one thread at a time. Only the task that it gives runs in parallel.
     std::function<Task(size_t number)> prepare;
     // No task starts while the values that wait to be taken weigh this much.
     size_t most_weight = 0;

@@ -1,8 +1,5 @@
-// Trying again after a fault of the infrastructure. What a program did is a value, and so is never tried
-// again.
+// Trying again after a fault of the infrastructure. What a program did is a value, and is never retried.
 #pragma once
-
-#include <vector>
 
 #include "base/poll.h"
 
@@ -10,8 +7,7 @@ namespace stockade {
 
 constexpr size_t most_attempts = 3;
 
-// Calls `attempt` until it gives anything but a retryable error, and adds to `faults` each that it tried
-// again for.
+// Calls `attempt` until it gives anything but a retryable error. `faults` gets each error that was retried.
 template <class Attempt>
 auto with_retries(std::vector<Error>& faults, int cancel_fd, Attempt attempt) {
   Duration pause = 250ms;

@@ -8,8 +8,8 @@
 #include "protocol/mock_call.h"
 #include "sandbox/container/container.h"
 #include "sandbox/container/pod.h"
-#include "sandbox/launcher/launcher.h"
 #include "sandbox/mock_client.h"
+#include "sandbox/privileged/launcher/launcher.h"
 
 namespace stockade::sandbox {
 namespace {

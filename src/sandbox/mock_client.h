@@ -1,8 +1,6 @@
 // What a mocked tool is inside a box: a client that knows nothing but how to ask.
 #pragma once
 
-#include <vector>
-
 #include "base/result.h"
 
 namespace stockade::sandbox {

@@ -74,7 +74,8 @@ Result<void> Delegation::enable(const std::vector<std::string_view>& wanted) {
     if (lists(folder_, "cgroup.controllers", controller)) {
       change += str("+{} ", controller);
     } else if (folder_ == own_folder_ && systemd_is_running() && !is_own_scope(folder_)) {
-      return Failure({.message = str("{} has no {} controller", folder_, controller)});
+      return Failure({.message = str("{} has no {} controller", folder_, controller),
+                      .remedy = "Have systemd delegate it, with Delegate=yes"});
     }
   }
   if (change.empty()) return {};

@@ -3,10 +3,7 @@
 
 #include <seccomp.h>
 
-#include <cstdint>
 #include <map>
-#include <string>
-#include <vector>
 
 #include "base/result.h"
 

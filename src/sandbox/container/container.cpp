@@ -65,8 +65,7 @@ class Container {
       TRY(run(init, std::move(*start)));
     } while (is_fit_again());
 
-    // A cluster can lose the last bytes of a stream that ends, so this one lasts until the report has
-    // arrived.
+    // A cluster can lose the last bytes of a stream that ends, so this one outlasts the report.
     while (const auto message = TRY(owner_->await())) {
       if (std::holds_alternative<Launch>(*message)) break;
     }
@@ -84,13 +83,14 @@ class Container {
     STEP("warden: inspect the container", inspect_container(plan_, cgroups_.has_value()));
     for (const std::string& path : plan_.scratch_folders)
       scratch_.push_back(TRY(ScratchFolder::open(path, path == plan_.workspace ? 0755 : 01777)));
-    interception_ = Interception::install(plan_.scratch, false);  // a runtime finds the cgroup here
+    intercepted_calls_ =
+        intercept_calls(plan_.scratch, false).value_or(Fd());  // a runtime finds the cgroup here
     if (plan_.has_inputs) STEP("warden: receive the inputs", receive_inputs(*owner_));
 
     WardenSetup setup{.scratch_kind = plan_.scratch,
                       .enforces_disk_limit = true,
                       .shares_cgroups = true,
-                      .interception = interception_ ? &*interception_ : nullptr};
+                      .intercepted_calls = intercepted_calls_.get()};
     for (const ScratchFolder& folder : scratch_) setup.scratch.push_back(TRY(duplicate(folder.fd())));
     return setup;
   }
@@ -106,22 +106,24 @@ class Container {
   Result<void> run(Init& init, Start start) {
     use_images_path(start.environment);
     // Without interception .NET can start only if it does without its huge memfd.
-    if (!interception_) start.environment.emplace_back("DOTNET_EnableWriteXorExecute=0");
+    if (!intercepted_calls_) start.environment.emplace_back("DOTNET_EnableWriteXorExecute=0");
     if (!can_list_ipc()) start.filter.insert(0, plan_.guest_kernel_guard);
-    ExecSetup setup{.program = {.user = {.uid = plan_.uid, .gid = plan_.gid, .keeps_groups = true},
-                                .enter_box = offer_to_oom_killer,
-                                .has_cpu_quota = true,
-                                .counts_processes = plan_.own_uid}};
+    const ProgramSetup program{.user = {.uid = plan_.uid, .gid = plan_.gid, .keeps_groups = true},
+                               .enter_box = offer_to_oom_killer,
+                               .has_cpu_quota = true,
+                               .counts_processes = plan_.own_uid};
+    SpoolFolder spool;
     if (plan_.has_store) {
-      setup.spool = {TRY(open_folder(std::string(stored_streams))),
-                     TRY(open_folder(str("{}/{}", store_view, stored_streams)))};
+      spool = {TRY(open_folder(std::string(stored_streams))),
+               TRY(open_folder(str("{}/{}", store_view, stored_streams)))};
     }
+    auto command = prepare_command(*owner_, start, program, std::exchange(spool, {}));
+
     const auto shared =
         cgroups_ ? std::make_shared<SharedMeter>(*cgroups_, start.limits, reserved_) : nullptr;
-    setup.meter = shared;
-    if (!shared) setup.meter = std::make_shared<CgroupMeter>(CgroupCounters(), start.limits);
-
-    init.prepare(owner_, std::move(start), std::move(setup));
+    ExecSetup setup{shared};
+    if (!shared) setup.meter = std::make_shared<CgroupMeter>(CgroupFds(), start.limits);
+    init.add(owner_, std::move(start), std::move(command), std::move(setup));
     TRY(init.run_until_idle());
     is_used_up_ = shared && shared->changed_counters();
     return {};
@@ -138,7 +140,7 @@ class Container {
   ContainerPlan plan_;
   std::optional<CgroupCounters> cgroups_ = open_container_cgroups();
   ReservedMemory reserved_;
-  Result<Interception> interception_ = Failure(Error());
+  Fd intercepted_calls_;
   std::vector<ScratchFolder> scratch_;
   bool is_used_up_ = false;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+
 #include "protocol/container_plan.h"
 #include "protocol/link.h"
 

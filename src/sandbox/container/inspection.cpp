@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "sandbox/container/shared_meter.h"
-#include "sandbox/program/confine.h"
+#include "sandbox/privileged/program/confine.h"
 
 namespace stockade::sandbox {
 namespace {

@@ -18,8 +18,7 @@ class ReservedMemory {
   Bytes size_ = 0;
 };
 
-// The container's cgroups, which the runtime shows read-only. Nothing if they cannot be seen, as under
-// gVisor.
+// The container's cgroups, which the runtime shows read-only. gVisor shows none.
 std::optional<CgroupCounters> open_container_cgroups();
 std::string read_container_cgroup(std::string_view file);
 

@@ -52,13 +52,10 @@ void CgroupMeter::sample(Evidence& evidence, Bytes in_scratch) {
         {evidence.memory_sampled, totals.whole, totals.anonymous + std::max(totals.shared, in_scratch)});
     if (evidence.memory_sampled > limits_.memory) evidence.memory = Shortage::box;
   }
-  // RLIMIT_NPROC keeps no count of refusals. A full box is the nearest evidence, but one process is always
-  // there.
-  if (!counters_.has(CgroupFile::pids_events) && totals.threads >= limits_.processes && limits_.processes > 1)
-    evidence.processes = Shortage::box;
-  if (!counters_.has(CgroupFile::pids_events) &&
-      totals.threads > limits_.processes)  // gVisor ignores that limit
-    evidence.stopped_for = Limit::processes;
+  if (counters_.has(CgroupFile::pids_events)) return;
+  // RLIMIT_NPROC counts no refusals. A full box is the nearest evidence, but one process is always there.
+  if (totals.threads >= limits_.processes && limits_.processes > 1) evidence.processes = Shortage::box;
+  if (totals.threads > limits_.processes) evidence.stopped_for = Limit::processes;  // gVisor ignores it
 }
 
 void CgroupMeter::conclude(Evidence& evidence, Bytes largest_process) {

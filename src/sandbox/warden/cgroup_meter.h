@@ -10,8 +10,7 @@ namespace stockade::sandbox {
 
 class CgroupMeter : public Meter {
  public:
-  CgroupMeter(CgroupCounters counters, const Limits& limits)
-      : counters_(std::move(counters)), limits_(limits) {}
+  CgroupMeter(CgroupFds counters, const Limits& limits) : counters_(std::move(counters)), limits_(limits) {}
 
   void zero(pid_t program) override;
   void sample(Evidence& evidence, Bytes in_scratch) override;

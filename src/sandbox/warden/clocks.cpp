@@ -64,8 +64,7 @@ RunProgress Clocks::scan_threads(Evidence& evidence, Traffic traffic) {
   evidence.starved_time =
       std::clamp(starved_time(runnable_, evidence.cpu_time, start_->limits), proven, most_unproven * proven);
 
-  // A wait with a timeout may be for the stream or for the timer. The submission has the benefit of the
-  // doubt.
+  // A wait with a timeout may be for the stream or for the timer. The doubt favours the submission.
   const StreamWait least_wait = role == PairRole::tester ? StreamWait::indefinite : StreamWait::with_timeout;
   if (seen.runnable || seen.stream_wait < least_wait) {
     active_ += interval;

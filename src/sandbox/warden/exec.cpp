@@ -6,29 +6,22 @@
 #include <csignal>
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/steps.h"
 
 namespace stockade::sandbox {
 
-Exec::Exec(const WardenSetup& box, Reaper& reaper, std::shared_ptr<Link> owner, Start start, ExecSetup setup)
+Exec::Exec(const WardenSetup& box, Reaper& reaper, std::shared_ptr<Link> owner, Start start,
+           Result<PreparedCommand> command, ExecSetup setup)
     : box_(&box),
       reaper_(&reaper),
       owner_(std::move(owner)),
       start_(std::move(start)),
+      command_(std::move(command)),
       setup_(std::move(setup)) {
-  if (auto prepared = prepare(); !prepared) fail_with(std::move(prepared.error()));
-  setup_.spool = {};
-}
-
-Result<void> Exec::prepare() {
-  const auto has_no_number = [](const Stream& stream) { return stream.descriptors.empty(); };
-  if (start_.command.empty() || std::ranges::any_of(start_.streams, has_no_number))
-    return fail(ErrorKind::protocol_violation, "a run was started without a command or its streams");
-
-  const auto fds = STEP("warden: make the streams", io_.open_streams(setup_));
-  program_ = STEP("warden: make the program's process", Program::prepare(start_, setup_.program, fds));
-  exit_ = reaper_->track(program_->pid());
-  return io_.open_listeners(ExecIo::Family::tcp);
+  if (command_) exit_ = reaper.track(command_->program.pid());
+  if (auto opened = command_ ? io_.open(*command_) : Failure(command_.error()); !opened)
+    fail_with(std::move(opened.error()));
 }
 
 void Exec::watch(Poll& poll) {
@@ -88,10 +81,8 @@ Limit Exec::copy_limit() const {
 
 Result<void> Exec::copy_in(const Poll& poll) {
   const Limit limit = copy_limit();
-  if (std::exchange(phase_, Phase::copying_in) == Phase::prepared) {
-    TRY(io_.open_listeners(ExecIo::Family::local));
+  if (std::exchange(phase_, Phase::copying_in) == Phase::prepared)
     TRY(io_.begin_copy_in(limit == Limit::memory ? start_.limits.memory : start_.limits.disk));
-  }
   auto moved = move_bytes(poll);
   const int code = moved ? 0 : moved.error().code;
   if (code == EDQUOT || (code == ENOSPC && box_->scratch_kind == Scratch::memory))
@@ -107,8 +98,8 @@ Result<void> Exec::copy_in(const Poll& poll) {
 void Exec::release_program() {
   setup_.meter->zero(exit_->pid);
   scratch_.zero();
-  clocks_.emplace(start_, *setup_.meter, peer_, io_.streams(), setup_.cgroup);
-  if (program_) program_->release();
+  clocks_.emplace(start_, *setup_.meter, peer_, command_->programs_ends, setup_.cgroup);
+  command_->program.release();
   phase_ = Phase::running;
   send(Started{});
 }
@@ -159,13 +150,13 @@ bool Exec::kill_processes() {
 
 Result<void> Exec::conclude() {
   phase_ = Phase::draining;
-  if (fault_ || !clocks_ || !program_) return {};
+  if (fault_ || !clocks_) return {};
   owner_->send(Ended{});
   io_.close_program_side();
 
   const StepTimer timer("warden: gather the evidence");
   Evidence& seen = evidence();
-  seen.fault = program_->failure();
+  seen.fault = command_->program.failure();
   if (const auto status = exit_->status; status && !seen.fault) {
     if (WIFEXITED(*status)) seen.exit_code = WEXITSTATUS(*status);
     if (WIFSIGNALED(*status)) seen.signal = WTERMSIG(*status);

@@ -11,7 +11,8 @@ namespace stockade::sandbox {
 class Exec : Immovable {
  public:
   // `box` and `reaper` must outlive it.
-  Exec(const WardenSetup& box, Reaper& reaper, std::shared_ptr<Link> owner, Start start, ExecSetup setup);
+  Exec(const WardenSetup& box, Reaper& reaper, std::shared_ptr<Link> owner, Start start,
+       Result<PreparedCommand> command, ExecSetup setup);
 
   // The two halves of a round of polling.
   void watch(Poll& poll);
@@ -24,7 +25,6 @@ class Exec : Immovable {
   enum class Phase : uint8_t { prepared, copying_in, running, killing, draining, reporting };
 
   Evidence& evidence() { return report_.evidence; }
-  Result<void> prepare();
   Result<void> step(const Poll& poll);
   Result<void> move_bytes(const Poll& poll);
   Limit copy_limit() const;
@@ -40,10 +40,10 @@ class Exec : Immovable {
   Reaper* reaper_;
   std::shared_ptr<Link> owner_;
   Start start_;
+  Result<PreparedCommand> command_;
   ExecSetup setup_;
   ExecIo io_{*owner_, start_};
-  ScratchWatch scratch_{*box_, start_, setup_.program.user.uid};
-  std::optional<Program> program_;
+  ScratchWatch scratch_{*box_, start_};
   std::shared_ptr<const Reaper::Exit> exit_;
   std::optional<Clocks> clocks_;  // once the program has been released
   PeerProgress peer_;

@@ -1,8 +1,6 @@
 #include "sandbox/warden/exec_io.h"
 
-#include <netinet/in.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -12,30 +10,6 @@
 
 namespace stockade::sandbox {
 namespace {
-
-template <class SocketAddress>
-Result<Fd> listen_on(int family, const SocketAddress& address, std::string_view shown) {
-  Fd listener = TRY(own(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "make a socket"));
-  TRY(sys(bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
-          "listen on {} in the box", shown));
-  TRY(sys(listen(listener.get(), SOMAXCONN), "listen on {} in the box", shown));
-  return listener;
-}
-
-Result<Fd> listen_at(const Address& address) {
-  if (address.path.empty()) {
-    const sockaddr_in loopback{
-        .sin_family = AF_INET, .sin_port = htons(address.port), .sin_addr = {htonl(address.host)}};
-    return listen_on(AF_INET, loopback, str("port {}", address.port));
-  }
-  sockaddr_un local{.sun_family = AF_UNIX};
-  if (address.path.size() >= sizeof local.sun_path)
-    return invalid("{} is too long for a socket", address.path);
-  address.path.copy(std::data(local.sun_path), address.path.size());
-  Fd listener = TRY(listen_on(AF_UNIX, local, address.path));
-  TRY(sys(chmod(address.path.c_str(), 0660), "close {} to others", address.path));
-  return listener;
-}
 
 class InputFile : public Sink {
  public:
@@ -84,61 +58,32 @@ class ExecIo::Output : public Source {
   bool cut_short_;
 };
 
-Result<Fd> ExecIo::open_input_file(Bytes size, const SpoolFolder& spool, FlowId flow, Fd passed) {
-  const bool in_memory = size <= largest_memory_file || !spool.writable;
-  UnnamedFile file =
-      TRY(in_memory ? make_memory_file() : make_disk_file(spool.writable.get(), spool.read_only.get()));
-  needed_first_.push_back(flow);
-  relay_.add(flow, passed ? fd_source(std::move(passed)) : nullptr,
-             std::make_unique<InputFile>(std::move(file.writer), in_memory));
-  return std::move(file.reader);
-}
-
 bool ExecIo::copying_in() const {
   return std::ranges::any_of(needed_first_, [&](FlowId flow) { return relay_.has(flow); });
 }
 
-Result<Fd> ExecIo::open_pipe(const Stream& stream, const UserIds& user, FlowId flow, Fd passed) {
-  Pipe pipe = TRY(make_pipe());
-  if (geteuid() != user.uid)
-    TRY(sys(fchown(pipe.read.get(), user.uid, user.gid), "give a pipe to the program"));
-  Fd ours = std::move(stream.input ? pipe.write : pipe.read);
-  TRY(make_nonblocking(ours.get()));
-
+void ExecIo::add_stream(const Stream& stream, FlowId flow, StreamEnd end) {
   if (stream.input) {
-    inputs_.push_back(flow);
-    relay_.add(flow, passed ? fd_source(std::move(passed)) : nullptr, fd_sink(std::move(ours)));
-    return std::move(pipe.read);
+    (stream.file_size ? needed_first_ : inputs_).push_back(flow);
+    relay_.add(flow, end.passed ? fd_source(std::move(end.passed)) : nullptr,
+               stream.file_size ? std::make_unique<InputFile>(std::move(end.fd), end.in_memory)
+                                : fd_sink(std::move(end.fd)));
+    return;
   }
   outputs_.push_back(flow);
   const bool standard = stream.descriptors.front() <= STDERR_FILENO && !stream.cut_short;
   Bytes& left = standard ? output_left_.front() : output_left_.emplace_back(start_->limits.output);
-  relay_.add(flow, std::make_unique<Output>(std::move(ours), state_, left, stream.cut_short),
-             passed ? fd_sink(std::move(passed)) : nullptr);
-  return std::move(pipe.write);
+  relay_.add(flow, std::make_unique<Output>(std::move(end.fd), state_, left, stream.cut_short),
+             end.passed ? fd_sink(std::move(end.passed)) : nullptr);
 }
 
-Result<std::vector<ProgramFd>> ExecIo::open_streams(const ExecSetup& setup) {
-  std::vector<ProgramFd> fds;
-  output_left_.push_front(start_->limits.output);
-  for (const Stream& stream : start_->streams) {
-    Fd end = stream.passed ? TRY(link_->take_descriptor()) : Fd();
-    const FlowId flow = next_flow_++;
-    if (!stream.direct) {
-      end = TRY(stream.file_size ? open_input_file(*stream.file_size, setup.spool, flow, std::move(end))
-                                 : open_pipe(stream, setup.program.user, flow, std::move(end)));
-    }
-    if (const auto status = lstat_at("", end.get())) streams_.emplace(status->st_dev, status->st_ino);
-    fds.push_back({std::move(end), stream.descriptors});
+Result<void> ExecIo::open(PreparedCommand& command) {
+  for (size_t i = 0; i < start_->streams.size(); ++i, ++next_flow_) {
+    if (!start_->streams[i].direct) add_stream(start_->streams[i], next_flow_, std::move(command.ends[i]));
   }
-  return fds;
-}
-
-Result<void> ExecIo::open_listeners(Family family) {
-  listeners_.resize(start_->listeners.size());
+  listeners_ = std::move(command.listeners);
   for (size_t i = 0; i < listeners_.size(); ++i) {
-    const Address& address = start_->listeners[i];
-    if (address.path.empty() == (family == Family::tcp)) listeners_[i] = TRY(as_invalid(listen_at(address)));
+    if (!listeners_[i]) listeners_[i] = TRY(as_invalid(listen_at(start_->listeners[i])));
   }
   return {};
 }

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "protocol/relay.h"
+#include "sandbox/privileged/program/program.h"
 #include "sandbox/warden/clocks.h"
-#include "sandbox/warden/setup.h"
-#include "sandbox/warden/thread_scan.h"
 
 namespace stockade::sandbox {
 
@@ -12,13 +11,7 @@ class ExecIo {
  public:
   ExecIo(Link& link, const Start& start) : link_(&link), start_(&start), relay_(link) {}
 
-  // Makes the pipes, and returns the program's ends. They belong to its user, or /dev/stdin would not open.
-  Result<std::vector<ProgramFd>> open_streams(const ExecSetup& setup);
-
-  // A port below 1024 may need the warden's privileges. What acts inside scratch, as a Unix socket and a copy
-  // do, comes after it has given them up.
-  enum class Family : uint8_t { tcp, local };
-  Result<void> open_listeners(Family family);
+  Result<void> open(PreparedCommand& command);  // takes its ends and listeners
   Result<void> begin_copy_in(Bytes budget);
   bool copying_in() const;  // the files for the workspace, or those that are inputs
 
@@ -32,7 +25,6 @@ class ExecIo {
   void drop_all() { relay_.drop_all(); }
   bool idle() const { return relay_.empty(); }
 
-  const Streams& streams() const { return streams_; }
   bool output_cut() const { return state_.cut; }
   Traffic traffic() const { return {relay_.moved(), output_stalls_}; }
 
@@ -44,15 +36,13 @@ class ExecIo {
   };
   class Output;
 
-  Result<Fd> open_input_file(Bytes size, const SpoolFolder& spool, FlowId flow, Fd passed);
-  Result<Fd> open_pipe(const Stream& stream, const UserIds& user, FlowId flow, Fd passed);
+  void add_stream(const Stream& stream, FlowId flow, StreamEnd end);
   Result<void> accept(uint32_t listener);
 
   Link* link_;
   const Start* start_;
-  Streams streams_;
   OutputState state_;
-  std::list<Bytes> output_left_;  // the first is shared by standard output and error
+  std::list<Bytes> output_left_{start_->limits.output};  // the first is shared by standard output and error
   std::vector<Fd> listeners_;
   std::vector<FlowId> inputs_;
   std::vector<FlowId> outputs_;

@@ -2,9 +2,10 @@
 
 namespace stockade::sandbox {
 
-void Init::prepare(std::shared_ptr<Link> owner, Start start, ExecSetup setup) {
+void Init::add(std::shared_ptr<Link> owner, Start start, Result<PreparedCommand> command, ExecSetup setup) {
   calls_.set_memory_limit(start.limits.memory);
-  commands_.emplace_back(setup_, reaper_, std::move(owner), std::move(start), std::move(setup));
+  commands_.emplace_back(setup_, reaper_, std::move(owner), std::move(start), std::move(command),
+                         std::move(setup));
 }
 
 Result<void> Init::run_once(Poll& poll) {

@@ -1,5 +1,5 @@
 // The warden: PID 1 of a box. It lasts as long as the box's PID namespace, and supervises any number of
-// commands at once. It judges nothing.
+// commands at once. It judges nothing, and nothing in this folder runs with privileges.
 #pragma once
 
 #include "sandbox/warden/exec.h"
@@ -10,11 +10,12 @@ namespace stockade::sandbox {
 class Init {
  public:
   Init(WardenSetup setup, Reaper reaper)
-      : setup_(std::move(setup)), reaper_(std::move(reaper)), calls_(setup_.interception) {}
+      : setup_(std::move(setup)),
+        reaper_(std::move(reaper)),
+        calls_(setup_.intercepted_calls, setup_.host_memory) {}
 
-  // Makes the command's streams and its first process, for which a native box needs privileges. The program
-  // starts in a later round, and the caller must have given those up by then. A failure goes to `owner`.
-  void prepare(std::shared_ptr<Link> owner, Start start, ExecSetup setup);
+  // The program starts in a later round. A failure to prepare it goes to `owner`.
+  void add(std::shared_ptr<Link> owner, Start start, Result<PreparedCommand> command, ExecSetup setup);
 
   // One round of waiting and working. It also waits for whatever the caller has put in `poll`.
   Result<void> run_once(Poll& poll);

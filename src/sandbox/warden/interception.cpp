@@ -1,6 +1,5 @@
 #include "sandbox/warden/interception.h"
 
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -12,14 +11,12 @@
 #include <bit>
 
 #include "base/file.h"
-#include "base/process.h"
 
 namespace stockade::sandbox {
 namespace {
 
 // After an allocation the next one waits for as long as writing would have taken, within bounds. Space that
-// the file seems to have already counts for less, but not for nothing, since the descriptor may yet be
-// swapped.
+// the file seems to have already counts for less, but not for nothing: the descriptor may yet change.
 Duration pause_after(const seccomp_notif& call) {
   const Bytes offset = call.data.args[2];
   const Bytes length = std::min<Bytes>(call.data.args[3], 1_GiB);
@@ -41,37 +38,9 @@ bool enlarge_memfd(const seccomp_notif& call) {
 
 }  // namespace
 
-// The architecture is not checked, since the program's own filter refuses a foreign one.
-Result<Interception> Interception::install(Scratch scratch, bool hides_host_memory) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr uint32_t high_word_of_length = offsetof(seccomp_data, args) + 12;
-  constexpr uint32_t no_call = UINT32_MAX - 1;
-  auto code = std::to_array<sock_filter>({
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, hides_host_memory ? SYS_sysinfo : no_call, 4, 0),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, scratch == Scratch::disk ? SYS_fallocate : no_call, 3, 0),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ftruncate, 0, 3),
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, high_word_of_length),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 1, 0),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-  });
-  const Bytes memory = stockade::host_memory();
-  const sock_fprog program{.len = code.size(), .filter = code.data()};
-  const auto listen = [&](unsigned long flags) {
-    const long listener =
-        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER | flags, &program);
-    return own(listener, "intercept system calls");
-  };
-  // From Linux 5.19, a signal cannot interrupt a call that the warden has taken up.
-  auto listener = listen(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
-  if (!listener) listener = listen(0);
-  return Interception(TRY(std::move(listener)), memory);
-}
-
 // The warden has no more rights than the program, so a process ID that was used again does no harm.
 bool InterceptedCalls::tell_memory(const seccomp_notif& call) const {
-  if (memory_ >= interception_->host_memory()) return false;
+  if (memory_ >= host_memory_) return false;
   timespec uptime{};
   std::ignore = clock_gettime(CLOCK_BOOTTIME, &uptime);
   struct sysinfo box{};
@@ -87,19 +56,18 @@ bool InterceptedCalls::tell_memory(const seccomp_notif& call) const {
 // Unless the call is `done`, the kernel goes on with it as usual. This fails only if the caller is gone.
 void InterceptedCalls::respond(uint64_t id, bool done) const {
   seccomp_notif_resp response{.id = id, .flags = done ? 0 : uint32_t{SECCOMP_USER_NOTIF_FLAG_CONTINUE}};
-  ioctl(interception_->listener(), SECCOMP_IOCTL_NOTIF_SEND, &response);
+  ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 
 void InterceptedCalls::watch(Poll& poll) const {
-  if (interception_ != nullptr) poll.watch(interception_->listener());
+  poll.watch(listener_);
   if (!held_.empty()) poll.wake_by(next_allocation_);
 }
 
 void InterceptedCalls::answer(const Poll& poll) {
-  if (interception_ == nullptr) return;
+  if (listener_ < 0) return;
   seccomp_notif call{};
-  if (poll.ready(interception_->listener()) &&
-      ioctl(interception_->listener(), SECCOMP_IOCTL_NOTIF_RECV, &call) == 0) {
+  if (poll.ready(listener_) && ioctl(listener_, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0) {
     if (call.data.nr == SYS_fallocate) {
       // Before Linux 5.19, a signal makes a held call start again, under a new ID.
       std::erase_if(held_, [&](const Allocation& held) { return held.thread == call.pid; });

@@ -9,34 +9,16 @@
 
 #include <deque>
 
-#include "base/fd.h"
 #include "base/poll.h"
-#include "policy/box_spec.h"
 
 struct seccomp_notif;  // NOLINT(readability-identifier-naming): the kernel's
 
 namespace stockade::sandbox {
 
-class Interception {
- public:
-  // For the calling thread and all that it starts. From here on the caller itself must not make these calls,
-  // since nobody would answer. It fails under gVisor, and beneath another supervisor of system calls.
-  static Result<Interception> install(Scratch scratch, bool hides_host_memory);
-
-  int listener() const { return listener_.get(); }
-  Bytes host_memory() const { return host_memory_; }
-
- private:
-  Interception(Fd listener, Bytes host_memory) : listener_(std::move(listener)), host_memory_(host_memory) {}
-
-  Fd listener_;
-  Bytes host_memory_;
-};
-
 class InterceptedCalls {
  public:
-  // With no interception, it does nothing.
-  explicit InterceptedCalls(const Interception* interception) : interception_(interception) {}
+  // Without a listener, it does nothing.
+  InterceptedCalls(int listener, Bytes host_memory) : listener_(listener), host_memory_(host_memory) {}
 
   void set_memory_limit(Bytes memory) { memory_ = memory; }
 
@@ -53,7 +35,8 @@ class InterceptedCalls {
   bool tell_memory(const seccomp_notif& call) const;
   void respond(uint64_t id, bool done) const;
 
-  const Interception* interception_;
+  int listener_;
+  Bytes host_memory_;
   Bytes memory_ = 0;
   std::deque<Allocation> held_;
   Clock::time_point next_allocation_;

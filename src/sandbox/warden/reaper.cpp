@@ -17,6 +17,7 @@ Result<Reaper> Reaper::open() {
   sigset_t signals{};
   sigaddset(&signals, SIGCHLD);
   TRY(sys(sigprocmask(SIG_SETMASK, &signals, nullptr), "block SIGCHLD"));
+  kill(1, SIGCHLD);  // for a child that has ended already
   return Reaper(TRY(own(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch for SIGCHLD")));
 }
 

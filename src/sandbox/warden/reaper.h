@@ -17,7 +17,6 @@ class Reaper {
     Usage usage;                // of all that was collected meanwhile, and of what those had waited for
   };
 
-  // Must come before the first child.
   static Result<Reaper> open();
 
   // Polls as readable when there may be something to collect.

@@ -1,5 +1,7 @@
 #include "sandbox/warden/scratch_watch.h"
 
+#include <unistd.h>
+
 #include <set>
 #include <thread>
 
@@ -58,7 +60,7 @@ void ScratchWatch::zero() {
   for (const std::string& path : start_->shared_folders)
     shared_.push_back(open_file(path, O_PATH).value_or(Fd()));
   check_for_full_disk();
-  if (start_->quota) quota_.emplace(*start_->quota, start_->shared_folders, user_);
+  if (start_->quota) quota_.emplace(*start_->quota, start_->shared_folders, geteuid());
 }
 
 TreeSize ScratchWatch::measure_shared() const {
@@ -73,8 +75,7 @@ TreeSize ScratchWatch::measure_shared() const {
   return all;
 }
 
-// A healthy host has room for the disk limit. A program that wrote more, or hid its files, may have filled
-// it.
+// A healthy host has room for the disk limit. A program that wrote more, or hid files, may have filled it.
 void ScratchWatch::check_for_full_disk() {
   const auto is_full = [](const Fd& folder) { return space_of(folder.get()).free < nearly_full; };
   const bool on_disk = box_->scratch_kind == Scratch::disk;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/messages.h"
-#include "sandbox/warden/polled_quota.h"
+#include "sandbox/privileged/disk/polled_quota.h"
 #include "sandbox/warden/setup.h"
 
 namespace stockade::sandbox {
@@ -10,8 +10,7 @@ namespace stockade::sandbox {
 class ScratchWatch {
  public:
   // `box` and `start` must outlive it.
-  ScratchWatch(const WardenSetup& box, const Start& start, uid_t user)
-      : box_(&box), start_(&start), user_(user) {}
+  ScratchWatch(const WardenSetup& box, const Start& start) : box_(&box), start_(&start) {}
 
   // What is there now is not the program's doing.
   void zero();
@@ -33,7 +32,6 @@ class ScratchWatch {
 
   const WardenSetup* box_;
   const Start* start_;
-  uid_t user_;
   std::optional<PolledQuota> quota_;
   timespec since_{};
   Bytes space_used_at_start_ = 0;

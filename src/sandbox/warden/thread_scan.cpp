@@ -26,16 +26,6 @@ bool is_runnable(const std::string& thread, int proc) {
 
 }  // namespace
 
-void for_each_process(int proc, const std::string& cgroup,
-                      const std::function<void(const Words& threads)>& visit) {
-  for (const std::string& pid : list_folder(proc).value_or(Words())) {
-    if (to_number(pid).value_or(1) == 1) continue;
-    if (!cgroup.empty() && read_setting(pid + "/cgroup", proc).find(cgroup) == std::string::npos) continue;
-    const Fd tasks = open_folder(pid + "/task", proc).value_or(Fd());
-    if (const auto threads = list_folder(tasks.get())) visit(*threads);
-  }
-}
-
 ThreadActivity ThreadScan::scan(Duration interval, const Streams* streams) {
   const Fd proc = open_folder("/proc").value_or(Fd());
   std::map<std::string, Thread> earlier = std::exchange(threads_, {});

@@ -1,29 +1,16 @@
 // What the threads of a box are doing, from its /proc.
 #pragma once
 
-#include <sys/types.h>
-#include <cstdint>
-#include <functional>
 #include <map>
-#include <set>
-#include <string>
 
-#include "base/fd.h"
-#include "base/units.h"
+#include "sandbox/privileged/program/streams.h"
 
 namespace stockade::sandbox {
-
-using Streams = std::set<std::pair<dev_t, ino_t>>;
 
 enum class StreamWait : uint8_t { none, with_timeout, indefinite };
 
 // `thread` is a folder in `proc`. Where the kernel does not tell, the wait is taken to be indefinite.
 StreamWait stream_wait_of(const std::string& thread, int proc, const Streams& streams);
-
-// Calls `visit` for each process but PID 1, with the IDs of its threads. If `cgroup` is not empty, it skips
-// the processes that are in no cgroup of that name.
-void for_each_process(int proc, const std::string& cgroup,
-                      const std::function<void(const Words& threads)>& visit);
 
 struct ThreadActivity {
   bool runnable = false;       // some thread is running, or waiting for a processor

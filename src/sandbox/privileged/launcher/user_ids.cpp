@@ -1,0 +1,66 @@
+#include "sandbox/privileged/launcher/user_ids.h"
+
+#include <unistd.h>
+
+#include <thread>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "sandbox/privileged/launcher/namespaces.h"
+
+namespace stockade::sandbox {
+namespace {
+
+constexpr uint32_t id_in_user_namespace = 1000;
+
+// Byte N of this empty file is locked while ID N is in use. The kernel unlocks it however the holder ends.
+Result<bool> try_lease(const Fd& leases, uint32_t id) {
+  const struct flock byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = id, .l_len = 1};
+  const int locked = fcntl(leases.get(), F_OFD_SETLK, &byte);
+  if (locked < 0 && errno == EAGAIN) return false;
+  return TRY(sys(locked, "lease a user ID")) == 0;
+}
+
+// The launcher of its last run may still be on its way out.
+Result<UserIds> lease_own_id(const Fd& leases, const IdRange& range, const Identity& identity) {
+  const uint32_t id = range.first + (identity.serial.value_or(0) % range.count);
+  for (const auto deadline = Clock::now() + 5s; !TRY(try_lease(leases, id));
+       std::this_thread::sleep_for(100us)) {
+    if (Clock::now() > deadline) return fail(ErrorKind::host_busy, "another box is running as user {}", id);
+  }
+  return UserIds{.uid = id, .gid = identity.group.value_or(id)};
+}
+
+Result<UserIds> lease_any_id(const Fd& leases, const IdRange& range, Role role) {
+  for (uint32_t id = range.first; id - range.first < range.count; ++id) {
+    if (suits(role, id) && TRY(try_lease(leases, id))) return UserIds{.uid = id, .gid = id};
+  }
+  return fail(ErrorKind::host_busy, "all {} user IDs for boxes are in use", range.count)
+      .advise("Try again, or raise id_count in the configuration.");
+}
+
+Result<UidLease> lease_id(const IdRange& range, const Identity& identity, const std::string& lease_file) {
+  Fd leases = TRY(
+      with_kind(ErrorKind::setup_failed, open_file(lease_file, O_RDWR | O_CREAT | O_NOFOLLOW, AT_FDCWD, 0600),
+                str("Make {} writable; in a container, mount a tmpfs there.", parent_of(lease_file))));
+  if (const auto file = lstat_at("", leases.get()); !file || file->st_uid != geteuid())
+    return fail(ErrorKind::setup_failed, "{} is another user's", lease_file).advise("Remove it.");
+  const UserIds user = TRY(identity.serial ? lease_own_id(leases, range, identity)
+                                           : lease_any_id(leases, range, identity.role));
+  return UidLease{user, std::move(leases)};
+}
+
+}  // namespace
+
+Result<UidLease> lease_user_id(const NativePlan& plan) {
+  if (plan.ids && plan.subordinates) {
+    const std::string lease_file = str("{}/stockade-{}.ids", plan.state_folder, geteuid());
+    TRY(enter_user_namespace(*plan.ids, *plan.subordinates));
+    return lease_id(*plan.ids, plan.identity, lease_file);
+  }
+  if (plan.ids) return lease_id(*plan.ids, plan.identity, "/run/stockade.ids");
+  TRY(enter_user_namespace(id_in_user_namespace));
+  return UidLease{{.uid = id_in_user_namespace, .gid = id_in_user_namespace, .keeps_groups = true}};
+}
+
+}  // namespace stockade::sandbox

@@ -1,0 +1,88 @@
+#include "sandbox/privileged/launcher/warden_start.h"
+
+#include <sys/prctl.h>
+
+#include <csignal>
+
+#include "base/file.h"
+#include "sandbox/privileged/launcher/root.h"
+#include "sandbox/warden/native.h"
+
+namespace stockade::sandbox {
+namespace {
+
+Result<void> die_with_launcher() {
+  return sys(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the warden to its launcher");
+}
+
+Result<void> close_launchers_descriptors(const WardenStart& start, const Link& stream) {
+  std::vector<int> kept{stream.fd(),           start.network.made.get(),   start.network.launcher.get(),
+                        start.host_proc.get(), start.spool.writable.get(), start.spool.read_only.get(),
+                        start.launcher.get(),  start.intercepted_calls};
+  for (const auto& [kind, file] : start.cgroups) kept.push_back(file.get());
+
+  if (start.disk != nullptr) kept.insert(kept.end(), {start.disk->alarm(), start.disk->wardens_end()});
+  return close_all_except(std::move(kept));
+}
+
+// The program has the warden's user ID. Being non-dumpable keeps it out of the warden's memory and
+// descriptors, and the seccomp filter keeps it from the warden's limits and priority.
+Result<void> become_unprivileged(WardenStart& start) {
+  TRY(start.network.join());
+  start.cgroups.erase(CgroupFile::members);
+  start.cgroups.erase(CgroupFile::folder);
+  start.spool = {};
+  start.host_proc.close();
+  STEP("warden: drop the privileges", drop_privileges(start.user));
+  TRY(sys(prctl(PR_SET_DUMPABLE, 0), "make the warden non-dumpable"));
+  return die_with_launcher();  // a change of user clears it
+}
+
+// In the program's process, once it is in its cgroups.
+Result<void> enter_box(WardenStart& start) {
+  TRY(enter_cgroup_namespace());
+  // When the host runs short, it should take a program rather than those who would report it.
+  TRY(write_setting("self/oom_score_adj", "1000", start.host_proc.get()));
+  if (start.plan->hides_proc) TRY(hide_proc());
+  return start.network.join();
+}
+
+}  // namespace
+
+Result<void> run_warden(WardenStart start, const std::shared_ptr<Link>& stream) {
+  const NativePlan& plan = *start.plan;
+  WardenSetup setup{.scratch_kind = plan.scratch,
+                    .intercepted_calls = start.intercepted_calls,
+                    .host_memory = start.host_memory};
+  TRY(die_with_launcher());
+  TRY(close_launchers_descriptors(start, *stream));
+  if (shows_network(plan)) TRY(start.network.join());
+  std::optional<Bytes> shown_memory;
+  if (plan.tells_memory_limit && start.limits.memory < start.host_memory) shown_memory = start.limits.memory;
+  if (Fd scratch = STEP("warden: mount scratch and /proc",
+                        finish_root(plan, start.user, start.limits.disk, shown_memory)))
+    setup.scratch.push_back(std::move(scratch));
+  if (start.disk != nullptr) setup.disk_alarm = TRY(start.disk->attach_warden());
+
+  ProgramSetup program{.user = start.user,
+                       .has_cpu_quota = std::ranges::any_of(plan.hierarchies, &Hierarchy::cpu),
+                       .counts_processes = std::ranges::none_of(plan.hierarchies, &Hierarchy::pids),
+                       .interpreter = start.interpreter};
+  if (plan.lifetime.commands_share_box()) {
+    TRY(enter_cgroup_namespace());
+    TRY(become_unprivileged(start));
+    stream->close();
+    return serve_many_commands(std::move(setup), std::move(start.launcher), program, plan.lifetime.processes);
+  }
+
+  Start command = TRY(expect<Start>(*stream, "the owner"));
+  if (!command.listeners.empty()) TRY(start.network.join());
+  program.cgroups = &start.cgroups;
+  program.enter_box = [&start] { return enter_box(start); };
+  auto prepared = prepare_command(*stream, command, program, start.spool);
+  TRY(become_unprivileged(start));
+  return serve_one_command(std::move(setup), stream, std::move(command), std::move(prepared),
+                           std::move(start.cgroups));
+}
+
+}  // namespace stockade::sandbox

@@ -1,0 +1,55 @@
+// The steps that confine a program's process. Each kernel facility has a source file of its own.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/fd.h"
+#include "protocol/messages.h"
+
+namespace stockade::sandbox {
+
+// Without a CPU quota, the nearest thing to the limit is a few processors.
+Result<void> set_affinity(const Start& start, bool has_cpu_quota);
+
+// The program's end of a stream, and the numbers that it has there.
+struct ProgramFd {
+  Fd end;
+  std::vector<int> descriptors;
+};
+
+// Gives each end its numbers, and closes every other descriptor but `kept`.
+Result<void> place_descriptors(const std::vector<ProgramFd>& fds, int kept);
+
+// As the box's user. Opening a FIFO waits for its other end.
+Result<void> open_redirects(const Start& start);
+
+// Makes the caller the foreground job of the terminal that its standard streams have.
+Result<void> take_terminal();
+
+// Sets the calling process's resource limits, and reads them back. `count_processes` keeps the process limit
+// by RLIMIT_NPROC, for a box without a pids cgroup.
+Result<void> set_rlimits(const Start& start, bool count_processes);
+
+// This comes just before the exec, since it may leave no room to allocate.
+Result<void> limit_address_space(Bytes size);
+
+// Loads a seccomp filter, which is classic BPF, and checks that it has an effect.
+Result<void> load_filter(const std::string& filter);
+
+// Returns the listener for the calls of warden/interception.h, from the calling thread and all that it
+// starts. The caller itself must no longer make them. It fails under gVisor, and under another listener.
+Result<Fd> intercept_calls(Scratch scratch, bool hides_host_memory);
+
+struct UserIds {
+  uid_t uid = 0;
+  gid_t gid = 0;
+  bool keeps_groups = false;  // an ordinary user cannot give up their own
+};
+
+// Must come before `drop_privileges`. It matters only to an exec, so a launcher does it once for its box.
+Result<void> empty_bounding_set();
+
+// Gives up every privilege for good, and reads back that it is gone.
+Result<void> drop_privileges(const UserIds& user);
+
+}  // namespace stockade::sandbox

@@ -1,0 +1,48 @@
+// The descriptors and the terminal that a program starts with.
+#include "sandbox/privileged/program/confine.h"
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/file.h"
+
+namespace stockade::sandbox {
+
+Result<void> place_descriptors(const std::vector<ProgramFd>& fds, int kept) {
+  std::vector<int> placed;
+  for (const ProgramFd& each : fds) std::ranges::copy(each.descriptors, std::back_inserter(placed));
+  const int above = placed.empty() ? 0 : std::ranges::max(placed) + 1;
+
+  std::vector<int> copies;  // out of the way, so that no end is overwritten before it is placed
+  copies.reserve(fds.size());
+  for (const ProgramFd& each : fds) copies.push_back(TRY(duplicate(each.end.get(), above)).release());
+  for (size_t i = 0; i < fds.size(); ++i) {
+    for (const int number : fds[i].descriptors)
+      TRY(sys(dup2(copies[i], number), "connect descriptor {}", number));
+  }
+  placed.push_back(kept);
+  return close_all_except(std::move(placed));
+}
+
+Result<void> open_redirects(const Start& start) {
+  if (start.redirects.empty()) return {};
+  TRY(sys(chdir(start.workspace.c_str()), "enter {}", start.workspace));
+  for (const auto& [descriptor, path] : start.redirects) {
+    const int flags = descriptor == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC;
+    const Fd file =
+        TRY(as_invalid(path.empty() ? duplicate(STDOUT_FILENO) : open_file(path, flags, AT_FDCWD, 0666)));
+    TRY(sys(dup2(file.get(), descriptor), "connect descriptor {}", descriptor));
+  }
+  return {};
+}
+
+Result<void> take_terminal() {
+  TRY(sys(setpgid(0, 0), "start a process group"));
+  std::ignore = std::signal(SIGTTOU, SIG_IGN);  // which a job in the background gets for asking
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO && tcsetpgrp(fd, getpid()) != 0;) ++fd;
+  std::ignore = std::signal(SIGTTOU, SIG_DFL);
+  return {};
+}
+
+}  // namespace stockade::sandbox

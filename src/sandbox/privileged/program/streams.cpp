@@ -1,0 +1,59 @@
+#include "sandbox/privileged/program/streams.h"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/unnamed_file.h"
+
+namespace stockade::sandbox {
+namespace {
+
+template <class SocketAddress>
+Result<Fd> listen_on(int family, const SocketAddress& address, std::string_view shown) {
+  Fd listener = TRY(own(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "make a socket"));
+  TRY(sys(bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
+          "listen on {} in the box", shown));
+  TRY(sys(listen(listener.get(), SOMAXCONN), "listen on {} in the box", shown));
+  return listener;
+}
+
+}  // namespace
+
+Result<Fd> open_stream(const Stream& stream, Link& owner, const UserIds& user, const SpoolFolder& spool,
+                       StreamEnd& wardens) {
+  if (stream.direct) return owner.take_descriptor();
+  if (stream.passed) wardens.passed = TRY(owner.take_descriptor());
+  if (stream.file_size) {
+    wardens.in_memory = *stream.file_size <= largest_memory_file || !spool.writable;
+    UnnamedFile file = TRY(wardens.in_memory ? make_memory_file()
+                                             : make_disk_file(spool.writable.get(), spool.read_only.get()));
+    wardens.fd = std::move(file.writer);
+    return std::move(file.reader);
+  }
+  Pipe pipe = TRY(make_pipe());
+  if (geteuid() != user.uid)
+    TRY(sys(fchown(pipe.read.get(), user.uid, user.gid), "give a pipe to the program"));
+  wardens.fd = std::move(stream.input ? pipe.write : pipe.read);
+  TRY(make_nonblocking(wardens.fd.get()));
+  return std::move(stream.input ? pipe.read : pipe.write);
+}
+
+Result<Fd> listen_at(const Address& address) {
+  if (address.path.empty()) {
+    const sockaddr_in loopback{
+        .sin_family = AF_INET, .sin_port = htons(address.port), .sin_addr = {htonl(address.host)}};
+    return listen_on(AF_INET, loopback, str("port {}", address.port));
+  }
+  sockaddr_un local{.sun_family = AF_UNIX};
+  if (address.path.size() >= sizeof local.sun_path)
+    return invalid("{} is too long for a socket", address.path);
+  address.path.copy(std::data(local.sun_path), address.path.size());
+  Fd listener = TRY(listen_on(AF_UNIX, local, address.path));
+  TRY(sys(chmod(address.path.c_str(), 0660), "close {} to others", address.path));
+  return listener;
+}
+
+}  // namespace stockade::sandbox
