@@ -17,17 +17,19 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parents[1]
 ROOTS = [PROJECT / folder for folder in ("src", "tests", "bench")]
 
-# Headers that many sources include, those that take longest to parse first.
-COMMON = ["tests/support/boxes.h", "tests/support/checks.h", "src/http/connection.h", "src/jobs/judge/problem.h",
-          "src/languages/catalog.h", "src/formats/document.h", "src/formats/outcome_json.h", "src/box/box.h",
-          "src/box/backend.h", "src/protocol/messages.h", "src/base/units.h", "src/base/result.h"]
+# Headers that many sources include.
+COMMON = ["tests/support/boxes.h", "tests/support/checks.h", "src/http/connection.h",
+          "src/frontends/server/router.h", "src/frontends/cli/commands.h", "src/jobs/trial/task/task.h",
+          "src/jobs/judge/problem.h", "src/languages/catalog.h", "src/formats/document.h",
+          "src/formats/outcome_json.h", "src/box/box.h", "src/box/backend.h", "src/protocol/link.h",
+          "src/protocol/messages.h", "src/policy/box_spec.h", "src/base/units.h", "src/base/result.h"]
 
 
 @cache
 def included_by(path: Path) -> frozenset[Path]:
     """The project's own headers, those that they include too."""
     names = re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
-    headers = [root / name for name in names for root in ROOTS if (root / name).exists()]
+    headers = [root / name for name in names for root in (*ROOTS, path.parent) if (root / name).exists()]
     return frozenset(headers).union(*map(included_by, headers))
 
 
@@ -48,7 +50,8 @@ def main(build: Path) -> bool:
 
     def check(source: Path) -> bool:
         usable = [output for header, output in precompiled.items() if header in included_by(source)]
-        return parse(source, os.devnull, *(["-include-pch", usable[0]] if usable else []))
+        largest = max(usable, key=os.path.getsize, default=None)
+        return parse(source, os.devnull, *(["-include-pch", largest] if largest else []))
 
     precompiled = {PROJECT / name: str(build / f"common-{n}.pch") for n, name in enumerate(COMMON)}
     with ThreadPoolExecutor(os.cpu_count()) as pool:

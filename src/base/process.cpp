@@ -107,8 +107,9 @@ void set_variables(Words& environment, const Words& variables) {
   const auto is_replaced = [&](const std::string& variable) {
     return !seen.insert(variable.substr(0, variable.find('='))).second;
   };
-  environment.erase(environment.begin(),
-                    std::remove_if(environment.rbegin(), environment.rend(), is_replaced).base());
+  std::ranges::reverse(environment);
+  std::erase_if(environment, is_replaced);
+  std::ranges::reverse(environment);
 }
 
 Bytes host_memory() {

@@ -23,7 +23,9 @@ std::string str(fmt::format_string<const Args&...> format, const Args&... args) 
   return vstr(format, fmt::make_format_args(args...));
 }
 
-inline bool mentions(std::string_view text, auto part) { return text.find(part) != std::string_view::npos; }
+inline bool mentions(std::string_view text, const auto& part) {
+  return text.find(part) != std::string_view::npos;
+}
 
 bool contains(const auto& range, const auto& value) {
   return std::ranges::find(range, value) != std::ranges::end(range);

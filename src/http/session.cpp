@@ -110,7 +110,8 @@ class Session : public Exchange, public std::enable_shared_from_this<Session>, I
   }
 
   void end_arrival() {
-    if (arrival_) shared_->arriving.erase(*std::exchange(arrival_, std::nullopt));
+    if (arrival_) shared_->arriving.erase(*arrival_);
+    arrival_.reset();
   }
 
   bool drop_if_slow() {
@@ -188,7 +189,7 @@ class Session : public Exchange, public std::enable_shared_from_this<Session>, I
     if (error || late_) return on_failure(error);
     const Bytes arrived = parser_->get().body().size();
     const bool is_empty = parser_->is_done() && arrived == 0;
-    if (!is_empty && !hold(arrived + buffer_.capacity() + (2 * largest_head)))
+    if (!is_empty && !hold(arrived + buffer_.capacity() + (Bytes{2} * largest_head)))
       return refuse(429, ErrorKind::host_busy, "the server holds too many requests");
     if (parser_->is_done()) return on_body();
     extend_timeout(arrived, Socket::shutdown_receive);

@@ -43,7 +43,8 @@ class Guides(Test):
     def test_first_score(self):
         with socket.create_server(("127.0.0.1", 0)) as unused:
             address = f"127.0.0.1:{unused.getsockname()[1]}"
-        self.walk_through("first-score.md", ("127.0.0.1:8080", address), (" serve ", f" serve --listen {address} "))
+        self.walk_through("first-score.md", ("127.0.0.1:8080", address),
+                          (" serve ", f" serve --listen {address} "))
 
     def test_first_trial(self):
         needs(os.geteuid() == 0, "root")

@@ -4,12 +4,12 @@
 namespace stockade::test {
 namespace {
 
-const BoxSpec shared{.lifetime = lasting};
+BoxSpec shared() { return {.lifetime = lasting}; }
 
 std::string marker(std::string_view name) { return str("{}-{}", name, getpid()); }
 
 TEST(Lasting, FilesLastOnlyWhereTheLifetimeSaysSo) {
-  for (const auto& [spec, listing] : {std::pair(BoxSpec(), ""), {shared, "note\n"}}) {
+  for (const auto& [spec, listing] : {std::pair(BoxSpec(), ""), {shared(), "note\n"}}) {
     ProbeBox box(spec);
     ASSERT_THAT(box.run(shell("echo 1 >note"), unhurried()), Is(Status::ok));
     EXPECT_THAT(box.run(shell("ls"), unhurried()), Says(listing));
@@ -17,7 +17,7 @@ TEST(Lasting, FilesLastOnlyWhereTheLifetimeSaysSo) {
 }
 
 TEST(Lasting, CommandsOverlap) {
-  ProbeBox box(shared);
+  ProbeBox box(shared());
   ASSERT_THAT(box.run(shell("mkfifo pipe"), unhurried()), Is(Status::ok));
   auto reader = box.start(shell("cat pipe"), unhurried());
   auto writer = box.start(shell("echo across >pipe"), unhurried());
@@ -27,7 +27,7 @@ TEST(Lasting, CommandsOverlap) {
 }
 
 TEST(Lasting, LimitEndsOnlyTheCommandThatMetIt) {
-  ProbeBox box(shared);
+  ProbeBox box(shared());
   ASSERT_THAT(box.run(shell("mkfifo pipe"), unhurried()), Is(Status::ok));
   auto bystander = box.start(shell("cat pipe"), unhurried());
   EXPECT_THAT(box.run(probe("touch 128M"), unhurried({.memory = 32_MiB})), Is(Status::memory_limit));
@@ -47,7 +47,7 @@ TEST(Lasting, BackgroundProcessLastsAsLongAsItsScope) {
   ASSERT_THAT(tidy.run(leaves_one, unhurried()), Is(Status::ok));
   EXPECT_EQ(processes_with(word), 0);
 
-  ProbeBox box(shared);
+  ProbeBox box(shared());
   ASSERT_THAT(box.run(leaves_one, unhurried()), Is(Status::ok));
   EXPECT_TRUE(eventually([&] { return processes_with(word) == 1; }));
   EXPECT_THAT(box.run(probe("say next"), unhurried()), Says("next\n"));
@@ -59,7 +59,7 @@ TEST(Lasting, BackgroundProcessLastsAsLongAsItsScope) {
 TEST(Lasting, CancelledOrAbandonedCommandLeavesTheBoxUsable) {
   const std::string word = marker("abandoned");
   const Command sleeper{"/bin/sh", "-c", "sleep 60; :", word};
-  ProbeBox box(shared);
+  ProbeBox box(shared());
   {
     const auto abandoned = box.start(sleeper, unhurried());
     ASSERT_TRUE(eventually([&] { return processes_with(word) == 1; }));
@@ -76,7 +76,7 @@ TEST(Lasting, CommandsAreAsConfinedAsInAnyOtherBox) {
       shell("grep -E '^(Cap|NoNewPrivs|Seccomp:)' /proc/self/status; ls /proc/self/fd /proc/1/fd");
   const Outcome usual = run(look, unhurried());
   ASSERT_THAT(usual.standard_output.value_or(""), HasSubstr("NoNewPrivs:\t1"));
-  ProbeBox box(shared);
+  ProbeBox box(shared());
   const auto other = box.start(shell("sleep 60"), unhurried());
   const Outcome outcome = box.run(look, unhurried());
   EXPECT_EQ(outcome.standard_output, usual.standard_output);

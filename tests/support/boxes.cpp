@@ -1,6 +1,7 @@
 #include "support/boxes.h"
 
 #include "formats/outcome_json.h"
+#include "support/backends.h"
 
 namespace stockade {
 

@@ -6,8 +6,8 @@
 namespace stockade::test {
 namespace {
 
-const std::vector<server::Route> some_routes{
-    {"GET", "/things"}, {"GET", "/things/{id}"}, {"DELETE", "/things/{id}"}};
+constexpr auto some_routes =
+    std::to_array<server::Route>({{"GET", "/things"}, {"GET", "/things/{id}"}, {"DELETE", "/things/{id}"}});
 
 TEST(Router, GivesThePathsParametersDecoded) {
   const auto match = server::find_route(some_routes, "DELETE", "/things/a%2Fb");

@@ -5,6 +5,18 @@
 #include "box/shared_folder.h"
 
 namespace stockade::docker {
+namespace {
+
+Failure closed_to_box(const Mount& mount, const std::string& source, Role role) {
+  return fail(ErrorKind::unsupported,
+              "{}: the docker backend cannot let a box {} {}, which is closed to others",
+              mount.writable ? "rw" : "ro", mount.writable ? "write in" : "read", source)
+      .advise("{}", role != Role::none ? "Open it with chmod: this box has a user ID of its own."
+                                       : str("Give it to an ordinary user, open it with chmod, or use {}.",
+                                             mount.writable ? "--copy-out" : "--copy-in"));
+}
+
+}  // namespace
 
 Result<std::optional<User>> user_for_mounts(const BoxSpec& spec) {
   std::optional<User> user;
@@ -23,13 +35,7 @@ Result<std::optional<User>> user_for_mounts(const BoxSpec& spec) {
     if (can_be_owner && (mount.writable || !open)) {
       user = {status.st_uid, status.st_gid};
     } else if (!open) {
-      return fail(ErrorKind::unsupported,
-                  "{}: the docker backend cannot let a box {} {}, which is closed to others",
-                  mount.writable ? "rw" : "ro", mount.writable ? "write in" : "read", source)
-          .advise("{}", spec.identity.role != Role::none
-                            ? "Open it with chmod: this box has a user ID of its own."
-                            : str("Give it to an ordinary user, open it with chmod, or use {}.",
-                                  mount.writable ? "--copy-out" : "--copy-in"));
+      return closed_to_box(mount, source, spec.identity.role);
     }
   }
   return user;

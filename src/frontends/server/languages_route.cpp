@@ -13,8 +13,7 @@ Result<JobResult> run_job(const LanguagesJob& /*job*/, const Context& context, c
   return JobResult{{{"languages", std::move(found)}, {"error", nullptr}}, name(Status::ok)};
 }
 
-const Route languages_route{"GET", "/v1/languages", [](const RequestData&, const Ceilings&) -> Result<Job> {
-                              return LanguagesJob{};
-                            }};
+constexpr Route languages_route{
+    "GET", "/v1/languages", [](const RequestData&, const Ceilings&) { return Result<Job>(LanguagesJob{}); }};
 
 }  // namespace stockade::server

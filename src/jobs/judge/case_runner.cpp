@@ -81,7 +81,7 @@ Result<void> CaseRunner::open_boxes() {
 Exec CaseRunner::start(Pass& pass, Channels channels, const Limits& limits) {
   const Sources& sources = submission_.program->sources();
   const bool brings_files =
-      works_in_scratch_ && sources.files.size() > 1 && !submission_.problem->as<FunctionCalls>();
+      works_in_scratch_ && sources.files.size() > 1 && submission_.problem->as<FunctionCalls>() == nullptr;
   if (brings_files || !pass.test_case->files.empty()) {
     auto files = std::make_unique<Packer>();
     for (const File& file : sources.files) files->add_text(file.name, file.content, file.executable);

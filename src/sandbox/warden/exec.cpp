@@ -43,7 +43,7 @@ void Exec::advance(const Poll& poll) {
 Result<void> Exec::step(const Poll& poll) {
   const bool is_copying = phase_ == Phase::prepared || phase_ == Phase::copying_in;
   TRY(is_copying ? copy_in(poll) : move_bytes(poll));
-  if (phase_ == Phase::running && !is_copying) supervise(poll);
+  if (phase_ == Phase::running && !is_copying && clocks_) supervise(poll, *clocks_);
   if (phase_ == Phase::killing && kill_processes()) TRY(conclude());
   if (phase_ == Phase::draining && io_.idle()) {
     evidence().output_cut = io_.output_cut();
@@ -104,10 +104,9 @@ void Exec::release_program() {
   send(Started{});
 }
 
-void Exec::supervise(const Poll& poll) {
-  if (!clocks_) return;
+void Exec::supervise(const Poll& poll, Clocks& clocks) {
   Evidence& seen = evidence();
-  const bool due = Clock::now() >= clocks_->next_look() || poll.ready(setup_.meter->memory_alarm());
+  const bool due = Clock::now() >= clocks.next_look() || poll.ready(setup_.meter->memory_alarm());
   if (due) reaper_->collect();  // a program that has just ended is not stopped for a limit
   if (exit_->status) {
     setup_.meter->note_exit();
@@ -115,7 +114,7 @@ void Exec::supervise(const Poll& poll) {
   } else {
     if (due) {
       setup_.meter->sample(seen, scratch_.sample(seen));
-      const auto progress = clocks_->look(seen, io_.traffic());
+      const auto progress = clocks.look(seen, io_.traffic());
       if (progress && start_.reports_progress) owner_->send(*progress);
     }
     if (poll.ready(box_->disk_alarm.get())) seen.stopped_for = Limit::disk;
@@ -123,7 +122,7 @@ void Exec::supervise(const Poll& poll) {
     if (seen.memory == Shortage::box) seen.stopped_for = Limit::memory;
     if (!seen.cancelled && !seen.stopped_for && !seen.starved_out && seen.memory != Shortage::host) return;
   }
-  seen.wall_time = clocks_->elapsed();
+  seen.wall_time = clocks.elapsed();
   phase_ = Phase::killing;
 }
 

@@ -30,7 +30,7 @@ class Exec : Immovable {
   Limit copy_limit() const;
   Result<void> copy_in(const Poll& poll);
   void release_program();
-  void supervise(const Poll& poll);
+  void supervise(const Poll& poll, Clocks& clocks);
   bool kill_processes();
   Result<void> conclude();
   void fail_with(Error error);
