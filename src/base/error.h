@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "base/names.h"
+#include "base/enum_names.h"
 
 namespace stockade {
 

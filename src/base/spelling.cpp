@@ -1,10 +1,7 @@
-#include "base/spelling.h"
-
-#include <algorithm>
+// Suggestions for a word that is misspelt.
 #include <numeric>
 
 #include "base/result.h"
-#include "base/text.h"
 
 namespace stockade {
 namespace {

@@ -47,6 +47,9 @@ std::string join(const Range& pieces, std::string_view separator) {
   return joined;
 }
 
+// The candidate that `word` is most likely a misspelling of.
+std::optional<std::string_view> closest(std::string_view word, std::span<const std::string_view> candidates);
+
 // With brackets around an IPv6 address.
 std::string host_and_port(std::string_view host, std::string_view port);
 

@@ -94,7 +94,7 @@ Result<void> ExecClient::open(std::shared_ptr<Link> ready_warden, Start start, C
     start.streams.back().cut_short = channels.cut_short.contains(number);
   }
   on_progress_ = std::move(channels.on_progress);
-  longest_run_ = (patience * limits_.wall_time) + start.pairing.relay_allowance + clock_grace;
+  longest_run_ = (wall_factor * limits_.wall_time) + start.pairing.relay_allowance + clock_grace;
 
   listeners_ = std::move(channels.listeners);
   for (const Listener& listener : listeners_) start.listeners.push_back(listener.address);

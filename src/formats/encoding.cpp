@@ -52,10 +52,10 @@ bool has_utf16_mark(std::string_view bytes) {
 
 std::string decode_text(std::string_view file) {
   if (file.starts_with(byte_order_mark)) return std::string(file.substr(byte_order_mark.size()));
-  if (!has_utf16_mark(file) || file.size() % 2 != 0) return std::string(file);
+  if (!has_utf16_mark(file)) return std::string(file);
 
   std::u16string units(file.size() / 2, u'\0');
-  file.copy(reinterpret_cast<char*>(units.data()), file.size());
+  file.copy(reinterpret_cast<char*>(units.data()), 2 * units.size());
   if (units.front() != u'\uFEFF') {
     for (char16_t& unit : units) unit = __builtin_bswap16(unit);
   }

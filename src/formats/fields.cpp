@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "base/spelling.h"
 #include "formats/document.h"
 #include "formats/exact_json.h"
 

@@ -26,8 +26,10 @@ Result<Endpoint> parse_endpoint(std::string_view url) {
   const std::string_view letter = mentions("0123456789", rest.front()) ? "x" : "";
   const std::string guarded = str("{}://{}{}", scheme, letter, rest);
   const auto parts = boost::urls::parse_absolute_uri(guarded);
-  const bool has_bad_port = parts && parts->has_port() && parts->port_number() == 0 && parts->port() != "0";
-  if (!parts || has_bad_port || parts->has_userinfo() || parts->has_query() || parts->encoded_host().empty())
+  // It also lets a port overflow, and takes what follows a host or a port for a path.
+  if (!parts || parts->has_userinfo() || parts->has_query() || parts->encoded_host().empty() ||
+      (parts->has_port() && to_number(parts->port()).value_or(UINT64_MAX) > UINT16_MAX) ||
+      !(parts->encoded_path().empty() || parts->encoded_path().starts_with('/')))
     return invalid("'{}' does not name a host and a port", url);
 
   if (scheme == "https") endpoint.tls.emplace();

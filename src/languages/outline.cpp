@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/names.h"
+#include "base/enum_names.h"
 
 namespace stockade {
 namespace {

@@ -119,8 +119,8 @@ struct Confinement {
   std::optional<Bytes> address_space;
   bool aslr = true;
   bool limits_cpus = true;
-  bool tells_memory_limit = true;  // in place of the host's memory, when a runtime asks
-  bool takes_terminal = false;     // it stays in the caller's session, and becomes the foreground job
+  bool intercepts_calls = true;  // see warden/interception.h; /proc/meminfo then tells the limit too
+  bool takes_terminal = false;   // it stays in the caller's session, and becomes the foreground job
 };
 
 struct Syscalls {

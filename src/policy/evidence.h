@@ -23,7 +23,7 @@ struct Evidence {
   std::optional<int> exit_code;
   std::optional<int> signal;
   std::optional<Limit> stopped_for;  // the warden ended the run at this limit
-  bool starved_out = false;          // or at `patience` times the wall limit, with neither clock spent
+  bool starved_out = false;          // or at `wall_factor` times the wall limit, with neither clock spent
 
   Duration cpu_time{};
   Duration wall_time{};
@@ -41,7 +41,7 @@ struct Evidence {
   bool file_at_cap = false;
 };
 
-constexpr int patience = 3;
+constexpr int wall_factor = 3;
 
 // The part of `runnable` time for which the host kept the box from a processor. A box that spends its own
 // quota early waits too, but for no longer than the quota takes to pay for that CPU time.

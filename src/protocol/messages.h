@@ -22,7 +22,7 @@
 
 #include <variant>
 
-#include "base/steps.h"
+#include "base/step_timer.h"
 #include "policy/evidence.h"
 #include "protocol/archive.h"
 #include "protocol/container_plan.h"

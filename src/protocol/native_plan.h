@@ -73,7 +73,7 @@ struct NativePlan {
   Scratch scratch = Scratch::memory;
   bool hides_proc = false;
   std::optional<Quota> quota;
-  bool tells_memory_limit = true;
+  bool intercepts_calls = true;
   Lifetime lifetime;
   bool verbose = false;
   std::string state_folder;  // for scratch on disk, and for whatever else a crash could leave behind

@@ -1,5 +1,7 @@
 #include "runner/compile.h"
 
+#include <openssl/evp.h>
+
 #include "formats/sha256.h"
 #include "languages/diagnostics.h"
 #include "protocol/encode.h"
@@ -12,6 +14,22 @@ Outcome in_users_terms(Outcome outcome, const Sources& sources) {
   if (outcome.standard_error)
     outcome.standard_error = with_source_line_numbers(*outcome.standard_error, sources);
   return outcome;
+}
+
+// Encrypts or decrypts. A checker may reveal the answers, and an operator may mount the folder that has the
+// cache, so only those who have the checker's source can read its entry.
+std::unique_ptr<Source> through_cipher(const std::string& key, std::shared_ptr<Source> source) {
+  const auto bytes = [](const char* text) { return reinterpret_cast<const unsigned char*>(text); };
+  const std::shared_ptr<EVP_CIPHER_CTX> cipher(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
+  if (!cipher || EVP_EncryptInit(cipher.get(), EVP_aes_256_ctr(), bytes(key.data()), bytes(&key.at(32))) != 1)
+    throw std::bad_alloc();
+  return function_source([=, source = std::move(source)](uint64_t, std::span<char> into) {
+    auto moved = source->read(into);
+    int size = moved ? static_cast<int>(moved->size) : 0;
+    EVP_EncryptUpdate(cipher.get(), reinterpret_cast<unsigned char*>(into.data()), &size, bytes(into.data()),
+                      size);
+    return moved;
+  });
 }
 
 }  // namespace
@@ -63,22 +81,26 @@ Result<Compilation> compile(const Context& context, Sources sources, const State
 }
 
 Result<Compilation> compile_through_cache(const Context& context, Sources sources) {
-  constexpr Duration longest_life = 1h;  // since the key cannot cover the system's headers and libraries
+  // The key cannot cover each of the system's headers, nor what is in a folder that the operator mounts.
+  constexpr Duration longest_life = 1h;
   const Language& language = *sources.language;
-  const auto toolchain =
-      language.compile.empty() ? invalid("there is none") : toolchain_key(context, language);
+  if (language.compile.empty() || !context.box.root.mounts.empty())
+    return compile(context, std::move(sources));
+  const auto toolchain = toolchain_key(context, language);
   if (!toolchain) return compile(context, std::move(sources));
 
   const std::string key =
-      sha256(encoded(*toolchain, context.box.root.mounts, context.box.environment.variables, language.compile,
-                     compile_limits(language), sources.files, sources.entry, sources.units));
+      sha256(encoded(*toolchain, TRY(installation_key(context, language)), compile_limits(language),
+                     sources.files, sources.entry, sources.units));
   auto archive = std::make_unique<Spool>(context.state_folder);
   if (Fd kept = context.cache.open(cached_checkers, key, longest_life)) {
-    STEP("runner: take the checker from the cache", transfer(*fd_source(std::move(kept)), *archive->sink()));
+    STEP("runner: take the checker from the cache",
+         transfer(*through_cipher(key, fd_source(std::move(kept))), *archive->sink()));
     return Compilation{.program = CompiledProgram(std::move(sources), std::move(archive), key)};
   }
   Compilation compiled = TRY(compile(context, std::move(sources)));
-  if (compiled.program) context.cache.write(cached_checkers, key, *compiled.program->inputs().archive);
+  if (compiled.program)
+    context.cache.write(cached_checkers, key, *through_cipher(key, compiled.program->inputs().archive));
   return compiled;
 }
 

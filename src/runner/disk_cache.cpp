@@ -77,10 +77,6 @@ Result<void> add_folder(int entries, const CacheKind& kind, const std::string& n
 
 }  // namespace
 
-std::string DiskCache::path_of(const CacheKind& kind) const {
-  return path_from(real_path(folder_).value_or(folder_), kind.folder);
-}
-
 Result<Fd> DiskCache::open_kind(const CacheKind& kind) const {
   const std::string path = path_from(folder_, kind.folder);
   if (folder_.empty() || !make_folders(path, 0755) || !is_ours_alone(folder_) || !is_ours_alone(path))
@@ -121,7 +117,7 @@ std::optional<DiskCache::Folder> DiskCache::find_or_make(
   auto lock = locked(entries->get(), name, LOCK_SH);
   if (!lock || !lstat_at(name, entries->get())) return std::nullopt;
   futimens(lock->get(), nullptr);  // so that the least recently used goes first
-  return Folder{path_from(path_of(kind), name), std::move(*lock)};
+  return Folder{str("{}/{}/{}", real_path(folder_).value_or(folder_), kind.folder, name), std::move(*lock)};
 }
 
 }  // namespace stockade

@@ -15,8 +15,8 @@ struct CacheKind {
   size_t most_entries = 0;
 };
 
-constexpr CacheKind cached_headers{"headers", 4};     // of about 100M each
-constexpr CacheKind cached_checkers{"checkers", 64};  // which are a part of the answer key
+constexpr CacheKind cached_headers{"headers", 4};  // of about 100M each
+constexpr CacheKind cached_checkers{"checkers", 64};
 constexpr CacheKind cached_toolchains{"toolchains", 256};
 constexpr CacheKind cached_time_limits{"time-limits", 4096};
 constexpr CacheKind cached_references{"references", 4096};
@@ -35,11 +35,6 @@ class DiskCache {
   DiskCache() = default;
   explicit DiskCache(std::string folder) : folder_(std::move(folder)) {}
 
-  // Adds the folder of compiled checkers to the paths that a box must not see.
-  void hide_checkers(Words& hidden) const {
-    if (!folder_.empty()) hidden.push_back(path_of(cached_checkers));
-  }
-
   // Entries that are files, which only the caller's user can read.
   Fd open(const CacheKind& kind, std::string_view key, Duration longest_life = Duration::max()) const;
   std::optional<std::string> read(const CacheKind& kind, std::string_view key,
@@ -53,7 +48,6 @@ class DiskCache {
                                      const std::function<Result<void>(int folder)>& fill) const;
 
  private:
-  std::string path_of(const CacheKind& kind) const;
   Result<Fd> open_kind(const CacheKind& kind) const;
 
   std::string folder_;

@@ -9,10 +9,13 @@ namespace stockade {
 namespace {
 
 // A key cannot cover all that a toolchain uses, nor what an image's tag points at.
-constexpr Duration life_of_a_toolchain_fact = 10min;
+constexpr Duration life_of_version = 10min;
+// This is short, since a toolchain that breaks meanwhile has its failures blamed on the sources.
+constexpr Duration life_of_health = 30s;
 
-// It changes at once when a package or a program is installed or removed.
-Result<std::string> setting_key(const Context& context, const Language& language) {
+}  // namespace
+
+Result<std::string> installation_key(const Context& context, const Language& language) {
   BoxSpec spec = TRY(with_toolchain(context.tools_box(), language, {}));
   spec.root.hidden.clear();
   std::string key = encoded(std::string(context.backend->name()), spec, language.compile, language.run,
@@ -21,8 +24,8 @@ Result<std::string> setting_key(const Context& context, const Language& language
 
   const auto* folder = std::get_if<RootFolder>(&spec.root.system);
   Words watched;
-  for (const char* path :
-       {"/usr/bin", "/usr/local/bin", "/usr/include", "/etc/alternatives", "/var/lib/dpkg", "/var/lib/rpm"})
+  for (const char* path : {"/usr/bin", "/usr/local/bin", "/usr/include", "/usr/local/include",
+                           "/etc/alternatives", "/var/lib/dpkg", "/var/lib/rpm"})
     watched.push_back((folder != nullptr ? folder->path : "") + path);
   for (const Mount& mount : spec.root.mounts)
     watched.insert(watched.end(), {mount.source, mount.source + "/bin"});
@@ -33,8 +36,6 @@ Result<std::string> setting_key(const Context& context, const Language& language
   }
   return key;
 }
-
-}  // namespace
 
 Limits compile_limits(const Language& language, const StatedLimits& stated) {
   StatedLimits usual;
@@ -81,8 +82,8 @@ Result<std::string> ask_version(const Context& context, const Language& language
 }
 
 Result<std::string> toolchain_key(const Context& context, const Language& language) {
-  const std::string key = "version " + TRY(setting_key(context, language));
-  auto version = context.cache.read(cached_toolchains, key, life_of_a_toolchain_fact);
+  const std::string key = "version " + TRY(installation_key(context, language));
+  auto version = context.cache.read(cached_toolchains, key, life_of_version);
   if (!version) {
     version = STEP("runner: ask for the toolchain's version", ask_version(context, language));
     context.cache.write(cached_toolchains, key, *version);
@@ -92,9 +93,8 @@ Result<std::string> toolchain_key(const Context& context, const Language& langua
 }
 
 Result<void> check_toolchain(const Context& context, const Language& language) {
-  const std::string key = "health " + TRY(setting_key(context, language));
-  if (language.sample.empty() || context.cache.open(cached_toolchains, key, life_of_a_toolchain_fact))
-    return {};
+  const std::string key = "health " + TRY(installation_key(context, language));
+  if (language.sample.empty() || context.cache.open(cached_toolchains, key, life_of_health)) return {};
   Sources sample = normalize_sources(language, {{language.source, language.sample}});
   TRY(choose_entry(sample));
   const Outcome outcome = STEP("runner: compile the language's sample",

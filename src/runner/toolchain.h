@@ -21,6 +21,9 @@ Result<Outcome> run_tool(const Context& context, const Words& command, const Sou
 // The first line that the toolchain prints about itself.
 Result<std::string> ask_version(const Context& context, const Language& language);
 
+// It changes at once when a package or a program is installed or removed.
+Result<std::string> installation_key(const Context& context, const Language& language);
+
 // For the cache, where what a toolchain has made is kept under this. It changes with the profile, the box's
 // system and the toolchain's version.
 Result<std::string> toolchain_key(const Context& context, const Language& language);

@@ -8,9 +8,9 @@ class Cache : public Judging {
  protected:
   Cache() { write("config.toml", str("cache_folder = '{}'", *this / "cache")); }
 
-  Printed with_checker(int code, std::string_view source = "echo", std::string_view flags = "") const {
-    return request("bash", source, "", helper("checker", str("int main() {{ return {}; }}", code), "c"),
-                   str("--verbose {}", flags));
+  Printed with_checker(int code) const {
+    return request("bash", "echo", "", helper("checker", str("int main() {{ return {}; }}", code), "c"),
+                   "--verbose");
   }
 };
 
@@ -24,11 +24,20 @@ TEST_F(Cache, CheckerIsCompiledOnceAndAgainWhenItChanges) {
   EXPECT_THAT(with_checker(43), HasVerdict("wrong_answer"));
 }
 
-TEST_F(Cache, SubmissionCannotSeeACompiledChecker) {
-  ASSERT_THAT(with_checker(42), HasVerdict("accepted"));
-  ASSERT_THAT(sh("stockade run --ro cache:/cache -- ls /cache"), Prints("checkers\ntoolchains\n"));
-  EXPECT_THAT(with_checker(42, "ls /cache", "--ro cache:/cache"),
-              Reports("/cases/0/outcome/stdout", "toolchains\n"));
+TEST_F(Cache, CompiledCheckerIsUnreadableInAMountedCache) {
+  const auto checker = helper("checker", "char answer[] = \"SECRET\"; int main() { return 42; }", "c");
+  ASSERT_THAT(request("bash", "echo", "", checker), HasVerdict("accepted"));
+  write("cache/checkers/plain", "SECRET");
+  EXPECT_THAT(sh("ls cache/checkers | wc -l; stockade run --ro cache:/cache -- grep -rl SECRET /cache"),
+              Prints("2\n/cache/checkers/plain\n"));
+}
+
+TEST_F(Cache, CheckerFollowsAMountedHeader) {
+  const auto checker = helper("checker", "#include \"/inc/v.h\"\nint main() { return V; }", "c");
+  for (const auto& [code, verdict] : {std::pair(42, "accepted"), {43, "wrong_answer"}}) {
+    write("inc/v.h", str("#define V {}", code));
+    EXPECT_THAT(request("bash", "echo", "", checker, "--ro inc:/inc"), HasVerdict(verdict));
+  }
 }
 
 TEST_F(Cache, OnlyTheFirstCompileErrorTestsTheToolchain) {

@@ -265,6 +265,17 @@ TEST_F(Packages, FilesThatWouldBeIgnoredAreRefused) {
   }
 }
 
+TEST_F(Packages, CheckerUnderAnotherNameIsRefused) {
+  echo_cases("secret/a");
+  current("");
+  for (const char* folder : {"checker", "output_validater"}) {
+    ASSERT_THAT(submit("cat"), HasVerdict("accepted"));
+    write(str("p/{}/check.py", folder), "exit(43)");
+    EXPECT_THAT(submit("cat"), AllOf(HasVerdict("rejected"), Reports("/error/message", HasSubstr(folder))));
+    sh(str("rm -r p/{}", folder));
+  }
+}
+
 TEST_F(Packages, WhatTheFormatsToolsTakeIsJudged) {
   legacy("type: scoring");
   echo_cases("secret/a");

@@ -15,8 +15,8 @@ TEST(Addresses, AreTakenApart) {
   for (const char* host : {"10.0.0.1", "10.0.0.1.example", "10.0.0.1000", "9lives.example"})
     EXPECT_EQ(must(http::parse_endpoint(str("https://{}:6443", host))).host, host);
   EXPECT_EQ(must(http::parse_endpoint("unix:///run/x.sock")).socket_path, "/run/x.sock");
-  for (const char* bad :
-       {"", "host:80", "ftp://host", "tcp://", "tcp://:80", "tcp://host:x", "http://a\r\nb"})
+  for (const char* bad : {"", "host:80", "ftp://host", "tcp://", "tcp://:80", "tcp://host:x",
+                          "tcp://host:99999", "tcp://host:80x", "tcp://[::1]x", "http://a\r\nb"})
     EXPECT_FALSE(http::parse_endpoint(bad)) << bad;
   EXPECT_EQ(http::percent_encoded("a/b c?\n"), "a%2Fb%20c%3F%0A");
 }

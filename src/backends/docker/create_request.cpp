@@ -25,7 +25,7 @@ array ulimits_for(const BoxSpec& spec, const Limits& limits) {
   if (spec.lifetime.serves_one_command()) {
     add(Limit::file_size, "fsize", std::max({limits.file_size, limits.disk, limits.memory, 1_GiB}));
     add(Limit::cpu_time, "cpu",
-        static_cast<uint64_t>((limits.cpu_time + patience * limits.wall_time + 1min) / 1s));
+        static_cast<uint64_t>((limits.cpu_time + wall_factor * limits.wall_time + 1min) / 1s));
   }
   return ulimits;
 }

@@ -7,7 +7,7 @@ namespace stockade::kubernetes {
 namespace {
 
 // With time to copy files in and out.
-Duration longest_run(const Limits& limits) { return (patience * limits.wall_time) + 10min; }
+Duration longest_run(const Limits& limits) { return (wall_factor * limits.wall_time) + 10min; }
 
 }  // namespace
 

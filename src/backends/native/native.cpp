@@ -7,9 +7,9 @@
 #include <mutex>
 
 #include "backends/native/cgroup_parents.h"
-#include "backends/native/layout.h"
+#include "backends/native/mount_layout.h"
 #include "backends/native/native_box.h"
-#include "backends/native/subordinates.h"
+#include "backends/native/subordinate_ids.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "box/spool.h"
@@ -111,7 +111,7 @@ class NativeBackend : public Backend {
     plan.ids = TRY(host().ids);
     plan.identity = spec.identity;
     plan.network = spec.network.mode;
-    plan.tells_memory_limit = spec.confinement.tells_memory_limit;
+    plan.intercepts_calls = spec.confinement.intercepts_calls;
     plan.lifetime = spec.lifetime;
     plan.verbose = step_listener != nullptr;
     plan.state_folder = settings_.state_folder;

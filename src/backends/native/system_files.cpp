@@ -1,5 +1,5 @@
 // The host's files outside /usr that a box needs. system_files.txt lists them.
-#include "backends/native/layout.h"
+#include "backends/native/mount_layout.h"
 
 #include <fnmatch.h>
 

@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "base/path.h"
-#include "base/spelling.h"
 #include "frontends/cli/terminal.h"
 
 namespace stockade::cli {

@@ -2,8 +2,6 @@
 
 #include <getopt.h>
 
-#include "base/spelling.h"
-
 namespace stockade::isolate {
 namespace {
 

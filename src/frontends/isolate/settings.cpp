@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "backends/native/subordinates.h"
+#include "backends/native/subordinate_ids.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"

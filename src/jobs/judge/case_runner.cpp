@@ -176,7 +176,7 @@ Result<void> CaseRunner::run_interactive(Pass& pass) {
   const Context& context = *submission_.context;
   const Limits& own = submission_.limits;
   Limits checkers = checker_limits_;
-  checkers.wall_time = std::max(checkers.wall_time, (patience * own.wall_time) + checkers.cpu_time);
+  checkers.wall_time = std::max(checkers.wall_time, (wall_factor * own.wall_time) + checkers.cpu_time);
   box_->get_ready(own);  // or the interactor's clock would run while a Pod starts
   const auto check = TRY(Check::prepare(*submission_.checker, checkers, *submission_.problem, *pass.test_case,
                                         *pass.input, *pass.feedback));

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "box/exec_pair.h"
-#include "jobs/judge/check.h"
 #include "jobs/judge/python_test_runner.h"
+#include "jobs/judge/run_checker.h"
 
 namespace stockade::judge {
 

@@ -45,7 +45,6 @@ Result<Prepared> prepare(const Problem& problem, Submission submission) {
 
 Judge::Judge(Context context, const Problem& problem) : context_(std::move(context)), problem_(&problem) {
   std::ranges::copy(problem.secrets, std::back_inserter(context_.box.root.hidden));
-  context_.cache.hide_checkers(context_.box.root.hidden);
 }
 
 Result<const CompiledProgram*> Judge::checker(const Options& options) {

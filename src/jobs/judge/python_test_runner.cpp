@@ -57,7 +57,7 @@ Limits limits_for_tests(const Limits& candidates) {
   const Limits usual;
   Limits limits = candidates;
   limits.cpu_time = std::max(limits.cpu_time, usual.cpu_time);
-  limits.wall_time = (patience * limits.wall_time) + limits.cpu_time;
+  limits.wall_time = (wall_factor * limits.wall_time) + limits.cpu_time;
   limits.memory = std::max(limits.memory, usual.memory);
   limits.output = std::max(limits.output, 256_MiB);
   return limits;

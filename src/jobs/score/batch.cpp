@@ -16,6 +16,7 @@ struct Scored {
   size_t task = 0;
   Grade grade;
   std::string line;
+  bool is_new = true;
 };
 
 using ScoredSamples = ParallelMap<Result<Scored>>;
@@ -40,7 +41,7 @@ Result<ScoredSamples::Task> read_next_sample(const Batch& batch) {
           fields = std::move(*sample)](size_t) mutable -> Result<Scored> {
     Grade grade = earlier ? std::move(*earlier) : TRY(judge_sample(batch, fields));
     std::string line = ResultsFile::line_for(std::move(fields), grade);
-    return Scored{task, std::move(grade), std::move(line)};
+    return Scored{task, std::move(grade), std::move(line), !earlier};
   };
 }
 
@@ -63,8 +64,8 @@ Result<void> score_rest(const Batch& batch, uint64_t total, Tally& tally) {
       batch.on_progress(tally.samples() + scored.waiting_to_be_taken(), total);
       next_progress = Clock::now() + 200ms;
     }
-    const auto [task, grade, line] = TRY(scored.take(number));
-    faults = grade.verdict == judge::Verdict::sandbox_error ? faults + 1 : 0;
+    const auto [task, grade, line, is_new] = TRY(scored.take(number));
+    if (is_new) faults = grade.verdict == judge::Verdict::sandbox_error ? faults + 1 : 0;
     if (faults == most_faults)
       return with_context(str("gave up after {} faults in a row", faults),
                           Result<void>(Failure(grade.error.value_or(Error()))));

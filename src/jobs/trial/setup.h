@@ -32,9 +32,12 @@ inline Options default_options() {
   return {.box = {.root = {.scratch = Scratch::disk, .workspace = std::string(app_folder)}}};
 }
 
-// The operator's image, or else the task's where the backend runs images. Empty if there is none.
-inline std::string image_for(const Options& options, const Task& task, const Backend& backend) {
-  return options.image.empty() && backend.capabilities().runs_images ? task.image : options.image;
+// The task's image stands in for the operator's, where the backend runs images.
+inline System system_for(const Setup& setup, const Task& task, const Backend& backend) {
+  const Root& asked = setup.options.box.root;
+  if (const Image* image = asked.image()) return Image{image->name, setup.required_labels};
+  return task.image && backend.capabilities().runs_images ? Image{*task.image, setup.required_labels}
+                                                          : asked.system;
 }
 
 // `secrets` are real paths. It makes the setup's own paths real too.

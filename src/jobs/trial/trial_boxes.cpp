@@ -68,10 +68,8 @@ TrialBoxes::TrialBoxes(Context context, const Setup& setup, const Task& task, co
       stated_(setup.options.limits.over(task.limits).over(usual_limits())) {
   BoxSpec& spec = context_.box = options_->box;
   spec.root.hidden = secrets;
-  context_.cache.hide_checkers(spec.root.hidden);
   spec.environment.workdir = task.workdir;
-  if (const std::string image = image_for(setup.options, task, *context_.backend); !image.empty())
-    spec.root.system = Image{image, setup.required_labels};
+  spec.root.system = system_for(setup, task, *context_.backend);
   std::erase_if(spec.root.mounts, [](const Mount& mount) { return mount.writable; });
   std::erase_if(spec.environment.variables,
                 [](const std::string& variable) { return !variable.starts_with("PATH="); });

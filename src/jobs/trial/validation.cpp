@@ -51,15 +51,15 @@ Result<void> check_copies(Setup& setup, Words secrets) {
   return {};
 }
 
-Result<void> check_system(const Options& options, const Task& task, const Backend& backend) {
+Result<void> check_system(const Setup& setup, const Task& task, const Backend& backend) {
+  const Options& options = setup.options;
   if (!task.dockerfile_workdir.empty() && !is_within(task.dockerfile_workdir, app_folder))
     return fail(ErrorKind::unsupported,
                 "environment/Dockerfile: its WORKDIR is {}, but an agent works in {}, and only that "
                 "folder reaches the tests",
                 task.dockerfile_workdir, app_folder)
         .advise("Move the task's files to /app.");
-  const bool has_system = !image_for(options, task, backend).empty() || !options.rootfs.empty();
-  if (!task.needs_image.empty() && !has_system)
+  if (!task.needs_image.empty() && std::holds_alternative<HostSystem>(system_for(setup, task, backend)))
     return invalid("the task has {}, and the host's /usr cannot stand in for that", task.needs_image)
         .advise("Build the image, and name it with --image, or its unpacked files with --rootfs.");
   const bool network_chosen = options.network_stated || !options.allowed_hosts.empty() ||
@@ -85,7 +85,7 @@ Result<void> validate_trial(Setup& setup, const Task& task, const Backend& backe
   for (const std::string& part : {task.workspace, task.tests, task.solution}) {
     if (!part.empty() && is_within(setup.out, part)) return invalid("--out: it is inside {}", part);
   }
-  TRY(check_system(options, task, backend));
+  TRY(check_system(setup, task, backend));
   if (!setup.required_labels.empty() && !backend.capabilities().reads_image_labels)
     return fail(ErrorKind::unsupported, "require_label: the {} backend cannot read an image's labels",
                 backend.name())

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "base/steps.h"
+#include "base/step_timer.h"
 #include "protocol/relay.h"
 #include "protocol/unpacker.h"
 #include "sandbox/container/cleanup.h"

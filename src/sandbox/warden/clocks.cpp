@@ -94,15 +94,15 @@ std::optional<RunProgress> Clocks::look(Evidence& evidence, Traffic traffic) {
   std::optional<RunProgress> progress;
   if (now >= next_scan_ || wall_left() <= 0s) progress = scan_threads(evidence, traffic);
 
-  const Duration patience_left = (patience * limits.wall_time) - counted_time(now);
+  const Duration overall_left = (wall_factor * limits.wall_time) - counted_time(now);
   if (evidence.cpu_time > limits.cpu_time) {
     evidence.stopped_for = Limit::cpu_time;
   } else if (wall_left() <= 0s) {
     evidence.stopped_for = Limit::wall_time;
-  } else if (patience_left <= 0s) {
+  } else if (overall_left <= 0s) {
     evidence.starved_out = true;
   }
-  plan_next_look(evidence.cpu_time, std::min(wall_left(), patience_left));
+  plan_next_look(evidence.cpu_time, std::min(wall_left(), overall_left));
   return progress;
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "base/steps.h"
+#include "base/step_timer.h"
 
 namespace stockade::sandbox {
 

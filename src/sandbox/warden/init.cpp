@@ -3,7 +3,7 @@
 namespace stockade::sandbox {
 
 void Init::add(std::shared_ptr<Link> owner, Start start, Result<PreparedCommand> command, ExecSetup setup) {
-  calls_.set_memory_limit(start.limits.memory);
+  calls_.begin_command(start.limits.memory);
   commands_.emplace_back(setup_, reaper_, std::move(owner), std::move(start), std::move(command),
                          std::move(setup));
 }

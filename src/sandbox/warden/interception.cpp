@@ -54,9 +54,9 @@ bool InterceptedCalls::tell_memory(const seccomp_notif& call) const {
 }
 
 // Unless the call is `done`, the kernel goes on with it as usual. This fails only if the caller is gone.
-void InterceptedCalls::respond(uint64_t id, bool done) const {
+bool InterceptedCalls::respond(uint64_t id, bool done) const {
   seccomp_notif_resp response{.id = id, .flags = done ? 0 : uint32_t{SECCOMP_USER_NOTIF_FLAG_CONTINUE}};
-  ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &response);
+  return ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &response) == 0;
 }
 
 void InterceptedCalls::watch(Poll& poll) const {
@@ -77,8 +77,7 @@ void InterceptedCalls::answer(const Poll& poll) {
     }
   }
   if (held_.empty() || Clock::now() < next_allocation_) return;
-  respond(held_.front().id, false);
-  next_allocation_ = Clock::now() + held_.front().pause;
+  if (respond(held_.front().id, false)) next_allocation_ = Clock::now() + held_.front().pause;
   held_.pop_front();
 }
 

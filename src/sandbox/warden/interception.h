@@ -20,7 +20,7 @@ class InterceptedCalls {
   // Without a listener, it does nothing.
   InterceptedCalls(int listener, Bytes host_memory) : listener_(listener), host_memory_(host_memory) {}
 
-  void set_memory_limit(Bytes memory) { memory_ = memory; }
+  void begin_command(Bytes memory) { std::tie(memory_, next_allocation_) = std::pair(memory, Clock::now()); }
 
   void watch(Poll& poll) const;
   void answer(const Poll& poll);
@@ -33,7 +33,7 @@ class InterceptedCalls {
   };
 
   bool tell_memory(const seccomp_notif& call) const;
-  void respond(uint64_t id, bool done) const;
+  bool respond(uint64_t id, bool done) const;
 
   int listener_;
   Bytes host_memory_;

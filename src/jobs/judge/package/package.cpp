@@ -58,6 +58,13 @@ Result<void> read_checker_of(Package& package, const Validation& validation, con
   Problem& problem = package.problem;
   const std::string path = TRY(find_validator(package));
   if (path.empty()) {
+    for (const std::string& entry : TRY(entries_in(package.folder))) {
+      const bool is_misspelt = entry.starts_with("out") && !entry.starts_with("output_validator") &&
+                               closest(entry, names("output_validator"));
+      if ((is_misspelt || entry == "checker") && is_folder(package / entry))
+        return invalid("{} would be ignored", package / entry)
+            .advise("Name a checker's folder output_validator.");
+    }
     if (validation.custom == true || problem.as<Interactive>() != nullptr || problem.passes > 1)
       return invalid("{} needs an output validator, and has none", package.folder);
     return {};

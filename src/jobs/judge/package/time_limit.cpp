@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/tree.h"
-#include "jobs/judge/package/examples.h"
+#include "jobs/judge/package/example_submissions.h"
 
 namespace stockade::judge {
 namespace {

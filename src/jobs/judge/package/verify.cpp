@@ -1,6 +1,6 @@
 #include "jobs/judge/package/verify.h"
 
-#include "jobs/judge/package/examples.h"
+#include "jobs/judge/package/example_submissions.h"
 
 namespace stockade::judge {
 namespace {
@@ -18,7 +18,12 @@ Result<ExampleResult> result_of(const Example& example, const Report& report) {
   for (const CaseResult& each : report.cases) {
     if (each.outcome) result.slowest = std::max(result.slowest, each.outcome->cpu_time);
   }
-  if (example.expectations.empty()) return result;
+  if (example.expectations.empty()) {
+    result.reason =
+        "its folder promises no verdict, as accepted, wrong_answer, time_limit_exceeded and run_time_error "
+        "do";
+    return result;
+  }
   const Difference unmet = unmet_expectation(example, report);
   result.matches = !unmet;
   result.reason = unmet.value_or("");
@@ -51,7 +56,7 @@ Verification verify(Package& package, const Context& context, const Catalog& cat
     if (std::ranges::any_of(verification.results, is_checked)) return {};
     const ExampleResult& first = verification.results.front();
     return fail(ErrorKind::unsupported, "no submission could be checked; the first is {}: {}", first.path,
-                first.reason.empty() ? "its folder promises no verdict" : first.reason)
+                first.reason)
         .advise("Put one in submissions/accepted, in a language that `stockade languages` shows.");
   };
   if (auto done = attempt(); !done) verification.error = std::move(done.error());

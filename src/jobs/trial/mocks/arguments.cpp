@@ -1,6 +1,6 @@
 #include "jobs/trial/mocks/arguments.h"
 
-#include "base/names.h"
+#include "base/enum_names.h"
 
 namespace stockade::trial {
 namespace {

@@ -63,8 +63,8 @@ Result<void> read_environment_table(const Json* table, const Reading& reading) {
   if (lowercase(TRY(fields.text("os")).value_or("linux")) != "linux")
     TRY(refuse_key(fields, "os", "a box is Linux"));
 
-  task.image = TRY(fields.text("docker_image")).value_or("");
-  if (!task.image.empty()) task.needs_image = "environment.docker_image";
+  if (auto image = TRY(fields.text("docker_image")); image != "") task.image = std::move(image);
+  if (task.image) task.needs_image = "environment.docker_image";
   task.workdir = normal_path(path_from(app_folder, TRY(fields.text("workdir")).value_or(".")));
   if (!is_within(task.workdir, app_folder)) TRY(refuse_key(fields, "workdir", "an agent works in /app"));
   if (fields["workdir"] != nullptr) task.dockerfile_workdir.clear();

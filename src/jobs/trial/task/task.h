@@ -99,7 +99,7 @@ struct Task {
   Words solve_command;
   Words solution_environment;
 
-  std::string image;
+  std::optional<std::string> image;
   std::string dockerfile_workdir;  // if it sets one, and task.toml does not
   std::string needs_image;         // the file or key that says so
   std::string needs_internet;      // the key that says so

@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "base/names.h"
+#include "base/enum_names.h"
 
 namespace stockade::trial {
 namespace {

@@ -7,14 +7,14 @@
 #include <csignal>
 #include <list>
 
-#include "base/steps.h"
+#include "base/step_timer.h"
 #include "base/tree.h"
 #include "sandbox/privileged/disk/polled_quota.h"
 #include "sandbox/privileged/launcher/cgroups.h"
 #include "sandbox/privileged/launcher/disk_quota.h"
 #include "sandbox/privileged/launcher/helper_thread.h"
 #include "sandbox/privileged/launcher/mounts.h"
-#include "sandbox/privileged/launcher/root.h"
+#include "sandbox/privileged/launcher/root_filesystem.h"
 #include "sandbox/privileged/launcher/user_ids.h"
 #include "sandbox/privileged/launcher/warden_start.h"
 
@@ -67,7 +67,7 @@ class Launcher {
     if (!plan_->inputs.empty())
       TRY(owner_->send_with(Ready{}, std::array{TRY(open_folder(plan_->inputs)).get()}));
     if (interpreter_ != nullptr) STEP("launcher: warm Python up", warm_up());
-    if (plan_->tells_memory_limit) STEP("launcher: intercept system calls", intercept());
+    if (plan_->intercepts_calls) STEP("launcher: intercept system calls", intercept());
     return {};
   }
 

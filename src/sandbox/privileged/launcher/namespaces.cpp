@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "base/poll.h"
-#include "base/steps.h"
+#include "base/step_timer.h"
 
 namespace stockade::sandbox {
 namespace {

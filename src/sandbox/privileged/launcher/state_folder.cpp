@@ -6,7 +6,7 @@
 namespace stockade::sandbox {
 namespace {
 
-constexpr std::string_view record_prefix = "loan-";
+constexpr std::string_view record_prefix = "loan-";  // fixed, since records outlive an upgrade
 
 Result<void> clean_up_abandoned(const OwnedFolder& state) {
   for (const std::string& name : TRY(list_folder(state.fd()))) {

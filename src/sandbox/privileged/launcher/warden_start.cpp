@@ -5,8 +5,8 @@
 #include <csignal>
 
 #include "base/file.h"
-#include "sandbox/privileged/launcher/root.h"
-#include "sandbox/warden/native.h"
+#include "sandbox/privileged/launcher/root_filesystem.h"
+#include "sandbox/warden/native_warden.h"
 
 namespace stockade::sandbox {
 namespace {
@@ -58,7 +58,7 @@ Result<void> run_warden(WardenStart start, const std::shared_ptr<Link>& stream) 
   TRY(close_launchers_descriptors(start, *stream));
   if (shows_network(plan)) TRY(start.network.join());
   std::optional<Bytes> shown_memory;
-  if (plan.tells_memory_limit && start.limits.memory < start.host_memory) shown_memory = start.limits.memory;
+  if (plan.intercepts_calls && start.limits.memory < start.host_memory) shown_memory = start.limits.memory;
   if (Fd scratch = STEP("warden: mount scratch and /proc",
                         finish_root(plan, start.user, start.limits.disk, shown_memory)))
     setup.scratch.push_back(std::move(scratch));

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/poll.h"
 #include "base/process.h"
-#include "base/steps.h"
+#include "base/step_timer.h"
 #include "protocol/frame.h"
 
 namespace stockade::sandbox {

@@ -1,4 +1,4 @@
-#include "sandbox/warden/native.h"
+#include "sandbox/warden/native_warden.h"
 
 #include "sandbox/warden/cgroup_meter.h"
 

@@ -1,4 +1,4 @@
-#include "jobs/judge/package/examples.h"
+#include "jobs/judge/package/example_submissions.h"
 
 #include <fnmatch.h>
 

@@ -1,4 +1,4 @@
-#include "backends/native/layout.h"
+#include "backends/native/mount_layout.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "backends/native/subordinates.h"
+#include "backends/native/subordinate_ids.h"
 
 #include <unistd.h>
 

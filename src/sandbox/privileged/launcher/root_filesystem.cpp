@@ -1,4 +1,4 @@
-#include "sandbox/privileged/launcher/root.h"
+#include "sandbox/privileged/launcher/root_filesystem.h"
 
 #include <sys/fsuid.h>
 #include <sys/prctl.h>

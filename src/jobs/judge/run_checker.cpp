@@ -1,4 +1,4 @@
-#include "jobs/judge/check.h"
+#include "jobs/judge/run_checker.h"
 
 #include <unistd.h>
 
