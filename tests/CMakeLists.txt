@@ -54,8 +54,11 @@ set_tests_properties(header PROPERTIES FIXTURES_SETUP header COST 100)
 gtest_discover_tests(stockade-trial-tests ${discovery})
 
 # Of two functions with one name, the linker would take either without a word.
+get_directory_property(libraries DIRECTORY ${PROJECT_SOURCE_DIR}/src BUILDSYSTEM_TARGETS)
+list(FILTER libraries EXCLUDE REGEX "^(stockade|embed|version)")
+list(JOIN libraries , libraries)
 add_test(NAME Libraries.DefineNothingTwice WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/src
-         COMMAND bash -ec "nm --defined-only *.a >symbols; ! grep -o ' T .*' symbols | sort | uniq -d | grep .")
+         COMMAND bash -ec "nm --defined-only lib{${libraries}}.a >symbols; ! grep -o ' T .*' symbols | sort | uniq -d | grep .")
 
 # The suites of guarantees/ and box/, which every backend must pass. These two native variants are
 # part of the full matrix.

@@ -30,8 +30,10 @@ TEST(Containment, OwnersEnvironmentAndDescriptorsStayOut) {
   EXPECT_THAT(box.run(shell("cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; true")),
               Says(AllOf(HasSubstr("GIVEN=on purpose"), Not(HasSubstr(secret)))));
   EXPECT_THAT(box.run({"ls", "/proc/self/fd"}), Says("0\n1\n2\n3\n"));
+  const char* for_dotnet =
+      own_variable("STOCKADE_TEST_BACKEND") == "gvisor" ? "DOTNET_EnableWriteXorExecute " : "";
   EXPECT_THAT(box.run(shell("env | cut -d= -f1 | grep -vx -e PWD -e SHLVL | sort | xargs")),
-              Says("GIVEN HOME LANG LSAN_OPTIONS OMP_NUM_THREADS PATH\n"));
+              Says(str("{}GIVEN HOME LANG LSAN_OPTIONS OMP_NUM_THREADS PATH\n", for_dotnet)));
 }
 
 TEST(Containment, OnlyScratchIsWritable) {

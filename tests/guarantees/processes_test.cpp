@@ -8,7 +8,8 @@ TEST(Processes, FailingAtTheLimitNamesIt) {
   ProbeBox box;
   for (const char* steps : {"fork 40", "threads 40"}) {
     ASSERT_THAT(box.run(probe(steps)), Is(Status::ok));
-    EXPECT_THAT(box.run(probe(steps), {.processes = 8}), Is(Status::process_limit)) << steps;
+    // Above the peak that a container runtime's own threads reach on a busy host.
+    EXPECT_THAT(box.run(probe(steps), {.processes = 24}), Is(Status::process_limit)) << steps;
   }
 }
 

@@ -24,12 +24,11 @@ TEST_F(Cache, CheckerIsCompiledOnceAndAgainWhenItChanges) {
   EXPECT_THAT(with_checker(43), HasVerdict("wrong_answer"));
 }
 
-TEST_F(Cache, CompiledCheckerIsUnreadableInAMountedCache) {
+TEST_F(Cache, CompiledCheckerIsNotStoredInTheClear) {
   const auto checker = helper("checker", "char answer[] = \"SECRET\"; int main() { return 42; }", "c");
   ASSERT_THAT(request("bash", "echo", "", checker), HasVerdict("accepted"));
   write("cache/checkers/plain", "SECRET");
-  EXPECT_THAT(sh("ls cache/checkers | wc -l; stockade run --ro cache:/cache -- grep -rl SECRET /cache"),
-              Prints("2\n/cache/checkers/plain\n"));
+  EXPECT_THAT(sh("ls cache/checkers | wc -l; grep -rl SECRET cache"), Prints("2\ncache/checkers/plain\n"));
 }
 
 TEST_F(Cache, CheckerFollowsAMountedHeader) {

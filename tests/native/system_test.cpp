@@ -34,7 +34,8 @@ INSTANTIATE_TEST_SUITE_P(
         Program{"sanitizer", "command -v gcc",
                 "echo 'int main(void) {}' | gcc -xc -fsanitize=address -; ./a.out; echo clean"},
         Program{"tmux", "command -v tmux",
-                "tmux -S socket new -d 'echo inside >said; tmux -S socket wait -S end; sleep 1' \\; wait "
+                "SHELL=/bin/sh tmux -S socket new -d 'echo inside >said; tmux -S socket wait -S end; sleep "
+                "1' \\; wait "
                 "end; cat said"},
         Program{"fontconfig", "command -v fc-match", "fc-match sans 2>&1"},
         Program{
@@ -60,7 +61,7 @@ TEST(System, FileThatOthersCannotReadIsNeverShown) {
   const auto on_host = [&](const std::string& command) {
     return folder.sh(
         str("chmod 700 certs/closed; unshare --mount {} sh -c 'mount --bind certs /etc/ssl/certs; {}'",
-            is_root() ? "" : "--map-current-user --keep-caps", command));
+            is_root() ? "" : "--map-user=1000 --map-group=1000 --keep-caps", command));
   };
   ASSERT_THAT(on_host(read), Prints("public\nsecret\nsecret\n"));
   EXPECT_EQ(on_host("stockade run -- " + read).out, "public\n");
