@@ -25,7 +25,7 @@ os.execv(sys.argv[1], sys.argv[1:]))";
 bool is_warm() { return setting("STOCKADE_TEST_BACKEND") == "warm"; }
 
 BoxSpec suited_to(const Backend& on, BoxSpec spec) {
-  if (on.capabilities().runs_images) spec.root.system = Image{test_image()};
+  if (on.capabilities().runs_images) spec.root.system = Image{image_for(on)};
   if (is_warm()) spec.environment.warm = WarmPython{python};
   return spec;
 }
