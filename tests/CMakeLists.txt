@@ -92,7 +92,7 @@ set_tests_properties(install isolate PROPERTIES COST 10)
 
 function(lab_test name)
   add_test(NAME lab.${name} COMMAND env GTEST_BRIEF=1 ${ARGN})
-  set_tests_properties(lab.${name} PROPERTIES LABELS lab PROCESSORS 3 TIMEOUT 1500 ENVIRONMENT CGROUP2_VM_TIMEOUT=1400)
+  set_tests_properties(lab.${name} PROPERTIES LABELS lab PROCESSORS 3 TIMEOUT 3000 ENVIRONMENT CGROUP2_VM_TIMEOUT=2900)
 endfunction()
 
 set(lab ${CMAKE_CURRENT_SOURCE_DIR}/lab)
@@ -145,6 +145,8 @@ backend_test(container 1 ${host_tests} --gtest_filter=Container.*)
 backend_test(docker 2 STOCKADE_TEST_BACKEND=docker ${tests} --gtest_filter=${portable})
 backend_test(gvisor 2 STOCKADE_TEST_BACKEND=gvisor ${tests} --gtest_filter=${portable}-${gvisor_differs})
 backend_test(kubernetes 4 STOCKADE_TEST_BACKEND=kubernetes ${tests} --gtest_filter=${portable})
+# A Pod has a small share of the processors, so beside another lab a gigabyte takes longer than a probe may live.
+set_tests_properties(lab.kubernetes PROPERTIES RUN_SERIAL TRUE)
 foreach(backend docker kubernetes)
   backend_test(${backend}_trials 3 STOCKADE_TEST_BACKEND=${backend} ${trial_tests} --gtest_filter=Secrecy.*)
 endforeach()

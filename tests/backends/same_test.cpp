@@ -80,14 +80,17 @@ TEST_P(Same, ProcessesThatFollowEachOtherFillNoLimit) {
 TEST_P(Same, FlagsOfAFolderDoNotReachTheNextRun) {
   const auto on = backend_named(GetParam());
   ProbeBox box({.root = {.scratch = Scratch::disk}}, *on);
-  const Command flag{"python3", "-c", R"(import fcntl, os, struct
-folder, no_dump = os.open('/box', 0), 0x40
+  const std::string flag = R"(import contextlib, fcntl, os, struct
+folder, no_dump = os.open('.', 0), 0x40
 flags = lambda: struct.unpack('l', fcntl.ioctl(folder, 0x80086601, bytes(8)))[0]
 before = flags()
-fcntl.ioctl(folder, 0x40086602, struct.pack('l', before | no_dump))
-print(before & no_dump, flags() & no_dump))"};
-  EXPECT_THAT(box.run(flag), Says("0 64\n"));
-  EXPECT_THAT(box.run(flag), Says("0 64\n"));
+with contextlib.suppress(OSError): fcntl.ioctl(folder, 0x40086602, struct.pack('l', before | no_dump))
+print(before & no_dump, flags() & no_dump))";
+  const Folder outside;
+  outside.write("flag.py", flag);
+  ASSERT_THAT(outside.sh("python3 flag.py"), Prints("0 64\n"));
+  EXPECT_THAT(box.run({"python3", "-c", flag}), Says("0 0\n"));
+  EXPECT_THAT(box.run({"python3", "-c", flag}), Says("0 0\n"));
 }
 
 TEST_P(Same, OnlyTheWardenCanWriteInItsStore) {

@@ -90,6 +90,13 @@ TEST(Disk, DeletedFilesThatAreStillHeldCount) {
   }
 }
 
+TEST(Disk, LargeInputDoesNotCount) {
+  Channels channels;
+  give_file(channels, 0, text_source(std::string(8_MiB, 'x')), 8_MiB);
+  ProbeBox box({.root = {.scratch = Scratch::disk}});
+  EXPECT_THAT(box.run(probe("sleep 500ms"), unhurried({.disk = 1_MiB}), std::move(channels)), Is(Status::ok));
+}
+
 TEST(Disk, AllocatingIsStoppedNearTheLimit) {
   ProbeBox box({.root = {.scratch = Scratch::disk}});
   ASSERT_THAT(box.run(probe("allocate-files 2 99M"), unhurried()), Says("\n\n"));

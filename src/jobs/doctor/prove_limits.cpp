@@ -63,7 +63,13 @@ Finding prove(const Backend& backend, const System& system, const LimitTest& tes
   StatedLimits limits;
   best_effort(limits.set(test.limit, test.value));
   if (test.limit == Limit::cpus) best_effort(limits.set(Limit::wall_time, "500ms"));
-  const Outcome outcome = run_probe_in_box(backend, system, name(test.limit), limits.resolve(), test.limit);
+  const auto probe = [&] {
+    return run_probe_in_box(backend, system, name(test.limit), limits.resolve(), test.limit);
+  };
+  Outcome outcome = probe();
+  // The kernel holds a program to its quota only on average, and starting one can be slow.
+  if (test.limit == Limit::cpus && !held(test.limit, outcome) && limits.set(Limit::wall_time, "5s"))
+    outcome = probe();
   if (held(test.limit, outcome))
     return {std::string(name(test.limit)), Health::ok, vstr(test.proof, fmt::make_format_args(test.value))};
   return failure(name(test.limit), outcome,

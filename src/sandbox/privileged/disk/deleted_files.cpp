@@ -1,7 +1,9 @@
 #include "sandbox/privileged/disk/deleted_files.h"
 
 #include <linux/magic.h>
+#include <sys/mman.h>
 #include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 
 #include <charconv>
@@ -14,10 +16,19 @@ namespace {
 
 constexpr std::string_view deleted_mark = " (deleted)";
 
-// An overlay gives its files another device than its folders.
-bool is_on_overlay(int fd) {
+struct statfs file_system_of(int fd) {
   struct statfs status{};
-  return fstatfs(fd, &status) == 0 && status.f_type == OVERLAYFS_SUPER_MAGIC;
+  fstatfs(fd, &status);
+  return status;
+}
+
+// An overlay gives its files another device than its folders.
+bool is_on_overlay(int fd) { return file_system_of(fd).f_type == OVERLAYFS_SUPER_MAGIC; }
+
+// As /proc/PID/maps writes it.
+std::string device_of(int fd) {
+  const auto status = lstat_at("", fd);
+  return status ? str("{:02x}:{:02x}", major(status->st_dev), minor(status->st_dev)) : "";
 }
 
 uint64_t from_hex(std::string_view digits) {
@@ -28,7 +39,9 @@ uint64_t from_hex(std::string_view digits) {
 
 class DeletedFileSearch {
  public:
-  DeletedFileSearch(int proc, dev_t device) : proc_(proc), device_(device) {}
+  DeletedFileSearch(int proc, int scratch) : proc_(proc), device_(device_of(scratch)) {
+    if (is_on_overlay(scratch)) memory_device_ = device_of(Fd(memfd_create("any", MFD_CLOEXEC)).get());
+  }
 
   // Threads may have descriptors of their own, and the first one may have ended.
   void add_process(const Words& threads) {
@@ -48,12 +61,16 @@ class DeletedFileSearch {
   }
 
  private:
+  // A large input is a deleted file too, but it is root's, or else it is on a read-only mount.
   bool measure(const std::string& link, int at) {
     const Fd opened = open_file(link, O_PATH, at).value_or(Fd());
     const auto file = lstat_at("", opened.get());
-    if (file && file->st_nlink == 0 && (file->st_dev == device_ || is_on_overlay(opened.get())))
+    if (!file) return false;
+    const bool is_input = file->st_uid == 0 || (file_system_of(opened.get()).f_flags & ST_RDONLY) != 0;
+    if (file->st_nlink == 0 && !is_input &&
+        (device_of(opened.get()) == device_ || is_on_overlay(opened.get())))
       sizes_[file->st_ino] = static_cast<Bytes>(file->st_blocks) * 512;
-    return file.has_value();
+    return true;
   }
 
   void add_descriptors(const std::string& thread) {
@@ -82,11 +99,11 @@ class DeletedFileSearch {
       found_.more_possible |= maps.error().code != ENOENT && maps.error().code != ESRCH;
       return false;
     }
-    const std::string device = str("{:02x}:{:02x}", major(device_), minor(device_));
     for (const std::string_view line : split(*maps, '\n')) {
       if (!line.ends_with(deleted_mark)) continue;
       const auto fields = split(line, ' ');
-      if (fields.size() < 5 || fields[3] != device) continue;
+      if (fields.size() < 5 || (memory_device_ ? fields[3] == *memory_device_ : fields[3] != device_))
+        continue;
       const ino_t inode = to_number(fields[4]).value_or(0);
       const uint64_t start = from_hex(fields[0]);
       const uint64_t end = from_hex(fields[0].substr(fields[0].find('-') + 1));
@@ -99,7 +116,8 @@ class DeletedFileSearch {
   }
 
   int proc_;
-  dev_t device_;
+  std::string device_;
+  std::optional<std::string> memory_device_;  // on an overlay, where a file on any other device counts
   std::map<ino_t, Bytes> sizes_;
   DeletedFiles found_;
 };
@@ -107,9 +125,7 @@ class DeletedFileSearch {
 }  // namespace
 
 DeletedFiles find_deleted_files(int proc, int scratch) {
-  const auto folder = lstat_at("", scratch);
-  if (!folder) return {};
-  DeletedFileSearch search(proc, folder->st_dev);
+  DeletedFileSearch search(proc, scratch);
   for_each_process(proc, "", std::bind_front(&DeletedFileSearch::add_process, &search));
   return std::move(search).result();
 }
