@@ -19,7 +19,8 @@ TEST(Quota, KernelRefusesWhatPassesTheDiskLimit) {
   EXPECT_THAT(refused, HasStatus("disk_limit"));
   EXPECT_THAT(refused.out, StartsWith("{")) << "the allocation succeeded";
   EXPECT_THAT(run_with("loop,prjquota", "$PROBE hide-files map-page 15 4M 20s"), HasStatus("disk_limit"));
-  EXPECT_THAT(run_with("loop,prjquota", "$PROBE write file 6M"), HasStatus("ok"));  // beside the probe
+  // The probe is copied into scratch, where it takes more than 1M.
+  EXPECT_THAT(run_with("loop,prjquota", "$PROBE write file 6M"), HasStatus("ok"));
 }
 
 }  // namespace

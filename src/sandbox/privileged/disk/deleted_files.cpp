@@ -23,12 +23,11 @@ struct statfs file_system_of(int fd) {
 }
 
 // An overlay gives its files another device than its folders.
-bool is_on_overlay(int fd) { return file_system_of(fd).f_type == OVERLAYFS_SUPER_MAGIC; }
+bool is_overlay(const struct statfs& system) { return system.f_type == OVERLAYFS_SUPER_MAGIC; }
 
 // As /proc/PID/maps writes it.
-std::string device_of(int fd) {
-  const auto status = lstat_at("", fd);
-  return status ? str("{:02x}:{:02x}", major(status->st_dev), minor(status->st_dev)) : "";
+std::string device_of(const std::optional<struct stat>& file) {
+  return file ? str("{:02x}:{:02x}", major(file->st_dev), minor(file->st_dev)) : "";
 }
 
 uint64_t from_hex(std::string_view digits) {
@@ -39,8 +38,9 @@ uint64_t from_hex(std::string_view digits) {
 
 class DeletedFileSearch {
  public:
-  DeletedFileSearch(int proc, int scratch) : proc_(proc), device_(device_of(scratch)) {
-    if (is_on_overlay(scratch)) memory_device_ = device_of(Fd(memfd_create("any", MFD_CLOEXEC)).get());
+  DeletedFileSearch(int proc, int scratch) : proc_(proc), device_(device_of(lstat_at("", scratch))) {
+    if (is_overlay(file_system_of(scratch)))
+      memory_device_ = device_of(lstat_at("", Fd(memfd_create("any", MFD_CLOEXEC)).get()));
   }
 
   // Threads may have descriptors of their own, and the first one may have ended.
@@ -65,10 +65,10 @@ class DeletedFileSearch {
   bool measure(const std::string& link, int at) {
     const Fd opened = open_file(link, O_PATH, at).value_or(Fd());
     const auto file = lstat_at("", opened.get());
-    if (!file) return false;
-    const bool is_input = file->st_uid == 0 || (file_system_of(opened.get()).f_flags & ST_RDONLY) != 0;
-    if (file->st_nlink == 0 && !is_input &&
-        (device_of(opened.get()) == device_ || is_on_overlay(opened.get())))
+    if (!file || file->st_nlink > 0) return file.has_value();
+    const struct statfs system = file_system_of(opened.get());
+    const bool is_input = file->st_uid == 0 || (system.f_flags & ST_RDONLY) != 0;
+    if (!is_input && (device_of(file) == device_ || is_overlay(system)))
       sizes_[file->st_ino] = static_cast<Bytes>(file->st_blocks) * 512;
     return true;
   }
@@ -117,7 +117,7 @@ class DeletedFileSearch {
 
   int proc_;
   std::string device_;
-  std::optional<std::string> memory_device_;  // on an overlay, where a file on any other device counts
+  std::optional<std::string> memory_device_;  // if scratch is an overlay: all other devices then count
   std::map<ino_t, Bytes> sizes_;
   DeletedFiles found_;
 };
