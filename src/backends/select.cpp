@@ -87,7 +87,7 @@ Result<void> check_options(const Options& options, const Backend& backend) {
     return fail(ErrorKind::unsupported, "{}: the {} backend has no containers", key, backend.name())
         .advise("Add --backend docker or kubernetes.");
   }
-  // The kernel itself looks for a script's interpreter and a program's loader, and it would not find them.
+  // The kernel itself looks for a program's loader, and it would not find one there.
   if (const auto mount = can.has_namespaces ? std::nullopt : moved_mount(options))
     return fail(ErrorKind::unsupported, "{}: the {} backend cannot mount {} at another path, {}",
                 mount->writable ? "rw" : "ro", backend.name(), mount->source, mount->target)

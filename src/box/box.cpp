@@ -81,7 +81,9 @@ Result<std::unique_ptr<BoxHandle>> Box::open(Source* inputs) {
       (spec_.root.is_writable() && !spec_.identity.has_root()))
     return fail(ErrorKind::unsupported, "only a box that lasts can have a root user and a writable root");
   TRY(check_strings("env", spec_.environment.variables));
-  filter_ = TRY(filter_for(spec_, can.can_disable_loopback));
+  // The Landlock backend has a filter of its own.
+  if (can.has_namespaces || spec_.syscalls.profile)
+    filter_ = TRY(filter_for(spec_, can.can_disable_loopback));
   return backend_->open(spec_, inputs);
 }
 

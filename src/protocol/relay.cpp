@@ -1,5 +1,7 @@
 #include "protocol/relay.h"
 
+#include <unistd.h>
+
 namespace stockade {
 
 void Relay::add(FlowId id, std::unique_ptr<Source> source, std::unique_ptr<Sink> sink) {
@@ -112,6 +114,22 @@ Result<void> Relay::receive(Message& message) {
     drop(refusal->flow);
   } else {
     return fail(ErrorKind::protocol_violation, "the other side spoke out of turn");
+  }
+  return {};
+}
+
+Result<void> join_to_own_streams(Fd socket) {
+  Link nobody(Fd(), Link::Peer::hostile);
+  Relay relay(nobody);
+  Duplex warden = TRY(socket_duplex(std::move(socket)));
+  TRY(make_nonblocking(STDOUT_FILENO));
+  relay.add(0, fd_source(Fd(STDIN_FILENO)), std::move(warden.sink));
+  relay.add(1, std::move(warden.source), fd_sink(Fd(STDOUT_FILENO)));
+  while (relay.has(1)) {
+    Poll poll;
+    relay.watch(poll);
+    TRY(poll.wait());
+    TRY(relay.pump(poll));
   }
   return {};
 }

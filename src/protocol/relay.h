@@ -54,4 +54,7 @@ class Relay {
   Bytes moved_ = 0;
 };
 
+// Passes standard input to `socket`, and what comes from it to standard output, until that ends.
+Result<void> join_to_own_streams(Fd socket);
+
 }  // namespace stockade

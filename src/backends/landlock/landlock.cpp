@@ -2,8 +2,6 @@
 
 #include "backends/native/mount_layout.h"
 #include "backends/native/native_box.h"
-#include "base/file.h"
-#include "base/path.h"
 #include "box/seccomp/filter.h"
 
 namespace stockade::landlock {
@@ -80,8 +78,7 @@ class LandlockBackend : public Backend {
 }  // namespace
 
 Result<std::unique_ptr<Backend>> make_backend(std::string state_folder) {
-  const std::string folder = TRY(with_kind(ErrorKind::isolation_unavailable, own_folder(), "Mount /proc."));
-  return std::make_unique<LandlockBackend>(std::move(state_folder), path_from(folder, warden_file));
+  return std::make_unique<LandlockBackend>(std::move(state_folder), TRY(native::find_warden()));
 }
 
 }  // namespace stockade::landlock

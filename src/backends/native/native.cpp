@@ -229,8 +229,7 @@ class NativeBackend : public Backend {
 }  // namespace
 
 Result<std::unique_ptr<Backend>> make_backend(Settings settings) {
-  const std::string folder = TRY(with_kind(ErrorKind::isolation_unavailable, own_folder(), "Mount /proc."));
-  return std::make_unique<NativeBackend>(std::move(settings), path_from(folder, warden_file));
+  return std::make_unique<NativeBackend>(std::move(settings), TRY(find_warden()));
 }
 
 // No box has an empty key.

@@ -3,8 +3,10 @@
 #include <csignal>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/tree.h"
 #include "formats/sha256.h"
+#include "protocol/container_plan.h"
 #include "protocol/unpacker.h"
 
 namespace stockade::native {
@@ -24,6 +26,11 @@ Result<void> put_inputs(const Fd& folder, Source& inputs) {
 }
 
 }  // namespace
+
+Result<std::string> find_warden() {
+  return path_from(TRY(with_kind(ErrorKind::isolation_unavailable, own_folder(), "Mount /proc.")),
+                   warden_file);
+}
 
 // The first PID namespace has a real init. A container's PID 1 may be anything.
 bool orphans_are_reaped() {

@@ -77,6 +77,9 @@ class NativeBox : public BoxHandle, Immovable {
   bool fault_told_ = false;
 };
 
+// The path of stockade-warden.
+Result<std::string> find_warden();
+
 // Whether a launcher that outlives its owner will be collected.
 bool orphans_are_reaped();
 

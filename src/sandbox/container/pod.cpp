@@ -70,23 +70,6 @@ Result<void> check_room_for(uint64_t processes) {
       .advise("Lower --processes, raise the kubelet's podPidsLimit, or pass --waive processes.");
 }
 
-// Until the warden ends, which it does when its input has.
-Result<void> join_to_own_streams(Fd socket) {
-  Link nobody(Fd(), Link::Peer::hostile);
-  Relay relay(nobody);
-  Duplex warden = TRY(socket_duplex(std::move(socket)));
-  TRY(make_nonblocking(STDOUT_FILENO));
-  relay.add(0, fd_source(Fd(STDIN_FILENO)), std::move(warden.sink));
-  relay.add(1, std::move(warden.source), fd_sink(Fd(STDOUT_FILENO)));
-  while (relay.has(1)) {
-    Poll poll;
-    relay.watch(poll);
-    TRY(poll.wait());
-    TRY(relay.pump(poll));
-  }
-  return {};
-}
-
 }  // namespace
 
 Result<void> prepare_pod(std::span<const std::string> folders) {

@@ -76,7 +76,7 @@ Ports listening_ports(const Words& processes, bool only_own) {
       Port port{static_cast<uint16_t>(from_hex(fields[1].substr(address.size() + 1))),
                 ntohl(from_hex(address.substr(address.size() - 8))), is_ipv6};
       if (port.host != 1)
-        port.is_ipv6 = is_ipv6 && port.host == 0;  // else it is ::1, or an IPv4 address in disguise
+        port.is_ipv6 = is_ipv6 && port.host == 0;  // else it is ::1, or an IPv4-mapped address
       if (port.host == 1) port.host = INADDR_LOOPBACK;
       if (!contains(ports | std::views::transform(&Port::number), port.number)) ports.push_back(port);
     }
@@ -129,18 +129,7 @@ Result<void> join_to_port(const Port& port) {
                          .sin_addr = {htonl(port.host == 0 ? INADDR_LOOPBACK : port.host)}};
   auto server = connect_to_address(AF_INET, four);
   if (!server && port.is_ipv6) server = connect_to_address(AF_INET6, six);
-  Duplex far = TRY(socket_duplex(TRY(std::move(server))));
-  Link nobody(Fd(), Link::Peer::hostile);
-  Relay relay(nobody);
-  relay.add(0, fd_source(Fd(STDIN_FILENO)), std::move(far.sink));
-  relay.add(1, std::move(far.source), fd_sink(Fd(STDOUT_FILENO)));
-  while (relay.has(1)) {
-    Poll poll;
-    relay.watch(poll);
-    TRY(poll.wait());
-    TRY(relay.pump(poll));
-  }
-  return {};
+  return join_to_own_streams(TRY(std::move(server)));
 }
 
 }  // namespace stockade::sandbox

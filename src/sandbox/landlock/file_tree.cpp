@@ -10,7 +10,6 @@
 namespace stockade::sandbox::landlock {
 namespace {
 
-constexpr std::string_view made_up = "/root";  // in the tree's home
 constexpr auto about_the_machine =
     names("cpuinfo", "filesystems", "loadavg", "stat", "sys", "uptime", "version");
 
@@ -100,9 +99,13 @@ Result<void> FileTree::clear_scratch() {
 Result<void> FileTree::set_memory(Bytes memory) {
   if (std::exchange(memory_, memory) == memory) return {};
   const std::string path = "/proc/meminfo";
-  if (entries_.contains(path)) unlink(str("{}{}{}", home_, made_up, path).c_str());
+  if (entries_.contains(path)) unlink(stand_in_for(path).c_str());
   add(path, Kind::text, meminfo_for(memory));
   return {};
+}
+
+std::string FileTree::stand_in_for(const std::string& path) const {
+  return normal_path(home_ + "/root" + path);
 }
 
 // Of a mount, a listing needs only the name and whether it is a folder.
@@ -120,10 +123,9 @@ Result<int> FileTree::open(const std::string& path, Entry& entry) {
   if (entry.file) return entry.file.get();
   if (entry.is_made_up()) {
     for (const auto& [other, inside] : entries_) {
-      if (other == path || parent_of(other) == path)
-        TRY(make_stand_in(normal_path(str("{}{}{}", home_, made_up, other)), inside));
+      if (other == path || parent_of(other) == path) TRY(make_stand_in(stand_in_for(other), inside));
     }
-    entry.file = TRY(open_file(str("{}{}{}", home_, made_up, path), O_PATH | O_NOFOLLOW));
+    entry.file = TRY(open_file(stand_in_for(path), O_PATH | O_NOFOLLOW));
     return entry.file.get();
   }
   if (entry.kind == Kind::scratch) {
@@ -154,7 +156,7 @@ Result<std::string> FileTree::host_path_of(const std::string& path) {
 
 std::optional<std::string> FileTree::path_in_box(const std::string& host_path) const {
   if (is_within(host_path, "/proc")) return host_path;
-  if (const auto rest = beneath(str("{}{}", home_, made_up), host_path)) return rest->empty() ? "/" : *rest;
+  if (const auto rest = beneath(stand_in_for("/"), host_path)) return rest->empty() ? "/" : *rest;
   std::optional<std::string> path;
   size_t longest = 0;
   for (const auto& [target, entry] : entries_) {

@@ -82,6 +82,7 @@ class FileTree {
   void add(const std::string& path, Kind kind, std::string source = {});
   void add_node(const Node& node, const NativePlan& plan);
   Result<int> open(const std::string& path, Entry& entry);
+  std::string stand_in_for(const std::string& path) const;  // where the host has what is made up
   static Result<void> make_stand_in(const std::string& stand_in, const Entry& entry);
   Result<void> list_processes(int proc) const;
   std::optional<std::string> path_in_box(const std::string& host_path) const;

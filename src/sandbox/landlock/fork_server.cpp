@@ -25,11 +25,9 @@ Result<void> become_program(Link& warden, Start& start, const Interpreter* inter
   sigset_t none{};
   sigprocmask(SIG_SETMASK, &none, nullptr);
   start = TRY(expect<Start>(warden, "the warden"));
-  std::vector<ProgramFd> fds;
-  fds.reserve(start.streams.size());
-  for (const Stream& stream : start.streams)
-    fds.push_back({TRY(warden.take_descriptor()), stream.descriptors});
-  TRY(place_descriptors(std::move(fds), warden.fd()));
+  if (start.workdir.empty())
+    TRY(as_invalid(sys(fchdir(TRY(warden.take_descriptor()).get()), "enter the working directory")));
+  TRY(take_streams(warden, start));
   TRY(set_aslr(start.confinement.aslr));
   TRY(set_rlimits(start, false));
   return Executor().execute(start, interpreter, Filter::inherited);

@@ -9,57 +9,52 @@ namespace {
 
 class TracedProcesses : public Processes {
  public:
-  TracedProcesses(Tracer& tracer, const Broker& broker, Link& fork_server, Link& child,
-                  std::vector<ProgramFd> fds)
-      : tracer_(&tracer),
-        broker_(&broker),
-        fork_server_(&fork_server),
-        child_(&child),
-        fds_(std::move(fds)) {}
+  TracedProcesses(const BoxParts& box, std::vector<ProgramFd> fds) : box_(box), fds_(std::move(fds)) {}
 
+  // A working folder that is there goes as a descriptor, since a chdir would stop for the tracer.
   Result<void> release(const Start& start) override {
-    std::vector<int> ends;
-    ends.reserve(fds_.size());
-    for (const ProgramFd& each : fds_) ends.push_back(each.end.get());
-    TRY(child_->send_with(start, ends));
-    fds_.clear();
-    return {};
+    Start sent = start;
+    auto place = box_.files->find({}, AT_FDCWD, start.workdir, LastLink::follow);
+    if (place && place->file && S_ISDIR(place->status.st_mode)) {
+      fds_.insert(fds_.begin(), {std::move(place->file)});
+      sent.workdir.clear();
+    }
+    return send_command(*box_.child, sent, std::move(fds_));
   }
 
-  int fd() const override { return are_gone_ ? -1 : fork_server_->fd(); }
+  int fd() const override { return are_gone_ ? -1 : box_.fork_server->fd(); }
 
   // The fork server speaks only when it has no child left, or cannot go on.
   void collect() override {
-    tracer_->collect();
-    if (are_gone_ || !fork_server_->read() || (!fork_server_->has_unread() && !fork_server_->ended())) return;
+    box_.tracer->collect();
+    if (are_gone_ || !box_.fork_server->read() ||
+        (!box_.fork_server->has_unread() && !box_.fork_server->ended()))
+      return;
     are_gone_ = true;
-    if (auto ended = expect<Ended>(*fork_server_, "the box's fork server"); !ended) {
+    if (auto ended = expect<Ended>(*box_.fork_server, "the box's fork server"); !ended) {
       fault_ = std::move(ended.error());
-      tracer_->kill_all();
-      lost_ = tracer_->run().first;
+      box_.tracer->kill_all();
+      lost_ = box_.tracer->run().first;
       lost_->status = SIGKILL;
-    } else if (const auto message = child_->await().value_or(std::nullopt)) {
+    } else if (const auto message = box_.child->await().value_or(std::nullopt)) {
       if (const auto* fault = std::get_if<Fault>(&*message)) fault_ = fault->error;
     }
   }
 
-  const Reaper::Exit& exit() const override { return lost_ ? *lost_ : tracer_->run().first; }
+  const Reaper::Exit& exit() const override { return lost_ ? *lost_ : box_.tracer->run().first; }
 
   bool kill(bool /*must_stop*/) override {
-    tracer_->kill_run();
+    box_.tracer->kill_run();
     return are_gone_;
   }
 
   std::optional<Error> failure() const override { return fault_; }
   ThreadScan thread_scan() const override { return {mark(), 0}; }
-  ProcessMark mark() const override { return mark_of(*tracer_); }
-  uint64_t waits_for_warden() const override { return tracer_->stops() + broker_->answered(); }
+  ProcessMark mark() const override { return mark_of(*box_.tracer); }
+  uint64_t waits_for_warden() const override { return box_.tracer->stops() + box_.broker->answered(); }
 
  private:
-  Tracer* tracer_;
-  const Broker* broker_;
-  Link* fork_server_;
-  Link* child_;
+  BoxParts box_;
   std::vector<ProgramFd> fds_;
   std::optional<Reaper::Exit> lost_;
   std::optional<Error> fault_;
@@ -68,9 +63,8 @@ class TracedProcesses : public Processes {
 
 }  // namespace
 
-std::unique_ptr<Processes> traced_processes(Tracer& tracer, const Broker& broker, Link& fork_server,
-                                            Link& child, std::vector<ProgramFd> fds) {
-  return std::make_unique<TracedProcesses>(tracer, broker, fork_server, child, std::move(fds));
+std::unique_ptr<Processes> traced_processes(const BoxParts& box, std::vector<ProgramFd> fds) {
+  return std::make_unique<TracedProcesses>(box, std::move(fds));
 }
 
 }  // namespace stockade::sandbox::landlock

@@ -6,8 +6,15 @@
 
 namespace stockade::sandbox::landlock {
 
-// `child` leads to the fork server's child that will be the program. The references must outlive the result.
-std::unique_ptr<Processes> traced_processes(Tracer& tracer, const Broker& broker, Link& fork_server,
-                                            Link& child, std::vector<ProgramFd> fds);
+// Each must outlive the run.
+struct BoxParts {
+  Tracer* tracer;
+  const Broker* broker;
+  FileTree* files;
+  Link* fork_server;
+  Link* child;  // to the fork server's child that will be the program
+};
+
+std::unique_ptr<Processes> traced_processes(const BoxParts& box, std::vector<ProgramFd> fds);
 
 }  // namespace stockade::sandbox::landlock

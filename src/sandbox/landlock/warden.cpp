@@ -141,13 +141,13 @@ class Warden : Immovable {
   Result<Command> prepare(Start& start) {
     if (!start.listeners.empty())
       return fail(ErrorKind::unsupported, "the landlock backend has no listeners");
-    start.filter.clear();  // the fork server has it
     auto [programs, wardens] =
         TRY(open_streams(*stream_, start, {geteuid(), getegid()}, {TRY(duplicate(home_))}));
     TRY(use_host_paths(start));
     TRY(files_->set_memory(std::min(start.limits.memory, host_memory())));
-    return Command{traced_processes(*tracer_, broker_, fork_server_, *child_, std::move(programs)),
-                   std::move(wardens)};
+    return Command{
+        traced_processes({tracer_, &broker_, files_, &fork_server_, child_.get()}, std::move(programs)),
+        std::move(wardens)};
   }
 
   // If the owner leaves or gives the run up, its stream ends, and that ends the run.

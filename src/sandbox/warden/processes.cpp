@@ -74,11 +74,7 @@ class ForkedProcesses : public Processes {
       : server_(&server), reaper_(&reaper), fds_(std::move(fds)) {}
 
   Result<void> release(const Start& start) override {
-    std::vector<int> ends;
-    ends.reserve(fds_.size());
-    for (const ProgramFd& each : fds_) ends.push_back(each.end.get());
-    TRY(server_->link.send_with(start, ends));
-    fds_.clear();
+    TRY(send_command(server_->link, start, std::move(fds_)));
     server_->link.drain();
     return {};
   }

@@ -118,10 +118,10 @@ Bytes ScratchWatch::sample(Evidence& evidence) {
 void ScratchWatch::conclude(Evidence& evidence) {
   if (box_->lasts && evidence.exit_code == 0)
     return;  // its files may be many, and are not all this command's
-  TreeSize all = measure_scratch(start_->limits.file_size, since_);
+  TreeSize all = measure_scratch(start_->limits.file_size);
+  if (box_->scratch_kind == Scratch::disk && !box_->lasts) note_use(evidence, used_on_disk(all));
+  if (all.file_at_cap) all = measure_scratch(start_->limits.file_size, since_);  // it may have been copied in
   all.file_at_cap |= box_->writable_root && evidence.signal == SIGXFSZ;
-  if (box_->scratch_kind == Scratch::disk && !box_->lasts)
-    note_use(evidence, used_on_disk(measure_scratch()));
   if (quota_ && quota_->exceeded()) note_use(evidence, UINT64_MAX);
   // A shared folder can be a whole checkout, so it is searched only to explain a failure.
   if (evidence.exit_code != 0) all.add(measure_shared());

@@ -4,5 +4,5 @@ import sys
 
 if __name__ == "__main__":
     __import__(sys.argv[1]).main(*sys.argv[2:])
-else:
+elif __name__ == "__mp_main__":
     __import__("stockade_candidate").load_in_child()

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "base/process.h"
-#include "protocol/messages.h"
+#include "protocol/link.h"
 
 namespace stockade::sandbox {
 
@@ -19,6 +19,10 @@ struct ProgramFd {
 
 // Gives each end its numbers, and closes every other descriptor but `kept`.
 Result<void> place_descriptors(std::vector<ProgramFd> fds, int kept);
+
+// A warden sends a command with its descriptors to a fork server's child, which places those of the streams.
+Result<void> send_command(Link& child, const Start& start, std::vector<ProgramFd> fds);
+Result<void> take_streams(Link& warden, const Start& start);
 
 // As the box's user. Opening a FIFO waits for its other end.
 Result<void> open_redirects(const Start& start);

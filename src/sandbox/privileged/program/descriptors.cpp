@@ -28,6 +28,21 @@ Result<void> place_descriptors(std::vector<ProgramFd> fds, int kept) {
   return close_all_except(std::move(placed));
 }
 
+Result<void> send_command(Link& child, const Start& start, std::vector<ProgramFd> fds) {
+  std::vector<int> ends;
+  ends.reserve(fds.size());
+  for (const ProgramFd& each : fds) ends.push_back(each.end.get());
+  return child.send_with(start, ends);
+}
+
+Result<void> take_streams(Link& warden, const Start& start) {
+  std::vector<ProgramFd> fds;
+  fds.reserve(start.streams.size());
+  for (const Stream& stream : start.streams)
+    fds.push_back({TRY(warden.take_descriptor()), stream.descriptors});
+  return place_descriptors(std::move(fds), warden.fd());
+}
+
 Result<void> open_redirects(const Start& start) {
   if (start.redirects.empty()) return {};
   TRY(sys(chdir(start.workspace.c_str()), "enter {}", start.workspace));

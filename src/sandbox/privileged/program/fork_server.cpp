@@ -53,20 +53,12 @@ class ForkServer {
   Result<void> become_program(Link& warden) {
     TRY(keep_capabilities(0));
     TRY(sys(setsid(), "start a session"));
-    TRY(receive_command(warden));
+    start_ = TRY(expect<Start>(warden, "the warden"));
+    TRY(take_streams(warden, start_));
     TRY(set_aslr(start_.confinement.aslr));
     TRY(set_affinity(start_, setup_.has_cpu_quota));
     TRY(set_rlimits(start_, false));
     return executor_.execute(start_, setup_.interpreter, Filter::inherited);
-  }
-
-  Result<void> receive_command(Link& warden) {
-    start_ = TRY(expect<Start>(warden, "the warden"));
-    std::vector<ProgramFd> fds;
-    fds.reserve(start_.streams.size());
-    for (const Stream& stream : start_.streams)
-      fds.push_back({TRY(warden.take_descriptor()), stream.descriptors});
-    return place_descriptors(std::move(fds), warden.fd());
   }
 
   // Usually nobody else is left, and kill(-1) walks every process of the host. It is atomic against fork.

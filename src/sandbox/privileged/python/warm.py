@@ -46,6 +46,7 @@ problem = ctypes.create_string_buffer(500)
 exit_at_once = os._exit
 flush_c_streams = ctypes.CDLL(None).fflush
 homes: dict[str, str] = {}  # of the modules that are loaded, by their names
+scripts: dict[str, CodeType] = {}  # the modules that were loaded by their paths, and may be run too
 reseeds: list[Any] = []
 own_module = sys.modules["__main__"]  # which must outlive its place there
 first_streams: list[Any] = [sys.stdin, sys.stdout, sys.stderr]
@@ -145,8 +146,8 @@ def warm_up() -> None:
     for name in sys.argv[2:]:
         try:
             if name.startswith("/"):
-                with open(name, "rb") as file:
-                    exec(compiled(name, file.read()), vars(new_module(os.path.basename(name)[:-3], name)))
+                scripts[name] = compiled(name, read_script(name)[0])
+                exec(scripts[name], vars(new_module(os.path.basename(name)[:-3], name)))
             else:
                 __import__(name)
         except BaseException as error:
@@ -217,8 +218,7 @@ def start_cold(command: list[str]) -> NoReturn:
     os.execvp(command[0], command)
 
 
-def load(command: list[str]) -> CodeType:
-    path = command[1] if command[1].startswith("/") else os.path.join(os.getcwd(), command[1])
+def read_program(path: str, command: list[str]) -> tuple[CodeType, str]:
     try:
         source, folder = read_script(path)
         # A file beside the program comes before a library's module of the same name.
@@ -227,9 +227,14 @@ def load(command: list[str]) -> CodeType:
             start_cold(command)
         if any(word in source for word in TELLING):
             start_cold(command)
-        code = compiled(path, source)
+        return compiled(path, source), folder
     except Exception:
         start_cold(command)  # which has its own words for what is wrong
+
+
+def load(command: list[str]) -> CodeType:
+    path = command[1] if command[1].startswith("/") else os.path.join(os.getcwd(), command[1])
+    code, folder = (scripts[path], path.rpartition("/")[0]) if path in scripts else read_program(path, command)
     sys.path.insert(0, folder)
     sys.argv, sys.orig_argv = command[1:], command
     return code
