@@ -109,9 +109,12 @@ std::string default_folder(std::string_view name, std::string_view roots, const 
 
 }  // namespace
 
+std::string default_data_path(std::string_view name) {
+  return default_folder(path_from("stockade", name), "/var/lib", "XDG_DATA_HOME", ".local/share");
+}
+
 Result<Config> load_config(const std::optional<std::string>& path) {
-  Config config{.native = {.image_folder = default_folder("stockade/images", "/var/lib", "XDG_DATA_HOME",
-                                                          ".local/share")},
+  Config config{.native = {.image_folder = default_data_path("images")},
                 .ceilings = TRY(read_limits(json_in(default_ceilings))),
                 .cache_folder = default_folder("stockade", "/var/cache", "XDG_CACHE_HOME", ".cache"),
                 .path = path.value_or(default_file)};

@@ -27,6 +27,9 @@ struct Config {
   std::string path;
 };
 
+// Where the caller's lasting data of that name goes by default. It is empty for a user with no home.
+std::string default_data_path(std::string_view name);
+
 // From `path`, or else from /etc/stockade/config.toml if there is one.
 Result<Config> load_config(const std::optional<std::string>& path);
 

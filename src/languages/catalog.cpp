@@ -11,7 +11,7 @@ constexpr auto keys =
     names("like", "title", "aliases", "package_code", "extensions", "detect", "dialect", "source", "entries",
           "compile", "run", "version", "sample", "header", "precompile", "toolchain", "ro", "env",
           "compile_limits", "time_factor", "extra_time", "extra_memory", "warm", "preload", "run_code",
-          "judge0_ids", "compile_flags", "run_flags", "files", "is_data");
+          "judge0_ids", "compile_flags", "run_flags", "files", "is_data", "missing_features");
 
 Result<std::string> absolute(std::string_view path) {
   if (!path.starts_with('/')) return invalid("'{}' is not an absolute path", path);
@@ -66,6 +66,14 @@ Result<void> add_files(Language& language, const Json& table) {
   return {};
 }
 
+Result<void> set_missing_features(Language& language, const Json& table) {
+  if (!table.is_object()) return invalid("expected a table of names and patterns");
+  language.missing_features.clear();
+  for (const auto& [name, pattern] : table.get_object())
+    language.missing_features[std::string(name)] = TRY(with_context(name, single_text(pattern)));
+  return {};
+}
+
 Result<std::vector<uint64_t>> judge0_ids_of(const Json& value) {
   std::vector<uint64_t> ids;
   for (const std::string& text : TRY(texts_of(value, true))) {
@@ -108,6 +116,8 @@ Result<void> set_key(Language& language, std::string_view key, const Json& value
     return set_run_code(language, value);
   } else if (key == "files") {
     return add_files(language, value);
+  } else if (key == "missing_features") {
+    return set_missing_features(language, value);
   } else if (key == "compile_limits") {
     language.compile_limits = TRY(read_limits(value)).over(language.compile_limits);
   } else if (key == "env") {
@@ -172,6 +182,7 @@ Result<void> define(std::vector<Language>& languages, const std::string& name, c
   }
   // A command that is replaced is replaced for /run_code too.
   if (table->contains("compile") || table->contains("run")) language.run_code = {};
+  if (table->contains("compile")) language.missing_features.clear();
   for (const auto& entry : *table) {
     if (!contains(keys, std::string_view(entry.key()))) return unknown("key", entry.key(), keys);
     if (entry.key().ends_with("_flags")) continue;  // they need the commands

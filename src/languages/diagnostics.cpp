@@ -28,7 +28,7 @@ class Renumberer {
       return line;
     }
     if (indent == 0 && mentions(line, ':')) in_file_ = false;
-    for (const std::string_view separator : {":", "\", line ", ": line "}) {
+    for (const std::string_view separator : {":", "\", line ", ": line ", "("}) {
       const size_t at = line.find(file_ + std::string(separator));
       const size_t number = at + file_.size() + separator.size();
       const std::string old(at == std::string::npos ? "" : number_at(line, number));

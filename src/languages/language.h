@@ -33,6 +33,9 @@ struct Language {
   std::map<std::string, std::string> files;  // by name; they are put beside the sources for the compiler
   std::string opening;                       // a line that is put before a source that does not start with it
 
+  // What the language has and this compiler lacks, each with a pattern for the error that it causes.
+  std::map<std::string, std::string> missing_features;
+
   std::string header;  // worth precompiling
   Words precompile;
 

@@ -214,6 +214,7 @@ void add_prelude(Sources& sources, std::string_view prelude) {
   const std::string first = take_leading_statements(file.content, sources.language->dialect);
   file.content.insert(0, first + lines);
   if (sources.language->dialect == Dialect::java) file.name = java_name(file);
+  if (mentions(sources.language->opening + '\n', line_reset)) return;
   sources.shifted_file = file.name;
   sources.shift = static_cast<size_t>(std::ranges::count(first + lines, '\n'));
 }

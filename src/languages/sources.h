@@ -7,6 +7,9 @@
 
 namespace stockade {
 
+// An opening that ends in this has the compiler count lines from the source's own first.
+constexpr std::string_view line_reset = "\n#line 1\n";
+
 struct Sources {
   const Language* language = nullptr;
   std::vector<File> files;

@@ -16,7 +16,7 @@ constexpr Duration time_for_idle_servers = 3 * polling_period;
 Result<void> Consumer::start(Hooks hooks) {
   hooks_ = std::move(hooks);
   threads_.push_back(TRY(start_thread([this] { keep_claiming(); })));
-  threads_.push_back(TRY(start_thread([this] { keep_watch(); })));
+  threads_.push_back(TRY(start_thread([this] { run_periodic_tasks(); })));
   return {};
 }
 
@@ -64,21 +64,22 @@ void Consumer::keep_claiming() {
   }
 }
 
-void Consumer::keep_watch() {
-  struct Chore {
+void Consumer::run_periodic_tasks() {
+  struct PeriodicTask {
     Result<void> (Consumer::*work)();
     Duration period;
     Clock::time_point due;
   };
-  std::array chores{Chore{&Consumer::renew_leases, store_->settings().lease / 4},
-                    Chore{&Consumer::check_waits, 0s}, Chore{&Consumer::tidy_up, 2 * polling_period}};
+  std::array tasks{PeriodicTask{&Consumer::renew_leases, store_->settings().lease / 4},
+                   PeriodicTask{&Consumer::check_waits, 0s},
+                   PeriodicTask{&Consumer::count_and_expire, 2 * polling_period}};
   std::unique_lock lock(mutex_);
   while (!stopping_.wait_for(lock, polling_period, [&] { return is_stopped_; })) {
     lock.unlock();
-    for (Chore& chore : chores) {
-      if (Clock::now() < chore.due) continue;
-      chore.due = Clock::now() + chore.period;
-      if (const auto done = (this->*chore.work)(); !done) report(done.error());
+    for (PeriodicTask& task : tasks) {
+      if (Clock::now() < task.due) continue;
+      task.due = Clock::now() + task.period;
+      if (const auto done = (this->*task.work)(); !done) report(done.error());
     }
     lock.lock();
   }
@@ -103,7 +104,7 @@ Result<void> Consumer::check_waits() {
   return {};
 }
 
-Result<void> Consumer::tidy_up() {
+Result<void> Consumer::count_and_expire() {
   const uint64_t waiting = TRY(store_->count_waiting());
   std::unique_lock lock(mutex_);
   backlog_ = waiting;

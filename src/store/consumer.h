@@ -62,10 +62,10 @@ class Consumer : Immovable {
   };
 
   void keep_claiming();
-  void keep_watch();
+  void run_periodic_tasks();
   Result<void> renew_leases();
   Result<void> check_waits();
-  Result<void> tidy_up();
+  Result<void> count_and_expire();
   void end_waits(const std::function<bool(uint64_t key, const Wait& wait)>& is_over);
   void forget(const std::string& id);
   void report(const Error& error);

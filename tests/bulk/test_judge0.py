@@ -3,13 +3,18 @@
 import base64
 import http.server
 import json
+import os
+import ssl
+import subprocess
 import threading
 import uuid
 from pathlib import Path
+from unittest import mock
 from urllib.parse import urlencode
 
 from stores import BASH, C, JUDGE0_OPENAPI, MULTI_FILE, PYTHON, StoreTest, encoded, slow, zipped
 from support import eventually
+from test_tls import CERTIFICATES
 
 USUAL_FIELDS = {"stdout", "time", "memory", "stderr", "token", "compile_output", "message", "status"}
 
@@ -143,6 +148,25 @@ class Protocol(StoreTest):
             self.assertHas(judge0.ask("POST", f"/submissions?wait=true&{query}", body).body, stdout="é & +\n")
         self.assertRefused(judge0.ask("POST", "/submissions", '{"a":\n?'), 400, "line 2")
 
+    def test_multipart_form_is_read_whole_or_refused(self):
+        judge0 = self.judge0()
+
+        def post(body, boundary='; Boundary="Aa-1"'):
+            return judge0.ask("POST", "/submissions?wait=true", body.encode(),
+                              {"Content-Type": "multipart/form-data" + boundary})
+
+        def part(parameters, content):
+            return f"--Aa-1\r\nContent-Disposition: form-data; {parameters}\r\n\r\n{content}\r\n"
+
+        parts = (part('filename="a.py"; name="source_code"', "print(ascii(open(0, 'rb').read()))")
+                 + part("name=language_id", PYTHON) + part('name="compiler_options"', "")
+                 + part('name="stdin"', "é\r\n\r\n--Aa\n"))
+        self.assertHas(post(parts + "--Aa-1--\r\n").body, stdout=ascii("é\r\n\r\n--Aa\n".encode()) + "\n")
+        for reply, words in ((post(parts), "ends inside part 4"), (post(parts, ""), "needs a boundary"),
+                             (post("a=b"), "its boundary"), (post(part("", 1) + "--Aa-1--"), "part 1"),
+                             (post(parts * 251 + "--Aa-1--"), "1000 fields")):
+            self.assertRefused(reply, 400, words)
+
     def test_bytes_that_are_not_text_need_base64(self):
         judge0 = self.judge0()
         source = "import os; os.write(1, b'\\xff' * 50 + os.read(0, 9))"
@@ -223,8 +247,12 @@ class Receiver(http.server.BaseHTTPRequestHandler):
 
 
 class Access(StoreTest):
-    def receiver(self):
+    def receiver(self, certificate=None):
         server = http.server.HTTPServer(("127.0.0.1", 0), Receiver)
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(self.folder / f"{certificate}.crt", self.folder / f"{certificate}.key")
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         server.calls = []
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         self.addCleanup(server.server_close)
@@ -290,6 +318,25 @@ class Access(StoreTest):
             self.assertHas(public.run("pass", callback_url=f"http://{host}:{port}/"), status_id=3)
         failures = eventually(lambda: public.server.events("callback_failed")[1:])
         self.assertIn("private_address", failures[0]["message"])
+        self.assertEqual(calls, [])
+
+    def test_https_callback_needs_a_trusted_certificate_for_its_host(self):
+        subprocess.run(["bash", "-ec", CERTIFICATES], cwd=self.folder, check=True)
+        calls, port = self.receiver("server")
+        flags = [f"--allow-callback={host}:{port}" for host in ("127.0.0.1", "localhost")]
+        for authority, host, arrives in (("middle", "127.0.0.1", True), ("middle", "localhost", False),
+                                         ("stranger", "127.0.0.1", False)):
+            self.write("trusted", b"".join((self.folder / f"{name}.crt").read_bytes()
+                                           for name in ("root", authority)))
+            with mock.patch.dict(os.environ, SSL_CERT_FILE="trusted"):
+                judge0 = self.judge0(*flags)
+            token = judge0.submit("pass", callback_url=f"https://{host}:{port}/done")
+            if arrives:
+                self.assertHas(eventually(lambda: calls).pop()[2], token=token)
+            else:
+                failure, = eventually(lambda: judge0.server.events("callback_failed"))
+                self.assertIn("certificate", failure["message"])
+            judge0.server.stop()
         self.assertEqual(calls, [])
 
     @slow

@@ -122,6 +122,43 @@ class Files(Languages):
         self.assertHas(self.judge_files({"a.pl": "print 3; # :-\n"}), verdict="accepted")
 
 
+class MissingFeatures(Languages):
+    def test_source_that_may_be_too_new_is_not_scored(self):
+        profile = "[languages.c]\nmissing_features = { lambdas = 'undeclared.*in: $' }"
+        source = "int main() { return lambda; }"
+        self.assertHas(self.judge("c", source), verdict="compile_error")
+        self.configure(profile)
+        report = self.judge("c", source)
+        self.assertHas(report, verdict="rejected", score=None)
+        self.assertIn("does not know lambdas", report["error"]["message"])
+        self.assertRefused(self.serve().ask("/run_code", {"language": "c", "code": source}), 422, "lambdas")
+        self.assertHas(self.judge("c", f"int;;(;\n{source}"), verdict="compile_error")
+        self.configure(profile.replace("undeclared", "("))
+        self.assertIn("regular expression", self.judge("c", source)["error"]["message"])
+
+    def test_mono_names_what_it_does_not_know(self):
+        needs_language("csharp")
+        server = self.serve()
+        for feature, statement in {
+            "local functions": "int F(int x) => x;", "switch expressions": "a[0] = a[1] switch { _ => 1 };",
+            "indices": "a[^1] = 0;", "tuples": "(a[0], a[1]) = (1, 2);", "nullable": "string? text = null;",
+            "patterns": "if (a is not null) {}", "library": "new PriorityQueue<int, int>();",
+        }.items():
+            source = "class P { static void Main() {\n  var a = new int[2];\n  %s\n} }" % statement
+            with self.subTest(feature):
+                self.assertIn(feature, self.judge("csharp", source, prelude="//\n//")["error"]["message"])
+                reply = server.ask("/run_code", {"language": "csharp", "code": source})
+                self.assertRefused(reply, 422, feature)
+        wrong = self.judge("csharp", "class P {\n  int n = m; // a[^1]\n}", prelude="//\n//")
+        self.assertHas(wrong, verdict="compile_error")
+        self.assertIn("Main.cs(2,", wrong["compile"]["stderr"])
+
+    def test_old_kotlin_never_blames_a_right_source(self):
+        needs_language("kotlin")
+        report = self.judge("kotlin", "fun main() = print(readln().length)", ("abc", 3))
+        self.assertIn(report["verdict"], ("accepted", "rejected"), report)
+
+
 class Profiles(Languages):
     def test_language_is_installed_only_if_its_sample_runs(self):
         self.assertHas(self.listed("bash"), installed=True)

@@ -127,4 +127,6 @@ class Clients(Overload):
         before = series()
         server.run("true"), server.run("false"), server.run("absent"), server.ask("/absent")
         server.ask("/run_code", {}), server.ask("/v1/judge", {**CALL, "tests": ["absent"]})
+        scored = server.ask("/v1/score", {"problem": [{"input": "", "output": "1"}], "solution": "print(1)"})
+        self.assertHas(scored.body, verdict="accepted")
         self.assertEqual(series(), before)

@@ -40,6 +40,15 @@ class Queue(Test):
         self.release(word)
         self.assertEqual([reply_on(client).body["status"] for client in (first, second)], ["ok", "ok"])
 
+    def test_box_can_be_deleted_while_the_queue_is_full(self):
+        server = self.serve("--jobs", "1", "--queue", "0")
+        box = server.ask("/v1/boxes", {}).body["id"]
+        self.occupy(server)
+        self.assertEqual(server.ask("/v1/boxes").code, 429)
+        codes = [reply_on(server.begin(path, method="DELETE")).code
+                 for path in (f"/v1/boxes/{box}", f"/v1/boxes/{box}", "/v1/snapshots/absent")]
+        self.assertEqual(codes, [200, 404, 404])
+
     def test_run_code_waits_beyond_the_queue_and_then_says_504(self):
         server = self.serve("--jobs", "1", "--queue", "0")
         busy, _ = self.occupy(server)

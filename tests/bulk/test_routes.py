@@ -2,8 +2,10 @@
 
 import base64
 import json
+import re
 
-from support import OPENAPI, Test
+from stores import JUDGE0_OPENAPI
+from support import OPENAPI, PROJECT, Test, reply_on
 
 
 def encoded(content):
@@ -150,3 +152,21 @@ class RunCode(Test):
         for language, code in (("nodejs", "console.log(1)"), ("bash", "echo 1")):
             self.assertHas(self.run_code(code, language)["run_result"], stdout="1\n")
         self.assertRefused(self.server.ask("/run_code", {"code": "", "language": "cuda"}), 422, "cuda")
+
+
+class Documents(Test):
+    def test_openapi_documents_have_every_route_and_no_other(self):
+        def in_sources(folder):
+            text = "".join(path.read_text() for path in (PROJECT / "src/frontends" / folder).glob("*.cpp"))
+            return set(re.findall(r'"([A-Z]+)",\s*"(/[^"]*)"', text))
+
+        server = self.serve("--judge0", "--store", "store.db")
+        documented_paths = {"other", "queue"}
+        for folder, document in (("server", OPENAPI), ("server/judge0", JUDGE0_OPENAPI)):
+            documented = {(method.upper(), path) for path, item in document["paths"].items()
+                          for method in item if method != "parameters"}
+            self.assertEqual(documented, in_sources(folder))
+            for method, path in documented:
+                self.assertIn(method, reply_on(server.begin(path, method="PATCH")).headers["Allow"], path)
+                documented_paths.add(path)
+        self.assertLessEqual(set(re.findall('route="(.*?)"', server.ask("/metrics").body)), documented_paths)

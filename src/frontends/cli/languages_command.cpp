@@ -3,13 +3,10 @@
 #include "frontends/cli/commands.h"
 #include "frontends/cli/judging.h"
 #include "frontends/cli/terminal.h"
-#include "runner/parallel_map.h"
-#include "runner/toolchain.h"
+#include "runner/inventory.h"
 
 namespace stockade::cli {
 namespace {
-
-constexpr size_t toolchains_at_once = 3;
 
 constexpr auto languages_flags = with_common_flags(json_flag);
 
@@ -20,11 +17,10 @@ that you name, it also says why it does not work.
 
 {})";
 
-Result<std::vector<const Language*>> chosen_languages(const Catalog& catalog, const Words& names) {
-  std::vector<const Language*> chosen;
-  for (const std::string& name : names) chosen.push_back(TRY(catalog.named(name)));
-  if (!names.empty()) return chosen;
-  for (const Language& language : catalog.all()) chosen.push_back(&language);
+Result<std::vector<Language>> chosen_languages(const Catalog& catalog, const Words& names) {
+  if (names.empty()) return catalog.all();
+  std::vector<Language> chosen;
+  for (const std::string& name : names) chosen.push_back(*TRY(catalog.named(name)));
   return chosen;
 }
 
@@ -32,23 +28,18 @@ Result<void> list_languages(const Flags& flags, json::array& found) {
   Progress progress;
   const Judging judging = TRY(prepare_judging(flags, progress));
   const auto chosen = TRY(chosen_languages(judging.catalog, flags.operands));
-  const auto prepare = [&](size_t number) {
-    return
-        [&, number](size_t) { return inventory_entry(judging.context, *chosen[number], Duration::zero()); };
-  };
-  ParallelMap<Result<json::object>> entries({chosen.size(), prepare, chosen.size()}, toolchains_at_once);
-  for (const Language* language : chosen) {
-    const Json& entry = found.emplace_back(TRY(entries.take(found.size())));
-    if (flags["json"]) continue;
+  const auto show = [&](const Language& language, json::object fields) {
+    const Json& entry = found.emplace_back(std::move(fields));
+    if (flags["json"]) return;
     const std::string absence =
         flags.operands.empty() ? "not installed" : "not installed: " + printable(text_of(entry, "/reason"));
-    progress.print_line(str("{:<15}{:<24}{}", printable(language->name),
-                            language->detect ? printable(join(language->extensions, " ")) : "",
+    progress.print_line(str("{:<15}{:<24}{}", printable(language.name),
+                            language.detect ? printable(join(language.extensions, " ")) : "",
                             part_of(entry, "/installed") == true
                                 ? printable(text_of(entry, "/version"))
                                 : progress.coloured(Colour::faint, absence)));
-  }
-  return {};
+  };
+  return for_each_inventory_entry(judging.context, chosen, Duration::zero(), show);
 }
 
 }  // namespace

@@ -1,10 +1,8 @@
 #include "frontends/cli/serve_store.h"
 
-#include <unistd.h>
-
 #include "base/file.h"
 #include "base/path.h"
-#include "base/process.h"
+#include "config/config.h"
 
 namespace stockade::cli {
 namespace {
@@ -45,18 +43,12 @@ Result<judge0::Settings> read_judge0(const Flags& flags, const Judging& judging)
   return settings;
 }
 
-Result<std::string> usual_store() {
-  std::string folder = own_variable("XDG_DATA_HOME");
-  if (!folder.starts_with('/')) folder = path_from(own_variable("HOME"), ".local/share");
-  if (geteuid() == 0) folder = "/var/lib";
-  if (!folder.starts_with('/'))
-    return invalid("there is no home directory for the store").advise("Name a file with --store.");
-  return path_from(folder, "stockade/submissions.db");
-}
-
 Result<std::string> read_place(const Flags& flags) {
   const auto given = flags["store"];
-  if (!given) return usual_store();
+  if (!given) {
+    if (std::string path = default_data_path("submissions.db"); !path.empty()) return path;
+    return invalid("there is no home directory for the store").advise("Name a file with --store.");
+  }
   if (store::is_postgres_url(*given)) return *given;
   if (given->empty() || mentions(*given, "://"))
     return invalid("--store: it must be a file's path, or start with postgresql://");

@@ -10,14 +10,9 @@ namespace {
 
 using Verb = BoxJob::Verb;
 
-std::string parameter(const RequestData& data, std::string_view key) {
-  const auto found = data.parameters.find(key);
-  return found == data.parameters.end() ? "" : found->second;
-}
-
 template <Verb Wanted>
 Result<Job> read_plain(const RequestData& data, const Ceilings& /*ceilings*/) {
-  return BoxJob{Wanted, data.client, parameter(data, "id")};
+  return BoxJob{Wanted, data.client, data.parameter("id")};
 }
 
 Result<std::optional<Duration>> read_time(const Fields& fields, std::string_view key, Duration ceiling) {
@@ -35,8 +30,7 @@ Result<Job> read_start(const RequestData& data, const Ceilings& ceilings) {
   const Fields fields =
       TRY(Fields::of(data.body.is_null() ? nullptr : &data.body, names("image", "limits", "idle_timeout")));
   const Options& policy = ceilings.boxes->policy();
-  StatedLimits asked;
-  if (const Json* limits = fields["limits"]) asked = TRY(with_context("limits", read_limits(*limits)));
+  const StatedLimits asked = TRY(read_asked_limits(fields));
   TRY(with_context("limits", asked.within(ceilings.ceilings)));
   LastingSpec spec{policy.box,
                    limits_for_lasting(ceilings.flags.over(asked).over(policy.limits), ceilings.ceilings),
@@ -50,13 +44,11 @@ Result<Job> read_start(const RequestData& data, const Ceilings& ceilings) {
 Result<Job> read_exec(const RequestData& data, const Ceilings& ceilings) {
   const Fields fields = TRY(Fields::of(&data.body, names("command", "stdin", "stdin_base64", "stdin_file",
                                                          "user", "workdir", "env", "timeout")));
-  BoxJob job{Verb::exec, data.client, parameter(data, "id")};
-  job.command = {.words = TRY(fields.words("command")),
+  BoxJob job{Verb::exec, data.client, data.parameter("id")};
+  job.command = {.words = TRY(read_command(fields)),
                  .user = TRY(fields.text("user")).value_or(""),
                  .workdir = TRY(fields.text("workdir")).value_or(""),
                  .timeout = TRY(read_time(fields, "timeout", ceilings.ceilings.resolve().wall_time))};
-  if (job.command.words.empty() || !fields["command"]->is_array())
-    return invalid("command: expected a list of words");
   if (const Json* variables = fields["env"]) {
     if (!variables->is_object()) return invalid("env: expected an object, by the variables' names");
     job.command.variables = TRY(with_context("env", variables_of(*variables)));
@@ -68,22 +60,22 @@ Result<Job> read_exec(const RequestData& data, const Ceilings& ceilings) {
 }
 
 Result<BoxJob> read_transfer(const RequestData& data, Action action) {
-  BoxJob job{Verb::transfer, data.client, parameter(data, "id")};
-  job.command = {action, {parameter(data, "path")}, parameter(data, "user")};
+  BoxJob job{Verb::transfer, data.client, data.parameter("id")};
+  job.command = {action, {data.parameter("path")}, data.parameter("user")};
   if (job.command.words.front().empty()) return invalid("path: the query must have one");
   return job;
 }
 
 Result<Job> read_put(const RequestData& data, const Ceilings& /*ceilings*/) {
   BoxJob job = TRY(
-      read_transfer(data, parameter(data, "append") == "true" ? Action::append_to_file : Action::write_file));
+      read_transfer(data, data.parameter("append") == "true" ? Action::append_to_file : Action::write_file));
   job.input = data.bytes;
   return job;
 }
 
 Result<Job> read_get(const RequestData& data, const Ceilings& /*ceilings*/) {
   BoxJob job = TRY(read_transfer(data, Action::read_file));
-  if (const std::string size = parameter(data, "max_size"); !size.empty())
+  if (const std::string size = data.parameter("max_size"); !size.empty())
     job.command.most_output = TRY(with_context("max_size", parse_size(size)));
   return job;
 }
@@ -101,10 +93,6 @@ unsigned code_for_file(const Error& error, unsigned usual) {
   if (usual != 400) return usual;
   if (error.code == ENOENT) return 404;
   return error.code == EACCES || error.code == EROFS ? 403 : usual;
-}
-
-unsigned code_for_start(const Error& error, unsigned usual) {
-  return error.kind == ErrorKind::host_busy ? 429 : usual;
 }
 
 JobResult done(json::object document, unsigned code = 200) {
@@ -180,7 +168,7 @@ Result<JobResult> run_job(const BoxJob& job, const Context& context, const Ceili
 
 std::span<const Route> box_routes() {
   static const auto routes = std::to_array<Route>({
-      {"POST", "/v1/boxes", read_start, plain_refusal, code_for_start},
+      {"POST", "/v1/boxes", read_start, plain_refusal, code_for_busy},
       {"GET", "/v1/boxes", read_plain<Verb::list>},
       {"DELETE", "/v1/boxes/{id}", read_plain<Verb::stop>},
       {"POST", "/v1/boxes/{id}/exec", read_exec, run_refusal},

@@ -1,6 +1,6 @@
 // GET /v1/languages
 #include "frontends/server/router.h"
-#include "runner/toolchain.h"
+#include "runner/inventory.h"
 
 namespace stockade::server {
 
@@ -8,8 +8,10 @@ Needs needs_of(const LanguagesJob& /*job*/) { return {.while_running = 4_MiB}; }
 
 Result<JobResult> run_job(const LanguagesJob& /*job*/, const Context& context, const Ceilings& ceilings) {
   json::array found;
-  for (const Language& language : ceilings.catalog->all())
-    found.push_back(TRY(inventory_entry(context, language)));
+  const auto add = [&](const Language& /*language*/, json::object entry) {
+    found.push_back(std::move(entry));
+  };
+  TRY(for_each_inventory_entry(context, ceilings.catalog->all(), life_of_version, add));
   return JobResult{{{"languages", std::move(found)}, {"error", nullptr}}, name(Status::ok)};
 }
 

@@ -54,7 +54,7 @@ void Metrics::declare(std::string_view route) {
   start({200, 429, 503, 504}, name(Status::sandbox_error), Blame::infrastructure);
   if (route == "/v1/boxes" || route.ends_with("/submissions") || route == "/submissions/batch")
     start({201}, name(Status::ok), Blame::none);
-  if (route == "/v1/judge" || route == "queue") {
+  if (route == "/v1/judge" || route == "/v1/score" || route == "queue") {
     start({422}, name(judge::Verdict::judge_error), Blame::request);
     for (const judge::Verdict verdict : every<judge::Verdict>()) {
       if (judge::is_scored(verdict))

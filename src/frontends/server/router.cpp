@@ -63,6 +63,10 @@ Result<Json> parse_body(std::string body, size_t most_values) {
   return document;
 }
 
+unsigned code_for_busy(const Error& error, unsigned usual) {
+  return error.kind == ErrorKind::host_busy ? 429 : usual;
+}
+
 JobResult plain_refusal(Error error) {
   const Blame blame = error.blame();
   return {{{"blame", name(blame)}, {"retryable", error.retryable()}, {"error", to_json(error)}},

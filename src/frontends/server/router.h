@@ -11,6 +11,9 @@ Result<Json> parse_body(std::string body, size_t most_values);
 JobResult plain_refusal(Error error);
 JobResult run_refusal(Error error);
 
+// For a route on which a busy host means that one of the server's caps has been reached.
+unsigned code_for_busy(const Error& error, unsigned usual);
+
 // /v1/score is /v1/judge, once it has made its request.
 Result<Job> read_judge(const RequestData& data, const Ceilings& ceilings);
 JobResult judge_refusal(Error error);

@@ -7,6 +7,7 @@
 #include "formats/outcome_json.h"
 #include "frontends/server/router.h"
 #include "jobs/judge/report.h"
+#include "languages/missing_features.h"
 #include "runner/compile.h"
 #include "runner/retry.h"
 
@@ -97,12 +98,13 @@ Result<JobResult> attempt(const RunCodeJob& job, const Context& context) {
   Sources sources = normalize_sources(job.language, {{free_name(job.language, request), job.code}});
   TRY(choose_entry(sources));
   SpooledOutput spooled(context.state_folder);
-  const auto [compiled, ran] =
-      TRY(compile_and_run(context, std::move(sources), request.files, job.compile_limits, request.limits,
-                          spooled.channels_for(request, context)));
-  if (!ran)
+  const auto [compiled, ran] = TRY(compile_and_run(context, sources, request.files, job.compile_limits,
+                                                   request.limits, spooled.channels_for(request, context)));
+  if (!ran) {
+    TRY(check_compiler_knows(sources, compiled.value_or(Outcome())));
     return JobResult{fusion_reply("Failed", "", compile_result(compiled)),
                      name(judge::Verdict::compile_error), Blame::program};
+  }
 
   const Outcome& outcome = *ran;
   ReplyWriter reply(context.state_folder);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "formats/document.h"
 #include "formats/encoding.h"
 #include "formats/outcome_json.h"
 
@@ -68,6 +69,17 @@ Result<Words> workspace_names(const Fields& fields, std::string_view key) {
   if (names.size() > most_request_items)
     return invalid("{}: there are more than {}", key, most_request_items);
   return names;
+}
+
+Result<Words> read_command(const Fields& fields) {
+  Words command = TRY(fields.words("command"));
+  if (command.empty() || !fields["command"]->is_array()) return invalid("command: expected a list of words");
+  return command;
+}
+
+Result<StatedLimits> read_asked_limits(const Fields& fields) {
+  const Json* limits = fields["limits"];
+  return limits != nullptr ? with_context("limits", read_limits(*limits)) : StatedLimits();
 }
 
 Result<std::string> decoded(std::string_view base64_text) {

@@ -55,6 +55,10 @@ std::string_view path_of_archived(std::string_view name);
 Result<std::string> workspace_name(std::string_view given);
 Result<Words> workspace_names(const Fields& fields, std::string_view key);
 
+// The fields `command` and `limits`.
+Result<Words> read_command(const Fields& fields);
+Result<StatedLimits> read_asked_limits(const Fields& fields);
+
 Result<std::string> decoded(std::string_view base64_text);
 
 // From whichever of the two fields is there.

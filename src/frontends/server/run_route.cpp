@@ -1,5 +1,4 @@
 // POST /v1/run
-#include "formats/document.h"
 #include "formats/outcome_json.h"
 #include "frontends/server/router.h"
 
@@ -29,12 +28,9 @@ Result<Job> read_run(const RequestData& data, const Ceilings& ceilings) {
   const Fields fields =
       TRY(Fields::of(&data.body, names("command", "stdin", "stdin_base64", "limits", "files", "fetch")));
   RunRequest job;
-  job.command = TRY(fields.words("command"));
-  if (job.command.empty() || !fields["command"]->is_array())
-    return invalid("command: expected a list of words");
+  job.command = TRY(read_command(fields));
   job.input = TRY(read_bytes(fields, "stdin", "stdin_base64"));
-  StatedLimits asked;
-  if (const Json* limits = fields["limits"]) asked = TRY(with_context("limits", read_limits(*limits)));
+  const StatedLimits asked = TRY(read_asked_limits(fields));
   job.limits = TRY(with_context("limits", ceilings.grant(asked))).resolve();
   job.fetch = TRY(workspace_names(fields, "fetch"));
   if (const Json* files = fields["files"]) {

@@ -23,6 +23,9 @@ bool is_about_boxes(const Route* route) {
   return route->path.starts_with("/v1/boxes") || route->path.starts_with("/v1/snapshots");
 }
 
+// Such a request frees what others may be waiting for, so no load keeps it out or holds it up.
+bool is_removal(const Route* route) { return route->method == "DELETE" && is_about_boxes(route); }
+
 Result<Job> read_job(QueuedRequest& request, const Settings& settings) {
   const RouteMatch& match = request.match;
   std::string body = std::move(request.body);
@@ -48,6 +51,8 @@ class Dispatcher : public http::Application {
         queue_({settings_.jobs, settings_.memory.for_running, memory_for_boxes()},
                std::bind_front(&Dispatcher::work, this)),
         box_queue_({.own_memory = settings_.memory.for_running}, std::bind_front(&Dispatcher::work, this)),
+        removal_queue_({.own_memory = settings_.memory.for_running},
+                       std::bind_front(&Dispatcher::work, this)),
         store_queue_({store_workers, settings_.memory.for_running},
                      std::bind_front(&Dispatcher::work, this)) {
     for (const std::span<const Route> more : {box_routes(), submission_routes(), settings_.more_routes})
@@ -66,6 +71,7 @@ class Dispatcher : public http::Application {
     TRY(small_reader_.start());
     TRY(large_reader_.start());
     TRY(box_queue_.start());
+    TRY(removal_queue_.start());
     TRY(store_queue_.start());
     TRY(queue_.start());
     if (consumer_ == nullptr) return {};
@@ -107,7 +113,7 @@ class Dispatcher : public http::Application {
     const Route* route = match.route;
     if (route->read == nullptr) return exchange->answer(page(request.path));
     if (draining_) return exchange->answer(refuse(request, 503, stopping()));
-    if (!route->waits_beyond_queue &&
+    if (!route->waits_beyond_queue && !is_removal(route) &&
         waiters_.size() >= settings_.jobs + queue_.load().asleep + box_queue_.load().asleep + settings_.queue)
       return exchange->answer(
           refuse(request, 429, {ErrorKind::host_busy, "the queue is full", "Try again."}));
@@ -142,6 +148,7 @@ class Dispatcher : public http::Application {
       queue->pause(acceptor_->is_backed_up());
       queue->retire_spare();
     }
+    removal_queue_.retire_spare();
     if (settings_.context.pool != nullptr) settings_.context.pool->close_those_idle_for(longest_idle_box);
     if (!draining_ || !waiters_.empty()) return Plan::go_on;
     return Clock::now() < stop_by_ ? Plan::stop_when_written : Plan::stop;
@@ -201,6 +208,7 @@ class Dispatcher : public http::Application {
   void enqueue(QueuedRequest request) {
     Waiter& waiter = waiters_.at(request.number);
     if (waiter.dropped_for) return finish(request.number, {});
+    if (is_removal(waiter.route)) return removal_queue_.add(std::move(request));
     if (!waiter.exchange->hold(request.needs.while_waiting + 32_KiB))
       return finish(
           request.number,
@@ -250,7 +258,7 @@ class Dispatcher : public http::Application {
     const auto waiter = waiters_.find(number);
     if (waiter == waiters_.end()) return;
     waiter->second.dropped_for = why;
-    for (JobQueue* queue : {&queue_, &box_queue_, &store_queue_, &large_reader_}) {
+    for (JobQueue* queue : {&queue_, &box_queue_, &removal_queue_, &store_queue_, &large_reader_}) {
       if (queue->withdraw(number)) return finish(number, {});
       queue->interrupt(number);
     }
@@ -301,6 +309,7 @@ class Dispatcher : public http::Application {
   JobQueue large_reader_{{}, read_};
   JobQueue queue_;
   JobQueue box_queue_;  // whose jobs wait for no processor
+  JobQueue removal_queue_;
   JobQueue store_queue_;
 };
 

@@ -77,10 +77,7 @@ Result<JobResult> discard(const RequestData& request, const Context& /*context*/
 
 template <StoreJob::Answer answer>
 constexpr Route stored_route(std::string_view method, std::string_view path) {
-  const auto code_for = [](const Error& error, unsigned usual) {
-    return error.kind == ErrorKind::host_busy ? 429 : usual;
-  };
-  return {method, path, read_store_job<answer>, plain_refusal, code_for, true, Route::Family::stored};
+  return {method, path, read_store_job<answer>, plain_refusal, code_for_busy, true, Route::Family::stored};
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "formats/large_json.h"
 #include "formats/outcome_json.h"
 #include "jobs/judge/call/harness.h"
+#include "jobs/judge/fetched_file.h"
 #include "runner/retry.h"
 
 namespace stockade::judge {
@@ -161,19 +162,10 @@ Result<bool> CaseRunner::writes_output_file(Pass& pass, Channels channels, Spool
   channels.fetches = {{name, name}};
   channels.files_out = archive.sink();
   if (!TRY(runs_well(pass, std::move(channels)))) return false;
-  std::optional<ArchivedFile> found;
-  TRY(for_each_archived_file(archive.size(), std::bind_front(&Spool::text, &archive),
-                             [&](const ArchivedFile& file) {
-                               if (file.name == name) found = file;
-                               return Result<void>();
-                             }));
-  if (!found) {
-    pass.decide(str("the program left no file named {}", name));
-    return false;
-  }
-  for (Bytes done = 0; done < found->size; done += 1_MiB)
-    TRY(output.append(TRY(archive.text(found->start + done, std::min<Bytes>(1_MiB, found->size - done)))));
-  return true;
+  const bool is_there =
+      TRY(extract_file(archive, [&](const std::string& each) { return each == name; }, output));
+  if (!is_there) pass.decide(str("the program left no file named {}", name));
+  return is_there;
 }
 
 Result<void> CaseRunner::run_joined_tests(Pass& pass) {

@@ -19,7 +19,7 @@ Result<void> check_did_not_throw(const Outcome& outcome) {
   const std::string errors = '\n' + outcome.standard_error.value_or("");
   constexpr auto signs = names("\nTraceback (most recent call last):", "\nException in thread \"main\"");
   if (outcome.exit_code == 1 && std::ranges::any_of(signs, [&](auto sign) { return mentions(errors, sign); }))
-    return checker_failure("the checker ended with an exception{}", last_words(outcome));
+    return checker_failure("the checker ended with an exception{}", last_error_line(outcome));
   return {};
 }
 
@@ -48,7 +48,8 @@ Result<void> read_icpc(Convention convention, const Case& checked, const Outcome
                        CheckerResult& result) {
   const int code = outcome.exit_code.value_or(0);
   if (code != right_answer_code && code != wrong_answer_code)
-    return checker_failure("the checker exited with {}, and not with 42 or 43{}", code, last_words(outcome));
+    return checker_failure("the checker exited with {}, and not with 42 or 43{}", code,
+                           last_error_line(outcome));
   result.accepted = code == right_answer_code;
   const auto message = std::ranges::find(result.feedback, "judgemessage.txt", &File::name);
   if (message != result.feedback.end()) result.message = trim(message->content);
@@ -78,7 +79,7 @@ Result<void> read_testlib(Convention convention, const Case& checked, const Outc
   const TestlibReport report = read_testlib_report(code, outcome.standard_error.value_or(""));
   if (!report.has_verdict_line) TRY(check_did_not_throw(outcome));
   if (report.kind == failed)
-    return checker_failure("the checker failed, with exit code {}{}", code, last_words(outcome));
+    return checker_failure("the checker failed, with exit code {}{}", code, last_error_line(outcome));
   result.accepted = report.kind == ok;
   result.message = report.message;
 
@@ -98,7 +99,7 @@ Result<void> read_score(Convention convention, const Case& checked, const Outcom
                         CheckerResult& result) {
   if (outcome.exit_code != 0)
     return checker_failure("the checker exited with {}{}", outcome.exit_code.value_or(0),
-                           last_words(outcome));
+                           last_error_line(outcome));
   if (convention == Convention::syzoj) {
     result.message = trim(outcome.standard_error.value_or(""));
     return award_whole_points(result, checked, TRY(score_in(outcome.standard_output.value_or(""))), 100);
@@ -175,7 +176,7 @@ Result<CheckerResult> read_decision(Convention convention, const Case& checked, 
   return result;
 }
 
-std::string last_words(const Outcome& outcome) {
+std::string last_error_line(const Outcome& outcome) {
   const std::string text = outcome.standard_error.value_or("");
   const auto lines = split(text, '\n');
   return lines.empty() ? "" : str(" ({})", trim(lines.back()).substr(0, 300));

@@ -38,7 +38,7 @@ Result<CheckerResult> read_decision(Convention convention, const Case& checked, 
                                     std::vector<File> feedback);
 
 // The end of what a program wrote to standard error, in brackets, to follow a message.
-std::string last_words(const Outcome& outcome);
+std::string last_error_line(const Outcome& outcome);
 
 template <class... Args>
 Failure checker_failure(fmt::format_string<const Args&...> message, const Args&... args) {

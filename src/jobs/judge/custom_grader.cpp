@@ -37,7 +37,8 @@ Result<GroupResult> try_grader(const Context& context, const CompiledProgram& gr
   const Outcome outcome = TRY(grader.review(run_in_box(context, std::move(spec)).outcome));
   TRY(check_exited("grader", outcome, limits));
   if (outcome.exit_code != 0)
-    return checker_failure("the grader exited with {}{}", outcome.exit_code.value_or(0), last_words(outcome));
+    return checker_failure("the grader exited with {}{}", outcome.exit_code.value_or(0),
+                           last_error_line(outcome));
   return read_grade(outcome.standard_output.value_or(""));
 }
 

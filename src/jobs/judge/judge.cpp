@@ -4,6 +4,7 @@
 #include "jobs/judge/case_scheduler.h"
 #include "jobs/judge/grading.h"
 #include "jobs/judge/python_syntax.h"
+#include "languages/missing_features.h"
 #include "runner/retry.h"
 
 namespace stockade::judge {
@@ -137,6 +138,7 @@ Result<void> Judge::try_to_judge(const Findings& findings, Submission submission
       return compile(context_, prepared.sources, problem_->compile_limits);
     }));
     report.compile = std::move(compiled.outcome);
+    if (!compiled.program) TRY(check_compiler_knows(prepared.sources, report.compile.value_or(Outcome())));
     return std::move(compiled.program);
   };
   const auto refuse_compiled = [&] {

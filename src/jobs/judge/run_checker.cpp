@@ -71,7 +71,8 @@ Result<void> check_exited(std::string_view role, const Outcome& outcome, const L
     return checker_failure("the {} reached its {} limit of {}", role, name(*limit),
                            format_limit(limits, *limit));
   if (outcome.signal)
-    return checker_failure("the {} was killed by signal {}{}", role, *outcome.signal, last_words(outcome));
+    return checker_failure("the {} was killed by signal {}{}", role, *outcome.signal,
+                           last_error_line(outcome));
   return {};
 }
 

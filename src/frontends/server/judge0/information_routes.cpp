@@ -26,7 +26,7 @@ Result<JobResult> openapi(const RequestData& /*request*/, const Context& context
 }
 
 Result<JobResult> authorize(const RequestData& request, const Context& context, const Ceilings& ceilings) {
-  if (auto refusal = refusal_of_stranger(request, ceilings)) return std::move(*refusal);
+  if (auto refusal = refusal_unless_user(request, ceilings)) return std::move(*refusal);
   return judge0_text(context, "");
 }
 

@@ -44,7 +44,7 @@ Result<JobResult> judge0_reply(const Context& context, const Json& document, uns
   return result;
 }
 
-std::optional<JobResult> refusal_of_stranger(const RequestData& request, const Ceilings& ceilings) {
+std::optional<JobResult> refusal_unless_user(const RequestData& request, const Ceilings& ceilings) {
   const judge0::Settings& settings = ceilings.submissions->judge0;
   if (is_among_tokens(header_or_parameter(request.headers, request.parameters, settings.user_header),
                       settings.user_tokens))

@@ -18,7 +18,7 @@ Result<JobResult> judge0_json(const Context& context, std::string_view json_text
 Result<JobResult> judge0_text(const Context& context, std::string_view text);
 
 // Nothing if the request has a user's token.
-std::optional<JobResult> refusal_of_stranger(const RequestData& request, const Ceilings& ceilings);
+std::optional<JobResult> refusal_unless_user(const RequestData& request, const Ceilings& ceilings);
 
 template <StoreJob::Answer answer>
 constexpr Route judge0_route(std::string_view method, std::string_view path) {

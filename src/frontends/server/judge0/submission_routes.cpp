@@ -2,6 +2,7 @@
 #include "formats/encoding.h"
 #include "formats/large_json.h"
 #include "formats/outcome_json.h"
+#include "frontends/server/judge0/multipart.h"
 #include "frontends/server/judge0/routes.h"
 #include "jobs/judge0/view.h"
 
@@ -15,18 +16,18 @@ using judge0::View;
 Result<json::object> read_parameters(const RequestData& request, const Context& context) {
   const auto type = request.headers.find("content-type");
   const std::string content_type = type != request.headers.end() ? lowercase(type->second) : "";
-  if (content_type.starts_with("multipart/"))
-    return invalid("the body is multipart").advise("Send JSON, or a URL-encoded form.");
-  const std::string body = decode_text(request.bytes);
+  const bool is_multipart = content_type.starts_with("multipart/form-data");
+  const std::string body = is_multipart ? "" : decode_text(request.bytes);
   json::object parameters;
   PathParameters texts = request.parameters;
-  if (trim(body).starts_with('{') || (mentions(content_type, "json") && !trim(body).empty())) {
+  if (is_multipart) {
+    texts.merge(TRY(parse_multipart(type->second, request.bytes)));
+  } else if (trim(body).starts_with('{') || (mentions(content_type, "json") && !trim(body).empty())) {
     Json document = TRY(parse_body(body, context.most_json_values));
     if (!document.is_object()) return invalid("the body is not a JSON object");
     parameters = std::move(document.get_object());
   } else {
-    constexpr ptrdiff_t most_form_fields = 1000;
-    if (std::ranges::count(body, '&') >= most_form_fields)
+    if (std::cmp_greater_equal(std::ranges::count(body, '&'), most_form_fields))
       return invalid("the form has more than {} fields", most_form_fields);
     add_query(texts, body);
   }
@@ -52,9 +53,10 @@ Result<void> check_batch_size(size_t size, const Ceilings& ceilings) {
 }
 
 // The submissions of one request, which are stored together.
-class Intake {
+class NewSubmissions {
  public:
-  Intake(const Context& context, const Ceilings& ceilings) : context_(&context), ceilings_(&ceilings) {}
+  NewSubmissions(const Context& context, const Ceilings& ceilings)
+      : context_(&context), ceilings_(&ceilings) {}
 
   // Gives its token, or else what is wrong with it.
   Result<json::object> take(const json::object& given, bool is_base64) {
@@ -118,7 +120,7 @@ Result<JobResult> show_created(const RequestData& request, const Context& contex
 }
 
 Result<JobResult> create(const RequestData& request, const Context& context, const Ceilings& ceilings) {
-  Intake intake(context, ceilings);
+  NewSubmissions added(context, ceilings);
   RequestData then;
   json::object answer;
   {
@@ -126,16 +128,16 @@ Result<JobResult> create(const RequestData& request, const Context& context, con
     const json::object given = TRY(read_parameters(request, context));
     for (const char* key : {"wait", "fields", "base64_encoded"}) then.parameters[key] = text_in(given, key);
     if (then.parameter("wait") == "true") TRY(view_for(then));
-    answer = TRY(intake.take(given, then.parameter("base64_encoded") == "true"));
+    answer = TRY(added.take(given, then.parameter("base64_encoded") == "true"));
   }
-  if (!TRY(intake.commit())) return judge0_reply(context, answer, 422);
+  if (!TRY(added.commit())) return judge0_reply(context, answer, 422);
   if (then.parameter("wait") != "true") return judge0_reply(context, answer, 201);
   const std::string token = then.parameters["token"] = text_in(answer, "token");
   return JobResult{.awaited = Awaited{token, longest_wait_for_result, {show_created, std::move(then)}}};
 }
 
 Result<JobResult> create_batch(const RequestData& request, const Context& context, const Ceilings& ceilings) {
-  Intake intake(context, ceilings);
+  NewSubmissions added(context, ceilings);
   json::array answers;
   {
     const LargeJsonLock lock(request.bytes.size());
@@ -144,10 +146,10 @@ Result<JobResult> create_batch(const RequestData& request, const Context& contex
     TRY(check_batch_size(entries.size(), ceilings));
     for (const Json& entry : entries) {
       if (!entry.is_object()) return invalid("each of the submissions must be an object");
-      answers.push_back(TRY(intake.take(entry.get_object(), text_of(given, "/base64_encoded") == "true")));
+      answers.push_back(TRY(added.take(entry.get_object(), text_of(given, "/base64_encoded") == "true")));
     }
   }
-  const unsigned code = TRY(intake.commit()) ? 201 : 422;
+  const unsigned code = TRY(added.commit()) ? 201 : 422;
   return judge0_reply(context, answers, code);
 }
 
@@ -185,7 +187,7 @@ Result<uint64_t> read_page_number(const RequestData& request, std::string_view k
 }
 
 Result<JobResult> list(const RequestData& request, const Context& context, const Ceilings& ceilings) {
-  if (auto refusal = refusal_of_stranger(request, ceilings)) return std::move(*refusal);
+  if (auto refusal = refusal_unless_user(request, ceilings)) return std::move(*refusal);
   const uint64_t number = TRY(read_page_number(request, "page", 1, UINT32_MAX));
   const uint64_t size = TRY(read_page_number(request, "per_page", 20, 1000));
   const View view = TRY(view_for(request));
@@ -201,7 +203,7 @@ Result<JobResult> list(const RequestData& request, const Context& context, const
 }
 
 Result<JobResult> destroy(const RequestData& request, const Context& context, const Ceilings& ceilings) {
-  if (auto refusal = refusal_of_stranger(request, ceilings)) return std::move(*refusal);
+  if (auto refusal = refusal_unless_user(request, ceilings)) return std::move(*refusal);
   if (!ceilings.submissions->judge0.allows_deleting) return invalid("delete not allowed");
   const View view = TRY(View::of(request.parameter("fields"), true));
   const auto found = TRY(find_submission(request.parameter("token"), view, ceilings));

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "jobs/judge/convention.h"
+#include "jobs/judge/fetched_file.h"
 #include "runner/retry.h"
 
 namespace stockade::judge {
@@ -55,18 +56,19 @@ class CaseGenerator {
     const Outcome outcome = TRY(program.review(run_in_box(*context_, std::move(spec)).outcome));
     if (outcome.status == Status::ok) return {};
     return fail(ErrorKind::reference_failed, "the package's {} failed: {}{}", role,
-                how_it_ended(outcome, limits), last_words(outcome))
+                how_it_ended(outcome, limits), last_error_line(outcome))
         .advise("Fix it, or download the full package from Polygon.");
   }
 
-  Result<CaseData> keep(const Spool& spool, Bytes start, Bytes size) {
+  Result<CaseData> keep(const Spool& spool) {
+    const Bytes size = spool.size();
     total_ += size;
     if (total_ > most_generated)
       return invalid("the generated cases take more than {}", format_size(most_generated));
-    const std::string path = path_from(package_->generated->path(), str("{}", ++files_));
+    const std::string path = path_from(package_->generated->part_path(), str("{}", ++files_));
     const Fd file = TRY(open_file(path, O_WRONLY | O_CREAT | O_EXCL, AT_FDCWD, 0600));
     for (Bytes done = 0; done < size; done += 1_MiB)
-      TRY(write_all(file.get(), TRY(spool.text(start + done, std::min<Bytes>(1_MiB, size - done)))));
+      TRY(write_all(file.get(), TRY(spool.text(done, std::min<Bytes>(1_MiB, size - done)))));
     return CaseData::of_file(path, size);
   }
 
@@ -77,7 +79,7 @@ class CaseGenerator {
     give_file(channels, STDIN_FILENO, TRY(input.open()), input.rough_size());
     channels.outputs[STDOUT_FILENO] = output.sink();
     TRY(run(role, program, arguments, std::move(channels)));
-    return keep(output, 0, output.size());
+    return keep(output);
   }
 
   // One run of such a generator writes several tests, each to a file that is named by a number.
@@ -91,19 +93,15 @@ class CaseGenerator {
       written_ = std::move(archive);
       written_by_ = recipe.generator;
     }
-    std::optional<ArchivedFile> found;
-    TRY(for_each_archived_file(
-        written_->size(), std::bind_front(&Spool::text, written_.get()), [&](const ArchivedFile& file) {
-          const auto number = to_number(file.name);
-          if (file.name == recipe.from_file || (number && number == to_number(recipe.from_file)))
-            found = file;
-          return Result<void>();
-        }));
-    if (!found)
+    const auto is_wanted = [&](const std::string& name) {
+      return name == recipe.from_file || (to_number(name) && to_number(name) == to_number(recipe.from_file));
+    };
+    Spool input(context_->state_folder);
+    if (!TRY(extract_file(*written_, is_wanted, input)))
       return fail(ErrorKind::reference_failed, "the package's generator wrote no file named {}",
                   recipe.from_file)
           .advise("Fix it, or download the full package from Polygon.");
-    return keep(*written_, found->start, found->size);
+    return keep(input);
   }
 
   Package* package_;
@@ -120,8 +118,8 @@ class CaseGenerator {
 
 Result<void> generate_cases(Package& package, const Context& context, const Options& options) {
   if (package.recipes.by_case.empty()) return {};
-  package.generated = TRY(TemporaryFolder::make(context.state_folder));
-  package.problem.secrets.push_back(package.generated->path());
+  package.generated = TRY(TemporaryFolder::make(context.state_folder, package_part));
+  package.problem.secrets.push_back(package.generated->part_path());
   CaseGenerator generator(package, context, options);
   for (Case& each : package.problem.cases) {
     const auto recipe = package.recipes.by_case.find(each.name);

@@ -41,8 +41,8 @@ Format format_of(const std::string& folder) {
 
 std::string Location::in_users_terms(std::string text) const {
   if (!unpacked) return text;
-  for (size_t at = 0; (at = text.find(unpacked->path(), at)) != std::string::npos; at += archive.size())
-    text.replace(at, unpacked->path().size(), archive);
+  for (size_t at = 0; (at = text.find(unpacked->part_path(), at)) != std::string::npos; at += archive.size())
+    text.replace(at, unpacked->part_path().size(), archive);
   return text;
 }
 
@@ -63,9 +63,9 @@ Result<Location> locate(const std::string& path, const std::string& state_folder
     return invalid("{} is not a folder or a zip", path)
         .advise("Name the problem first. Unpack it if it is another kind of archive.");
   const Fd zip = TRY(as_invalid(open_file(real, O_RDONLY)));
-  auto unpacked = TRY(TemporaryFolder::make(state_folder));
-  TRY(with_context(path, as_invalid(unpack(zip.get(), unpacked->path()))));
-  std::string folder = TRY(inside_wrappers(unpacked->path()));
+  auto unpacked = TRY(TemporaryFolder::make(state_folder, package_part));
+  TRY(with_context(path, as_invalid(unpack(zip.get(), unpacked->part_path()))));
+  std::string folder = TRY(inside_wrappers(unpacked->part_path()));
   return Location{std::move(folder), real, std::move(unpacked)};
 }
 

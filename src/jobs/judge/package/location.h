@@ -1,7 +1,7 @@
 // The files of a problem or a contest that a user names, as a folder or as a zip.
 #pragma once
 
-#include "jobs/judge/package/temporary_folder.h"
+#include "base/temporary_folder.h"
 
 namespace stockade::judge {
 
@@ -9,6 +9,9 @@ enum class Format : uint8_t { plain, kattis, polygon, hydro };
 
 // Going by the files that are there. A package that was converted to Kattis's may keep its old settings.
 Format format_of(const std::string& folder);
+
+// The part of a temporary folder in which a zip is unpacked, or a package's tests are generated.
+constexpr std::string_view package_part = "package";
 
 struct Location {
   std::string folder;   // its real path

@@ -24,7 +24,7 @@ Result<Package> read_any(const Location& location, const Catalog& catalog) {
   if (package.format != Format::plain) package.problem.secrets.push_back(package.folder);
   if (package.unpacked) {
     package.problem.secrets.push_back(package.archive);
-    package.problem.secrets.push_back(package.unpacked->path());
+    package.problem.secrets.push_back(package.unpacked->part_path());
   }
   TRY(read_by_format(package, catalog));
   if (package.problem.cases.empty())

@@ -12,7 +12,6 @@ struct Recipes {
   struct Recipe {
     Words generator;        // its name and arguments; empty if the input is there
     std::string from_file;  // the one of the generator's files that is the input, or else it prints that
-    bool lacks_answer = false;
   };
 
   std::map<std::string, Recipe> by_case;

@@ -114,8 +114,7 @@ class TestsetReader {
     if (!lstat_at(input)) recipe = {words_in({test.attribute("cmd")}), test.attribute("from-file")};
     if (recipe.generator.empty()) added.input = TRY(data_file(*package_, input));
     // An answer belongs to the input that Polygon made, and a generator may make another one here.
-    recipe.lacks_answer = !recipe.generator.empty() || !lstat_at(answer);
-    if (recipe.lacks_answer) {
+    if (!recipe.generator.empty() || !lstat_at(answer)) {
       package_->recipes.by_case[added.name] = std::move(recipe);
     } else {
       added.answer = TRY(data_file(*package_, answer));

@@ -1,0 +1,61 @@
+#include "languages/missing_features.h"
+
+#include <regex.h>
+
+#include "formats/encoding.h"
+
+namespace stockade {
+namespace {
+
+constexpr size_t longest_searched_line = 1000;
+
+// The line that an error such as "./main.cs(3,7): ..." is about, or nothing.
+std::string_view line_named_in(std::string_view error, const Sources& sources) {
+  if (error.starts_with("./")) error.remove_prefix(2);
+  for (const File& file : sources.files) {
+    if (!error.starts_with(file.name + '(')) continue;
+    const std::string_view place = error.substr(file.name.size() + 1);
+    uint64_t number = to_number(place.substr(0, place.find(','))).value_or(0);
+    if (file.name == sources.shifted_file) number += sources.shift;
+    std::string_view text = file.content;
+    if (const size_t reset = text.find(line_reset); reset != std::string_view::npos)
+      text.remove_prefix(reset + line_reset.size());
+    for (; number > 1 && !text.empty(); --number)
+      text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+    return text.substr(0, text.find('\n'));
+  }
+  return "";
+}
+
+Result<bool> has_match(const std::string& text, const std::string& pattern) {
+  regex_t compiled{};
+  if (regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0)
+    return invalid("'{}' is not an extended regular expression", pattern);
+  const bool found = regexec(&compiled, text.c_str(), 0, nullptr, 0) == 0;
+  regfree(&compiled);
+  return found;
+}
+
+}  // namespace
+
+Result<void> check_compiler_knows(const Sources& sources, const Outcome& compiler) {
+  const Language& language = *sources.language;
+  const std::string output = compiler.standard_error.value_or("") + compiler.standard_output.value_or("");
+  const auto lines = split(output, '\n');
+  const auto first = std::ranges::find_if(lines, [](auto line) { return mentions(line, ": error"); });
+  if (first == lines.end()) return {};
+  const std::string_view error = first->substr(0, longest_searched_line);
+  const std::string text =
+      str("{} in: {}", error, line_named_in(error, sources).substr(0, longest_searched_line));
+  for (const auto& [feature, pattern] : language.missing_features) {
+    if (!TRY(with_context(str("languages.{}.missing_features", language.name), has_match(text, pattern))))
+      continue;
+    return fail(ErrorKind::unsupported,
+                "this compiler of {} does not know {}, so the source may be right: {}", language.title,
+                feature, printable(error))
+        .advise("Give languages.{} a newer compiler in the configuration.", language.name);
+  }
+  return {};
+}
+
+}  // namespace stockade
