@@ -15,6 +15,7 @@ constexpr size_t deepest_nesting = 256;
 
 constexpr auto non_numbers_of_python = names("NaN", "Infinity", "-Infinity");
 constexpr auto huge_exponents = names("0e999", "1e999", "-1e999");  // which stand for those
+constexpr auto padded_zeros = names("0  ", "0       ", "0        ");
 
 class Builder {
  public:
@@ -111,9 +112,9 @@ std::string fix_python_json(std::string_view text, NonNumbers non_numbers) {
       size = 6, replacement = "\\ufffd";
     } else if (!in_string && word != words.end() && non_numbers != NonNumbers::kept) {
       size = word->size();
-      replacement = non_numbers == NonNumbers::null
-                        ? "null"
-                        : huge_exponents.at(static_cast<size_t>(word - words.begin()));
+      const auto& numbers = non_numbers == NonNumbers::huge_exponents ? huge_exponents : padded_zeros;
+      replacement =
+          non_numbers == NonNumbers::null ? "null" : numbers.at(static_cast<size_t>(word - words.begin()));
     }
     if (text.front() == '"') in_string = !in_string;
     fixed += replacement.empty() ? text.substr(0, size) : replacement;
@@ -124,9 +125,7 @@ std::string fix_python_json(std::string_view text, NonNumbers non_numbers) {
 
 namespace {
 
-Result<Json> parse_with(std::string_view text, size_t most_values, bool has_non_numbers) {
-  if (text.size() > most_values && count_values(text) > most_values)
-    return invalid("the JSON has more than {} values", most_values);
+Result<Json> parse_with(std::string_view text, TextPosition start, bool has_non_numbers) {
   json::parse_options options;
   options.max_depth = deepest_nesting;
   json::basic_parser<Builder> parser(options, has_non_numbers);
@@ -140,18 +139,28 @@ Result<Json> parse_with(std::string_view text, size_t most_values, bool has_non_
   if (error == json::error::syntax && valid_utf8(text) != text) cause = "it is not in UTF-8";
   if (const auto& key = parser.handler().repeated_key())
     cause = str("the key '{}' is there twice", key->substr(0, 99));
-  return invalid("line {} is not valid JSON: {}", std::ranges::count(text.substr(0, taken), '\n') + 1, cause);
+  return invalid("{}: it is not valid JSON: {}", start.after(text.substr(0, taken)).describe(), cause);
 }
 
 }  // namespace
 
-Result<Json> parse_exact(std::string_view text, size_t most_values) {
-  return parse_with(text, most_values, false);
+Result<void> check_value_count(std::string_view text, size_t most_values) {
+  if (text.size() <= most_values || count_values(text) <= most_values) return {};
+  return invalid("the JSON has more than {} values", most_values);
 }
 
-Result<Json> parse_python_json(std::string_view text, size_t most_values) {
-  if (auto value = parse_exact(text, most_values)) return value;
-  return parse_with(fix_python_json(text, NonNumbers::huge_exponents), most_values, true);
+Result<Json> parse_exact(std::string_view text, size_t most_values, TextPosition start) {
+  TRY(check_value_count(text, most_values));
+  return parse_with(text, start, false);
+}
+
+Result<Json> parse_python_json(std::string_view text, NonNumbers non_numbers, TextPosition start) {
+  if (auto value = parse_with(text, start, false)) return value;
+  auto value =
+      parse_with(fix_python_json(text, non_numbers), start, non_numbers == NonNumbers::huge_exponents);
+  // The replacements have moved the error's column.
+  if (!value) TRY(parse_with(fix_python_json(text, NonNumbers::zero_of_same_length), start, false));
+  return value;
 }
 
 std::optional<std::string_view> big_integer(const Json& value) {

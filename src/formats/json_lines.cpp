@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/unnamed_file.h"
 #include "formats/encoding.h"
-#include "formats/exact_json.h"
 
 namespace stockade {
 namespace {
@@ -34,6 +33,8 @@ class ItemScanner {
     return false;
   }
 
+  bool is_inside() const { return depth_ > 0; }
+
  private:
   size_t depth_ = 0;
   bool in_string_ = false;
@@ -61,14 +62,15 @@ JsonLines JsonLines::of_records(Fd file, std::string path) {
   return lines;
 }
 
+Failure JsonLines::too_long() const {
+  return invalid("{}: what starts at {} is over {}", path_, start_.describe(), format_size(longest_line));
+}
+
 // Drops what has been taken, so the rest starts at 0. Returns false at the end of the file.
 Result<bool> JsonLines::read_more() {
   buffer_.erase(0, std::exchange(taken_, 0));
   const size_t had = buffer_.size();
-  if (had > longest_line) {
-    ++number_;
-    return invalid("{} is over {}", place(), format_size(longest_line));
-  }
+  if (had > longest_line) return too_long();
   TRY(as_invalid(with_context("cannot read " + path_, reader_.read_into(buffer_))));
   return buffer_.size() > had;
 }
@@ -80,23 +82,37 @@ Result<bool> JsonLines::opens_list() {
     if (first == std::string::npos && TRY(read_more())) continue;
     if (first == std::string::npos || buffer_[first] != '[') return false;
     taken_ = first + 1;
+    next_ = TextPosition().after(std::string_view(buffer_).substr(start, taken_ - start));
     return true;
   }
 }
 
+// The buffer holds all that follows the last item.
+Result<void> JsonLines::check_end_of_list() const {
+  const size_t first = buffer_.find_first_not_of(" \t\r\n");
+  const bool has_more = first != std::string::npos;
+  if (list_is_closed_ && !has_more) return {};
+  if (list_is_closed_)
+    return invalid("{}: {}: there is more after the end of its list", path_,
+                   start_.after(std::string_view(buffer_).substr(0, first)).describe());
+  if (has_more) TRY(parse_value(buffer_));  // a missing quote or brace hides the end
+  return invalid("{}: {}: its list is not closed", path_, start_.after(buffer_).describe());
+}
+
 Result<std::optional<std::string>> JsonLines::next_item() {
+  start_ = next_;
   ItemScanner scanner;
   for (size_t size = 0;; ++size) {
     while (taken_ + size >= buffer_.size()) {
       if (TRY(read_more())) continue;
-      if (!list_is_closed_) return invalid("{}: its list is not closed after item {}", path_, number_);
-      if (!trim(buffer_).empty()) return invalid("{}: there is more after the end of its list", path_);
+      TRY(check_end_of_list());
       return std::nullopt;
     }
     const char byte = buffer_[taken_ + size];
     if (list_is_closed_ || !scanner.ends_at(byte)) continue;
     list_is_closed_ = byte == ']';
     std::string item = buffer_.substr(std::exchange(taken_, taken_ + size + 1), size);
+    next_ = start_.after(item).after(",");
     if (list_is_closed_ && number_ == 0 && trim(item).empty()) return next_item();
     ++number_;
     return item;
@@ -104,6 +120,7 @@ Result<std::optional<std::string>> JsonLines::next_item() {
 }
 
 Result<std::optional<std::string>> JsonLines::next_line() {
+  start_ = {number_ + 1};
   size_t end = buffer_.find('\n', taken_);
   while (end == std::string::npos) {
     const size_t had = buffer_.size() - taken_;
@@ -119,6 +136,19 @@ Result<std::optional<std::string>> JsonLines::next_line() {
   return buffer_.substr(start, end - start);
 }
 
+Result<void> JsonLines::add_rest_of_object(std::string& text) {
+  const TextPosition start = start_;
+  ItemScanner scanner;
+  for (scanner.ends_at('{'); scanner.is_inside() && text.size() <= longest_line;) {
+    const auto line = TRY(next_line());
+    if (!line) break;
+    for (const char byte : *line) scanner.ends_at(byte);
+    text.append(1, '\n').append(*line);
+  }
+  start_ = start;
+  return text.size() > longest_line ? too_long() : Result<void>();
+}
+
 Result<std::optional<std::string>> JsonLines::next_text() {
   if (allows_list_ && number_ == 0 && !is_list_) is_list_ = TRY(opens_list());
   if (is_list_) return next_item();
@@ -127,20 +157,22 @@ Result<std::optional<std::string>> JsonLines::next_text() {
       return invalid("{} is in UTF-16", path_).advise("Save it as UTF-8.");
     // Any line may have a mark, since people join files with cat.
     if (line->starts_with(byte_order_mark)) line->erase(0, byte_order_mark.size());
+    if (allows_list_ && trim(*line) == "{") TRY(add_rest_of_object(*line));
     if (!trim(*line).empty()) return line;
   }
   return std::nullopt;
 }
 
+Result<Json> JsonLines::parse_value(std::string_view text) const {
+  auto value =
+      non_numbers_ ? parse_python_json(text, *non_numbers_, start_) : parse_exact(text, SIZE_MAX, start_);
+  return with_context(path_, std::move(value));
+}
+
 Result<json::object> JsonLines::parse(std::string_view text) const {
-  auto value = keeps_non_numbers_ ? parse_python_json(text) : parse_exact(text);
-  if (!value && forgives_python_) value = parse_exact(fix_python_json(text, NonNumbers::null));
-  if (!value) {
-    const std::string& message = value.error().message;
-    return invalid("{} is not valid JSON{}", place(), message.substr(message.find(':')));
-  }
-  if (!value->is_object()) return invalid("{} is not a JSON object", place());
-  return std::move(value->get_object());
+  Json value = TRY(parse_value(text));
+  if (!value.is_object()) return invalid("{} is not a JSON object", place());
+  return std::move(value.get_object());
 }
 
 Result<std::optional<json::object>> JsonLines::next() {
@@ -153,6 +185,7 @@ void JsonLines::rewind() {
   reader_ = GzipReader(file_.get());
   buffer_.clear();
   taken_ = number_ = end_ = 0;
+  start_ = {};
   is_list_ = list_is_closed_ = false;
 }
 

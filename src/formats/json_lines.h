@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/units.h"
+#include "formats/exact_json.h"
 #include "formats/gzip.h"
-#include "formats/json.h"
 
 namespace stockade {
 
@@ -15,7 +15,8 @@ class JsonLines {
   // For a file that was made from what is at `path`, whose lines therefore mean nothing to the user.
   static JsonLines of_records(Fd file, std::string path);
 
-  // The file may then also be one JSON list, each of whose items is taken for a line.
+  // The file may then also be one JSON list, each of whose items is taken for a line, or have indented
+  // objects.
   void allow_list() { allows_list_ = true; }
 
   // The next line that is not blank, without its end.
@@ -26,25 +27,28 @@ class JsonLines {
   void ignore_torn_end() { whole_lines_only_ = true; }
 
   // For a file whose other fields are only passed on, so that NaN may as well be null.
-  void forgive_python() { forgives_python_ = true; }
+  void forgive_python() { non_numbers_ = NonNumbers::null; }
 
   // For a file whose NaN and Infinity are data, as `parse_python_json` holds them.
-  void keep_non_numbers() { keeps_non_numbers_ = true; }
+  void keep_non_numbers() { non_numbers_ = NonNumbers::huge_exponents; }
 
   void rewind();
 
-  // These two are about the last line that was returned.
+  // These are about the last line that was returned.
   std::string place() const {
-    return str("{}: {} {}", path_, is_list_ || is_made_ ? "item" : "line", number_);
+    return is_list_ || is_made_ ? str("{}: item {}", path_, number_) : str("{}: line {}", path_, start_.line);
   }
   Bytes end() const { return end_; }
-
+  Result<Json> parse_value(std::string_view text) const;
   Result<json::object> parse(std::string_view text) const;
 
  private:
   Result<std::optional<std::string>> next_line();
+  Result<void> add_rest_of_object(std::string& text);
   Result<bool> read_more();
+  Failure too_long() const;
   Result<bool> opens_list();
+  Result<void> check_end_of_list() const;
   Result<std::optional<std::string>> next_item();
 
   std::string path_;
@@ -54,9 +58,10 @@ class JsonLines {
   size_t taken_ = 0;
   uint64_t number_ = 0;
   Bytes end_ = 0;
+  TextPosition start_;  // of the last line or item
+  TextPosition next_;
+  std::optional<NonNumbers> non_numbers_;
   bool whole_lines_only_ = false;
-  bool forgives_python_ = false;
-  bool keeps_non_numbers_ = false;
   bool allows_list_ = false;
   bool is_made_ = false;
   bool is_list_ = false;

@@ -1,5 +1,7 @@
 #include "formats/document.h"
 
+#include "formats/text_position.h"
+
 #define TOML_HEADER_ONLY 1
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
@@ -10,12 +12,14 @@ namespace {
 
 constexpr size_t deepest = 32;
 
-Failure too_deep(size_t line) {
-  return invalid("line {}: tables and lists are nested more than {} deep", line, deepest);
+TextPosition start_of(const toml::source_region& source) { return {source.begin.line, source.begin.column}; }
+
+Failure too_deep(TextPosition position) {
+  return invalid("{}: tables and lists are nested more than {} deep", position.describe(), deepest);
 }
 
 Result<Json> convert(const toml::node& node, size_t depth) {
-  if (depth > deepest) return too_deep(node.source().begin.line);
+  if (depth > deepest) return too_deep(start_of(node.source()));
   if (const auto* table = node.as_table()) {
     json::object object;
     for (const auto& [key, value] : *table) object[key.str()] = TRY(convert(value, depth + 1));
@@ -30,7 +34,7 @@ Result<Json> convert(const toml::node& node, size_t depth) {
   if (const auto* whole = node.as_integer()) return Json(whole->get());
   if (const auto* real = node.as_floating_point()) return Json(real->get());
   if (const auto* truth = node.as_boolean()) return Json(truth->get());
-  return invalid("line {}: no setting takes a date or a time of day", node.source().begin.line);
+  return invalid("{}: no setting takes a date or a time of day", start_of(node.source()).describe());
 }
 
 // The size of the string or comment that `text` starts with, or else 1.
@@ -52,8 +56,7 @@ Result<void> check_keys(std::string_view text) {
   size_t dots = 0;
   for (size_t at = 0; at < text.size(); at += token_size(text.substr(at))) {
     if (mentions("=,\n", text[at])) dots = 0;
-    if (text[at] == '.' && ++dots > deepest)
-      return too_deep(static_cast<size_t>(std::ranges::count(text.substr(0, at), '\n')) + 1);
+    if (text[at] == '.' && ++dots > deepest) return too_deep(TextPosition().after(text.substr(0, at)));
   }
   return {};
 }
@@ -64,10 +67,10 @@ Result<Document> parse_toml(std::string_view text, std::string_view free_table) 
   TRY(check_keys(text));
   toml::parse_result parsed = toml::parse(text);
   if (!parsed) {
-    const size_t line = parsed.error().source().begin.line;
-    for (size_t skipped = 1; skipped < line; ++skipped) text.remove_prefix(text.find('\n') + 1);
+    const TextPosition position = start_of(parsed.error().source());
+    for (size_t skipped = 1; skipped < position.line; ++skipped) text.remove_prefix(text.find('\n') + 1);
     constexpr size_t longest_quote = 60;
-    return invalid("line {} ({}) is not valid TOML: {}", line,
+    return invalid("{} ({}): it is not valid TOML: {}", position.describe(),
                    trim(text.substr(0, std::min(text.find('\n'), longest_quote))),
                    parsed.error().description());
   }

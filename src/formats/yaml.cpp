@@ -4,6 +4,8 @@
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
+#include "formats/text_position.h"
+
 namespace stockade {
 namespace {
 
@@ -17,10 +19,17 @@ struct Spent {
   Bytes text = 0;
 };
 
-Failure yaml_too_deep() { return invalid("maps and lists are nested more than {} deep", deepest_yaml); }
+Failure invalid_at(const YAML::Mark& mark, std::string_view why) {
+  const TextPosition position{static_cast<size_t>(mark.line) + 1, static_cast<size_t>(mark.column) + 1};
+  return invalid("{}: {}", position.describe(), why);
+}
+
+Failure yaml_too_deep(const YAML::Mark& mark) {
+  return invalid_at(mark, str("maps and lists are nested more than {} deep", deepest_yaml));
+}
 
 Result<Json> from_yaml(const YAML::Node& node, int depth_left, RepeatedKeys repeated, Spent& spent) {
-  if (depth_left == 0) return yaml_too_deep();
+  if (depth_left == 0) return yaml_too_deep(node.Mark());
   spent.text += node.Scalar().size();
   if (++spent.nodes > most_nodes || spent.text > most_text)
     return invalid("with its aliases it has more than {} values or {} of text", most_nodes,
@@ -37,8 +46,7 @@ Result<Json> from_yaml(const YAML::Node& node, int depth_left, RepeatedKeys repe
   for (const auto& field : node) {
     spent.text += field.first.Scalar().size();
     if (repeated == RepeatedKeys::refuse && fields.contains(field.first.Scalar()))
-      return invalid("line {}: the key '{}' is there twice", field.first.Mark().line + 1,
-                     field.first.Scalar());
+      return invalid_at(field.first.Mark(), str("the key '{}' is there twice", field.first.Scalar()));
     fields[field.first.Scalar()] = TRY(from_yaml(field.second, depth_left - 1, repeated, spent));
   }
   return Json(std::move(fields));
@@ -49,11 +57,10 @@ Result<Json> from_yaml(const YAML::Node& node, int depth_left, RepeatedKeys repe
 Result<Json> parse_yaml(const std::string& text, RepeatedKeys repeated) try {
   Spent spent;
   return from_yaml(YAML::Load(text), deepest_yaml, repeated, spent);
-} catch (const YAML::DeepRecursion&) {
-  return yaml_too_deep();
+} catch (const YAML::DeepRecursion& error) {
+  return yaml_too_deep(error.mark);
 } catch (const YAML::Exception& error) {
-  return invalid("line {}, column {}: it is not valid YAML: {}", error.mark.line + 1, error.mark.column + 1,
-                 error.msg);
+  return invalid_at(error.mark, "it is not valid YAML: " + error.msg);
 }
 
 }  // namespace stockade

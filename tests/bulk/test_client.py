@@ -30,6 +30,16 @@ class Requests(Test):
         with self.assertRaisesRegex(Rejected, "token"):
             Client(url, "wrong").run(["true"])
 
+    def test_submission_is_fetched_later(self):
+        client = Client(self.serve("--store", "store.db").url)
+        submission = client.submit(language="bash", source="sleep 1", cases=[{"expected": ""}])
+        with self.assertRaises(TimeoutError):
+            client.report(submission, timeout=0)
+        self.assertHas(client.report(submission), verdict="accepted")
+        client.remove_submission(submission)
+        with self.assertRaises(Rejected):
+            client.submission(submission)
+
     def test_full_queue_is_tried_again(self):
         server = self.serve("--jobs", "1", "--queue", "0")
         with ThreadPoolExecutor(4) as pool:
@@ -63,6 +73,12 @@ class Rewards(Test):
                           for each in (solution, "", "I give up \ud83d\0")]
             self.assertEqual(scores, [1, 0, 0], truth)
         self.assertEqual(compute_score("d", "print(1)", ECHO, url=self.url, continuous=True), 0.5)
+
+    def test_verl_row_without_ground_truth_gets_only_the_reward_that_was_chosen(self):
+        for missing in None, float("nan"):
+            with self.assertRaisesRegex(Rejected, "without_truth"):
+                compute_score("d", "print(1)", missing, url=self.url)
+            self.assertEqual(compute_score("d", "print(1)", missing, url=self.url, without_truth=0.5), 0.5)
 
     def test_trl_with_texts_and_conversations(self):
         reward = trl_reward(Client(self.url))

@@ -107,6 +107,11 @@ pair = Pair(); assert f(pair) == -2 and pair.a == 2""")
                 self.assertVerdict("accepted", source, test + "; f() == 1", "shared", tests_box="shared")
                 self.assertHas(self.judge(source, test), score=0, blame="program")
 
+    def test_container_with_no_items_must_also_say_no(self):
+        source = "class Evens:\n    def __contains__(self, n): return {}\ndef f(): return Evens()"
+        self.assertVerdict("accepted", source.format("n % 2 == 0"), "assert 2 in f() and 3 not in f()")
+        self.assertVerdict("wrong_answer", source.format("True"), "assert 2 in f()")
+
     def test_a_solution_cannot_move_the_tests_into_its_box(self):
         source = """import sys
 class Find:
@@ -210,6 +215,21 @@ test_one()
                 self.assertHas(self.judge(stub, test, tests_box=box), score=0, blame="program")
         self.assertVerdict("accepted", "from math import gcd", "assert gcd(4, 6) == 2", "shared",
                            tests_box="shared")
+
+    def test_assertion_counts_even_if_a_handler_or_a_thread_only_prints_it(self):
+        for test in ("try:\n    assert f() == 1\nexcept AssertionError:\n    print('failed')",
+                     "try:\n    assert f() == 1\nexcept Exception as error:\n    print(error)",
+                     "import threading\ndef check(): assert f() == 1\n"
+                     "thread = threading.Thread(target=check); thread.start(); thread.join()"):
+            self.assertVerdict("accepted", "def f(): return 1", test)
+            self.assertVerdict("wrong_answer", "def f(): return 2", test, reference="def f(): return 1")
+
+    def test_handler_that_is_part_of_the_check_is_left_alone(self):
+        for test in ("try:\n    f()\n    assert False\nexcept ValueError:\n    pass",
+                     "try:\n    f()\nexcept Exception:\n    pass\nelse:\n    assert False",
+                     "bad = 0\ntry:\n    assert f()\nexcept Exception:\n    bad += 1\nassert bad == 1"):
+            self.assertVerdict("accepted", "def f(): raise ValueError", test)
+            self.assertVerdict("wrong_answer", "def f(): return 1", test)
 
     def test_tests_that_check_nothing_give_no_score(self):
         skipped = self.UNITTEST.replace("class", "@unittest.skip('')\nclass")

@@ -24,6 +24,16 @@ class Inputs(ScoreTest):
         self.assertRegex(self.stockade(*self.ARGUMENTS).stdout, r"pass@1 +1\.0000 .*1 of 2 problems")
         self.assertHas(self.score(), tasks=1, problems=2)
 
+    def test_syntax_error_has_its_line_and_column_in_every_layout(self):
+        good = json.dumps(samples(RIGHT)[0])
+        for text, place in ((f'{good}\n\n{{"é": NaN, ?}}\n', "line 3, column 12"),
+                            (f'[{good},\n {{"a":\n  ?}}]', "line 3, column 3"),
+                            ('{\n  "a": 1\n  "b": 2\n}\n', "line 3, column 3")):
+            self.write("samples", text)
+            self.assertIn(f"samples: {place}", self.refusal())
+        self.write("samples", json.dumps(samples(RIGHT)[0], indent=2) + "\n" + good)
+        self.assertHas(self.score(), samples=2, passed=2)
+
     def test_no_file_of_the_users_is_written_over(self):
         for name in ("out.partial", "out.inputs"):
             for source in (name, "samples"):

@@ -72,8 +72,7 @@ TEST_F(BadInput, TooDeepOrTooLarge) {
   write("large.toml", std::string(2_MiB, '#'));
   write("twice.json", R"({"limits": {"memory": "64M"}, "limits": {}})");
   write("dots.toml", str("env = ['A={}']  # {}", key, key));
-  EXPECT_THAT(sh("stockade run --policy keys.toml -- true"),
-              Fails(125, "line 2: tables and lists are nested"));
+  EXPECT_THAT(sh("stockade run --policy keys.toml -- true"), Fails(125, "tables and lists are nested"));
   EXPECT_THAT(sh("stockade run --policy lists.json -- true"), Fails(125, "more than 256 deep"));
   EXPECT_THAT(sh("stockade run --policy large.toml -- true"), Fails(125, "1M"));
   EXPECT_THAT(sh("stockade run --policy twice.json -- true"), Fails(125, "'limits' is there twice"));

@@ -2,8 +2,8 @@
 
 from stockade.boxes import AsyncBox, Box
 from stockade.client import Client
-from stockade.replies import Case, File, Outcome, Report
+from stockade.replies import Case, File, Outcome, Report, Submission
 from stockade.transport import Rejected, Unavailable, Unscored
 
-__all__ = ["AsyncBox", "Box", "Case", "Client", "File", "Outcome", "Rejected", "Report", "Unavailable",
-           "Unscored"]
+__all__ = ["AsyncBox", "Box", "Case", "Client", "File", "Outcome", "Rejected", "Report", "Submission",
+           "Unavailable", "Unscored"]

@@ -55,7 +55,7 @@ class Report(ReportNotes):
     score: float
     blame: str
     retryable: bool
-    error: None
+    error: dict[str, str] | None
     message: str | None
     language: str
     limits: dict[str, float]
@@ -63,3 +63,13 @@ class Report(ReportNotes):
     retried: list[dict[str, Any]]
     compile: Outcome | None
     cases: list[Case]
+
+
+class Submission(TypedDict):
+    id: str
+    state: str
+    created_at: str
+    finished_at: str | None
+    expires_at: str | None
+    error: None
+    report: Report | None

@@ -6,6 +6,7 @@ The server reads the ground truth and finds the code, by the same rules as `stoc
 from __future__ import annotations
 
 import asyncio
+import math
 import warnings
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -29,6 +30,11 @@ def _text_of(completion: Any) -> str:
     return "".join(part if isinstance(part, str) else part.get("text") or "" for part in content)
 
 
+def _is_missing(truth: Any) -> bool:
+    """As in a row of another task, in a mixed set. pandas writes NaN for None."""
+    return truth is None or (isinstance(truth, float) and math.isnan(truth))
+
+
 def reward(client: Client, completion: Any, ground_truth: Any, continuous: bool = False, *,
            limits: Mapping[str, Any] | None = None, max_cases: int | None = None) -> float:
     """1 if every case passes, or with `continuous` the share that do."""
@@ -40,8 +46,13 @@ def reward(client: Client, completion: Any, ground_truth: Any, continuous: bool 
 
 def compute_score(data_source: Any, solution_str: str, ground_truth: Any, extra_info: Any = None, *,
                   url: str | None = None, continuous: bool = False, limits: Mapping[str, Any] | None = None,
-                  max_cases: int | None = None, **_others: Any) -> float:
-    """For verl's custom_reward_function."""
+                  max_cases: int | None = None, without_truth: float | None = None, **_others: Any) -> float:
+    """For verl's custom_reward_function. verl needs a number for each row, so None cannot skip one."""
+    if _is_missing(ground_truth):
+        if without_truth is not None:
+            return float(without_truth)
+        raise Rejected(f"a row of {data_source!r} has no ground truth. Give it to another reward function, "
+                       "or set without_truth in reward_kwargs to the reward for such rows", "invalid_request")
     return reward(Client(url), solution_str, ground_truth, continuous, limits=limits, max_cases=max_cases)
 
 
@@ -61,7 +72,7 @@ class _Batch:
     max_cases: int | None
 
     def score_one(self, completion: Any, truth: Any) -> float | None:
-        if truth is None:  # a row of another task, in a mixed set
+        if _is_missing(truth):
             return None
         try:
             return reward(self.client, completion, truth, self.continuous, limits=self.limits,

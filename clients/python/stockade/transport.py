@@ -44,6 +44,13 @@ class _UnixConnection(http.client.HTTPConnection):
         self.sock.connect(self._path)
 
 
+def failure_in(reply: Mapping[str, Any]) -> Unscored:
+    """For a reply or a report that has an `error`."""
+    error = reply["error"]
+    failure = Rejected if reply["blame"] == "request" else Unavailable
+    return failure(f"{error['message']}. {error['remedy']}".strip(), error["kind"], reply["retryable"])
+
+
 def _read(status: int, body: bytes) -> Any:
     try:
         reply = json.loads(body)
@@ -52,8 +59,7 @@ def _read(status: int, body: bytes) -> Any:
             return reply
         if "errno" in reply:
             raise OSError(getattr(errno, reply["errno"], errno.EIO), error["message"])
-        failure = Rejected if reply["blame"] == "request" else Unavailable
-        raise failure(f"{error['message']}. {error['remedy']}".strip(), error["kind"], reply["retryable"])
+        raise failure_in(reply)
     except (ValueError, LookupError, TypeError):
         message = f"the answer, with HTTP {status}, is not Stockade's"
         raise Unavailable(message, retryable=status == 429 or status >= 500) from None
@@ -82,8 +88,8 @@ class Transport:
         """Any thread may end the call that is under way. The server then ends its work on it."""
         self._aborted = True
         with suppress(OSError):
-            if self._connection and self._connection.sock:
-                self._connection.sock.shutdown(socket.SHUT_RDWR)
+            if sock := getattr(self._connection, "sock", None):
+                sock.shutdown(socket.SHUT_RDWR)
 
     def call(self, method: str, route: str, request: Mapping[str, Any] | bytes | None = None, *,
              repeatable: bool = True) -> Any:
@@ -126,5 +132,6 @@ class Transport:
             raise Unavailable(f"no answer from {place or url.path}: {error}", retryable=True) from error
         finally:
             connection.close()
+            self._connection = None  # one with TLS cannot be pickled
         is_file = response.getheader("Content-Type") == "application/octet-stream"
         return content if is_file and response.status == 200 else _read(response.status, content)

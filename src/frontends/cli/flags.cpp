@@ -96,7 +96,7 @@ Flags parse_flags(Arguments arguments, std::span<const OptionSpec> specs, Operan
 std::string describe_flags(std::span<const OptionSpec> specs) {
   std::string text;
   for (const OptionSpec& spec : specs)
-    text += str("  {:<23} {}\n", str("{} {}", flag_name(spec.key), spec.value), spec.help);
+    text += str("  {:<22}  {}\n", str("{} {}", flag_name(spec.key), spec.value), spec.help);
   return text;
 }
 

@@ -23,8 +23,8 @@ Usage:
   stockade judge [FLAG...] --request FILE      judge a source and cases that are given as JSON
   stockade verify [FLAG...] PATH...            check the submissions that a package or a contest has
   stockade score [FLAG...] SAMPLES             score model-written code in bulk
-  stockade serve [FLAG...]                     run and judge over HTTP
-  stockade trial [FLAG...] TASK -- AGENT...    run an agent on a task, and grade its work
+  stockade serve [FLAG...]                     run and judge over HTTP, also in place of Judge0
+  stockade trial [FLAG...] TASK -- AGENT...    run an agent on a task or a suite, and grade its work
   stockade image VERB [ARG...]                 pull, load, build, list, remove and prune images
   stockade box VERB [ARG...]                   start a box that lasts, and send it commands
   stockade mcp [FLAG...]                       offer such a box to an MCP client
@@ -32,9 +32,9 @@ Usage:
   stockade doctor [--json]                     prove each limit on this host
   stockade isolate [OPTION...]                 stand in for isolate
   stockade delegate -- COMMAND [ARG...]        ready a service's cgroup for boxes, and become COMMAND
-  stockade --version
+  stockade --version                           show the version
 
-`stockade run --help` lists the limits and the other flags.
+`stockade COMMAND --help` describes one command. `stockade run --help` lists the limits.
 )";
 
 void prepare_process() {
@@ -56,7 +56,17 @@ void prepare_process() {
 int isolate_command(Arguments arguments) { return isolate::stand_in(arguments, STOCKADE_VERSION); }
 
 int show_version(Arguments /*arguments*/) { return print_and_succeed("stockade " STOCKADE_VERSION "\n"); }
-int show_help(Arguments /*arguments*/) { return print_and_succeed(usage); }
+
+int dispatch(Arguments whole);
+
+// `stockade help box exec` is `stockade box exec --help`.
+int show_help(Arguments arguments) {
+  if (arguments.size() == 1 || arguments[1][0] == '-') return print_and_succeed(usage);
+  std::string flag = "--help";
+  std::vector<char*> words(arguments.begin(), arguments.end());
+  words.insert(words.end(), {flag.data(), nullptr});
+  return dispatch(std::span(words).first(words.size() - 1));
+}
 
 struct Command {
   std::string_view name;

@@ -109,7 +109,7 @@ Result<score::Scorer> scorer_on(const Words& urls, const Flags& flags, const Jud
 }
 
 Result<score::Reading> reading_for(const Flags& flags) {
-  score::Reading reading;
+  score::Reading reading{.most_unpacked = 1_GiB, .most_values = SIZE_MAX};
   if (const auto format = flags["format"])
     reading.format = TRY(with_context("--format", score::format_named(*format)));
   if (const auto box = flags["tests"])

@@ -12,9 +12,9 @@ std::string usage_of(std::string_view command, const Verb& verb) {
 std::string help_for(std::string_view command, std::span<const Verb> verbs, std::string_view about) {
   std::string text = str("Usage: stockade {} VERB [ARG...]\n\n{}\n", command, about);
   for (const Verb& verb : verbs) {
-    text += str("\n{}\n  {}{}\n{}", usage_of(command, verb), verb.help,
-                verb.takes_policy ? " It also takes the limits and the other flags of `stockade run`." : "",
-                describe_flags(verb.flags));
+    text += str("\n{}\n  {}\n", usage_of(command, verb), verb.help);
+    if (verb.takes_policy) text += "  It also takes the limits and the other flags of `stockade run`.\n";
+    if (!verb.flags.empty()) text += '\n' + describe_flags(verb.flags);
   }
   return text +
          str("\nFor every verb:\n{}", describe_flags(std::array{config_flag, verbose_flag, help_flag}));
@@ -33,7 +33,8 @@ bool has_its_operands(const Verb& verb, const Flags& flags) {
 int run_verb(Arguments arguments, std::span<const Verb> verbs, std::string_view about) {
   const std::string_view command = arguments.front();
   const std::string_view word = arguments.size() > 1 ? arguments[1] : "";
-  if (word == "--help" || word == "-h") return print_and_succeed(help_for(command, verbs, about));
+  if (word == "--help" || word == "-h" || word == "help")
+    return print_and_succeed(help_for(command, verbs, about));
   std::vector<std::string_view> known;
   std::ranges::transform(verbs, std::back_inserter(known), &Verb::name);
   if (word.empty())

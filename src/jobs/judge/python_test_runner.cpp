@@ -33,6 +33,7 @@ const std::vector<File>& harness_files() {
       {"stockade_datasets.py", std::string(embedded::stockade_datasets_py)},
       {"stockade_candidate.py", std::string(embedded::stockade_candidate_py)},
       {"stockade_remote.py", std::string(embedded::stockade_remote_py)},
+      {"stockade_handlers.py", std::string(embedded::stockade_handlers_py)},
       {"stockade_runners.py", std::string(embedded::stockade_runners_py)},
       {"stockade_tests.py", std::string(embedded::stockade_tests_py)},
       {starter, std::string(embedded::stockade_start_py), true}};
@@ -44,7 +45,7 @@ Result<BoxPool::Lease> open_harness_box(const Context& context, const Language& 
   BoxSpec spec = TRY(interpreter_box(context, language, limits));
   spec.root.inputs = program_folder;
   for (const File& file : harness_files()) {
-    if (auto& warm = spec.environment.warm; warm && !file.executable)
+    if (auto& warm = spec.environment.warm; warm)
       warm->modules.push_back(path_from(program_folder, file.name));
   }
   return open_box(context, std::move(spec), {archive_of(harness_files()), "the harness of Python tests"});

@@ -27,6 +27,13 @@ bool is_by_number(const json::object& record) {
          std::ranges::all_of(record, [](const auto& entry) { return to_number(entry.key()).has_value(); });
 }
 
+Result<JsonLines> open_records(const std::string& path, const std::string& spool_folder) {
+  JsonLines lines = TRY(JsonLines::open(path, spool_folder));
+  lines.allow_list();
+  lines.forgive_python();
+  return lines;
+}
+
 class SamplesWriter {
  public:
   explicit SamplesWriter(int file) : file_(file) {}
@@ -34,7 +41,7 @@ class SamplesWriter {
   Result<void> add_file(JsonLines& lines) const {
     for (size_t number = 0; const auto text = TRY(lines.next_text()); ++number) {
       if (trim(*text).starts_with('[')) {  // a list for each problem, in their order
-        TRY(add_list(number, "solution", TRY(with_context(lines.place(), parse_python_json(*text)))));
+        TRY(add_list(number, "solution", TRY(lines.parse_value(*text))));
       } else {
         TRY(with_context(lines.place(), add_record(TRY(lines.parse(*text)))));
       }
@@ -50,7 +57,8 @@ class SamplesWriter {
         if (mentions(name, '_')) name[name.rfind('_')] = '/';
         TRY(add_sources(path, name));
       } else if ((name.ends_with(".json") || name.ends_with(".json.gz")) && !mentions(name, "results")) {
-        TRY(with_context(path, add_document(path)));
+        JsonLines lines = TRY(open_records(path, ""));
+        TRY(add_file(lines));
       }
     }
     return {};
@@ -74,14 +82,6 @@ class SamplesWriter {
     const auto id = TRY(task_id_of(record));
     if (!key || !id) return add(record);
     return add_list(Json(*id), *key == "completions" ? "completion" : "solution", record.at(*key));
-  }
-
-  Result<void> add_document(const std::string& path) const {
-    JsonLines lines = TRY(JsonLines::open(path, ""));
-    std::string text;
-    while (const auto line = TRY(lines.next_text())) text += *line + '\n';
-    const Json document = TRY(parse_python_json(text));
-    return document.is_object() ? add_record(document.get_object()) : invalid("it is not a JSON object");
   }
 
   Result<void> add_sources(const std::string& folder, const std::string& id) const {
@@ -110,9 +110,7 @@ Result<bool> has_one_sample_in_each(JsonLines& lines) {
 Result<JsonLines> open_samples(const std::string& path, const std::string& spool_folder) {
   std::optional<JsonLines> lines;
   if (!is_folder(path)) {
-    lines = TRY(JsonLines::open(path, spool_folder));
-    lines->allow_list();
-    lines->forgive_python();
+    lines = TRY(open_records(path, spool_folder));
     if (TRY(has_one_sample_in_each(*lines))) return std::move(*lines);
   }
   UnnamedFile file = TRY(make_disk_file(TRY(open_folder(spool_folder)).get()));

@@ -126,8 +126,8 @@ class Late(BaseException):
     pass
 
 
-def digests(function: Function, text: str, task: int, start: int, seconds: dict[str, float]) -> tuple[Any,
-                                                                                                      ...]:
+def digests(function: Function, text: str, task: int, start: int,
+            seconds: dict[str, float]) -> tuple[Any, ...]:
     """Runs beside the function, so that no value need cross. Only the right value has the right digest.
 
     Returns a digest for each input until one raises, the times of the slow ones, and whether one was late.

@@ -95,8 +95,8 @@ class Peer:
             raise EOFError
         return from_json(line.decode(errors="surrogatepass"))[0]
 
-    def exchange(self, operation: str, operands: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[bool,
-                                                                                                     Any]:
+    def exchange(self, operation: str, operands: tuple[Any, ...],
+                 keywords: dict[str, Any]) -> tuple[bool, Any]:
         """Whether it returned, and what it returned or raised."""
         call = Call(self)
         with self.turn:

@@ -65,6 +65,12 @@ class Instance(Handle):
         report.conclude("uncrossed", f"the test derives a class from {self._label}")
 
 
+def ask_if_it_contains(handle: Instance, item: object) -> bool:
+    holds = bool(handle._peer.request("__contains__", handle, item))
+    handle._peer.memberships.setdefault(type(handle), set()).add(holds)
+    return holds
+
+
 def is_open(value: Any) -> bool:
     """Whether the candidate may use its public attributes. Those of a generator would lead to the tests."""
     kind = value if isinstance(value, type) else type(value)
@@ -72,7 +78,7 @@ def is_open(value: Any) -> bool:
 
 
 class Candidate(Peer):
-    def __init__(self, names: dict[str, Any], output_limit: int) -> None:
+    def __init__(self, names: dict[str, Any], output_limit: int, has_reference: bool) -> None:
         super().__init__(output_limit)
         self.names = names
         self.begun = False
@@ -83,6 +89,8 @@ class Candidate(Peer):
         self.named: set[int] = set()  # the classes that the test has asked for
         self.constructed: set[int] = set()  # what it got by calling one of those
         self.depth = 0
+        self.has_reference = has_reference  # which shows whether the tests need a shared box for `in`
+        self.memberships: dict[type, set[bool]] = {}  # the answers to `in` that each class has given
 
     def load(self, tested: list[str]) -> None:
         """This comes before the test, which may time its calls."""
@@ -118,8 +126,8 @@ class Candidate(Peer):
             if self.failure:
                 report.conclude(*self.failure)
 
-    def exchange(self, operation: str, operands: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[bool,
-                                                                                                     Any]:
+    def exchange(self, operation: str, operands: tuple[Any, ...],
+                 keywords: dict[str, Any]) -> tuple[bool, Any]:
         self.begin()
         label = operands[0]._label if isinstance(operands[0], Handle) else ""
         try:
@@ -171,7 +179,17 @@ class Candidate(Peer):
         allowed = USES | OPERATORS if number in self.named else USES
         kind = super().handle_class(number, name, abilities & allowed, Instance)
         setattr(kind, "_has_equality", "__eq__" in abilities)
+        cannot_be_searched = "__contains__" in abilities - allowed and "__iter__" not in abilities
+        if cannot_be_searched and not self.has_reference:
+            setattr(kind, "__contains__", ask_if_it_contains)
         return kind
+
+    def check_memberships(self) -> None:
+        """An object that claims to contain everything must not pass `assert 2 in f()`."""
+        for kind, answers in self.memberships.items():
+            if False not in answers:
+                report.conclude("failed", f"a {kind.__name__} has no items to look through, and it claimed "
+                                          "to contain all that the test asked about")
 
     def look_up(self, name: str, test: str) -> Any:
         """A name that only the source imports is imported here, so that the candidate cannot supply it."""

@@ -6,6 +6,7 @@ import os
 import sys
 from opcode import opmap
 
+from stockade_handlers import CHECKS, is_failed_assertion, without_swallowing
 from stockade_report import report
 
 TYPE_CHECKING = False
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     Fail = Callable[[BaseException, str], NoReturn]  # with the name of the test, if it has one
 
 OWN_FILES = ("test", "setup")
-CHECKS = ("assert", "fail", "raises", "exit")
 RAISE = opmap["RAISE_VARARGS"]
 NEEDS_A_RUNNER = 0x2A0  # the flags of a generator and a coroutine
 
@@ -53,7 +53,7 @@ def skip_classes() -> tuple[Any, ...]:
 class TestScript:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.code = compile(text, "test", "exec", dont_inherit=True)
+        self.code = compile(without_swallowing(text), "test", "exec", dont_inherit=True)
         self.has_asserted = can_fail(self.code)
         # By the name that a runner would give each.
         self.unrun = {each: each.co_name for each in definitions(self.code, "test")}
@@ -89,6 +89,8 @@ class TestScript:
             self.watch_unittest(fail)
         run_pytest = self.put_pytest_off() if "pytest" in self.text and self.has_pytest else None
         self.watch_skips(fail)
+        if "hread" in self.text:
+            self.watch_threads(fail)
         if not self.has_seen_all():
             sys.setprofile(self.observe)
             if "hread" in self.text:
@@ -113,6 +115,17 @@ class TestScript:
         code = frames.tb_frame.f_code
         by_pytest = code is self.code and "pytest.main(" in self.text.split("\n")[frames.tb_lineno - 1]
         return by_pytest or frames.tb_frame.f_globals.get("__name__") == "unittest.main"
+
+    @staticmethod
+    def watch_threads(fail: Fail) -> None:
+        """Python only prints an assertion that fails in a thread."""
+        def on_error(ended: Any) -> None:
+            if is_failed_assertion(ended.exc_value):
+                fail(ended.exc_value, "")
+            usual(ended)
+
+        threading = __import__("threading")
+        usual, threading.excepthook = threading.excepthook, on_error
 
     def watch_skips(self, fail: Fail) -> None:
         """Only the test may skip itself. A solution in another box cannot make these exceptions at all."""
@@ -170,8 +183,8 @@ class TestScript:
     def run_functions(self, module: Any, fail: Fail, run_pytest: Any) -> None:
         """Starting pytest takes far longer than most tests, so plain functions are simply called."""
         names = vars(module)
-        left = {name: code for code,
-                name in self.unrun.items() if callable(names.get(name.partition("::")[0]))}
+        left = {name: code for code, name in self.unrun.items()
+                if callable(names.get(name.partition("::")[0]))}
         is_plain = not any("::" in name or code.co_argcount or code.co_flags & NEEDS_A_RUNNER
                            for name, code in left.items())
         is_plain &= not any(word in self.text

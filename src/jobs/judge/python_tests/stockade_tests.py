@@ -68,7 +68,7 @@ def become_main(module: Any) -> None:
 def test_in_other_box(job: dict[str, Any], tested: list[str]) -> TestScript:
     module = sys.modules["tests"] = type(sys)("tests")
     script = prepare(job, module)
-    candidate = Candidate(vars(module), job["output_limit"])
+    candidate = Candidate(vars(module), job["output_limit"], job["proven"] or job["notes"] is None)
     candidate.load(tested)
     candidate.offer_names(script.text, "*" in job["names"] or "solution import *" in script.text)
 
@@ -80,6 +80,7 @@ def test_in_other_box(job: dict[str, Any], tested: list[str]) -> TestScript:
 
     become_main(module)
     script.run(module, fail)
+    candidate.check_memberships()
     if not candidate.begun:
         report.conclude("broken", f"a test never calls {', '.join(tested)}" if tested else
                         "a test never calls the solution; a function with a built-in's name must be named")

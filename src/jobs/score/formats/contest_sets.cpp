@@ -1,7 +1,6 @@
 // Data sets whose tests are inputs and outputs: of a whole program, or of one function.
 #include "embedded/jobs_score_formats.h"
 #include "formats/document.h"
-#include "jobs/score/formats/pickled_text.h"
 #include "jobs/score/formats/rows.h"
 
 namespace stockade::score {
@@ -63,12 +62,7 @@ Result<void> add_examples(const Json& given, Examples& examples) {
 
 // Its key may be absent.
 Result<void> add_examples_in(const json::object& row, std::string_view key, Examples& examples) {
-  const std::string_view text = trim(text_at(row, key));
-  const bool is_packed = !text.empty() && !text.starts_with('[') && !text.starts_with('{');
-  const Json given =
-      is_packed ? TRY(with_context(key, parse_python_json(TRY(with_context(key, unpack_pickled_text(text))))))
-                : TRY(structure_in(row, key));
-  return with_context(key, add_examples(given, examples));
+  return with_context(key, add_examples(TRY(structure_in(row, key)), examples));
 }
 
 std::string as_stream(const Json& value) {

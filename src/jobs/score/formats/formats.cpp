@@ -1,6 +1,7 @@
 #include "jobs/score/formats/formats.h"
 
 #include "jobs/score/formats/markdown.h"
+#include "jobs/score/formats/pickled_text.h"
 #include "jobs/score/formats/python_text.h"
 #include "jobs/score/formats/rows.h"
 
@@ -73,7 +74,7 @@ constexpr auto formats = std::to_array<Format>({
     {"humaneval", [](const Row& row) { return has(row, "entry_point"); }, read_human_eval},
     {"mbpp", [](const Row& row) { return has(row, "test_list"); }, read_mbpp},
     {"livecodebench",
-     [](const Row& row) { return has(row, "public_test_cases") || text_at(row, "test").starts_with("eJ"); },
+     [](const Row& row) { return has(row, "public_test_cases") || is_packed(text_at(row, "test")); },
      read_live_code_bench, adapt_contest},
     {"taco", [](const Row& row) { return has(row, "input_output") && has(row, "skill_types"); }, read_apps,
      adapt_contest},
@@ -119,6 +120,32 @@ Result<const Format*> recognise(const Row& row) {
       .advise("docs/datasets.md lists the keys of each.");
 }
 
+// The row with its compressed tests as JSON text, or nothing if it has none.
+Result<std::optional<Row>> with_tests_unpacked(const Row& row, Bytes most) {
+  std::optional<Row> unpacked;
+  for (const auto& entry : row) {
+    const std::string_view key = entry.key();
+    const std::string_view text = trim(text_at(row, key));
+    if (!(mentions(key, "test") || key == "input_output") || !is_packed(text)) continue;
+    const std::string tests = TRY(with_context(key, unpack_pickled_text(text, most)));
+    most -= tests.size();
+    if (!unpacked) unpacked = row;
+    (*unpacked)[key] = tests;
+  }
+  return unpacked;
+}
+
+Result<Template> read_within_limits(const Format& format, const Row& given, const Reading& reading) {
+  const auto unpacked =
+      format.adapt == adapt_contest ? TRY(with_tests_unpacked(given, reading.most_unpacked)) : std::nullopt;
+  const Row& row = unpacked ? *unpacked : given;
+  for (const auto& entry : row) {
+    const std::string_view key = entry.key();
+    TRY(with_context(key, check_value_count(text_at(row, key), reading.most_values)));
+  }
+  return format.read(row);
+}
+
 // A reference that the setup holds adds nothing to it.
 std::string identity_of(Template request) {
   const std::string_view reference = text_at(request, "reference");
@@ -143,7 +170,7 @@ Result<const Format*> format_named(std::string_view name) {
 Result<ReadProblem> read_problem(const Row& row, const Reading& reading) {
   TRY(check_spelling(row, names("canonical_solution", "test_imports", "test_setup_code")));
   ReadProblem problem{reading.format != nullptr ? reading.format : TRY(recognise(row))};
-  auto request = problem.format->read(row);
+  auto request = read_within_limits(*problem.format, row, reading);
   if (!request && request.error().kind == ErrorKind::checker_failed) {
     problem.identity = problem.flaw.emplace(std::move(request.error())).message;
     return problem;

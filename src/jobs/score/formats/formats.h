@@ -2,7 +2,7 @@
 // alike.
 #pragma once
 
-#include "base/result.h"
+#include "base/units.h"
 #include "formats/json.h"
 #include "jobs/judge/problem.h"
 
@@ -34,6 +34,9 @@ Result<const Format*> format_named(std::string_view name);
 struct Reading {
   const Format* format = nullptr;  // or else each row's is recognised
   std::optional<judge::TestsBox> tests_box;
+  // A small row can hold much more, as compressed tests or as JSON in a text. These suit a client's row.
+  Bytes most_unpacked = 64_MiB;
+  size_t most_values = 2_MiB;
 };
 
 struct ReadProblem {

@@ -116,14 +116,12 @@ void adapt_big_code_bench(Template& /*request*/, const Json& notes, SampleCode& 
 Result<Template> read_test_code(const json::object& row) {
   const auto keys = names("test_code", "pytest", "functional", "test");
   const auto* key = std::ranges::find_if(keys, [&](std::string_view each) { return has(row, each); });
-  // The tests would otherwise get Python's own function of that name.
-  Words tested{"*"};
-  for (const char* name : {"abs", "all", "any", "bin", "divmod", "filter", "format", "hash", "len", "map",
-                           "max", "min", "pow", "range", "reversed", "round", "sorted", "sum", "zip"}) {
-    if (mentions(str("\n{}", text_at(row, "solution")), str("\ndef {}(", name))) tested.emplace_back(name);
-  }
-  Template request = tests_request(tested, "", {TRY(needed_text_in(row, key != keys.end() ? *key : "test"))});
-  if (has(row, "solution")) add_reference(request, TRY(text_in(row, "solution")));
+  const Words tests{TRY(needed_text_in(row, key != keys.end() ? *key : "test"))};
+  const std::string reference = TRY(text_in(row, "solution"));
+  Words tested = tested_builtins(reference, tests);
+  tested.insert(tested.begin(), "*");
+  Template request = tests_request(tested, "", tests);
+  add_reference(request, reference);
   return request;
 }
 
@@ -147,6 +145,7 @@ Result<Template> read_asserts(const json::object& row) {
   // It may be a method that the tests reach through Solution.
   std::erase_if(names,
                 [&](const std::string& name) { return name.empty() || mentions(tests.front(), '.' + name); });
+  if (names.empty()) names = tested_builtins("", tests);
   names.emplace_back("*");
   return tests_request(names, "", tests);
 }

@@ -6,12 +6,14 @@
 namespace stockade::score {
 namespace {
 
-constexpr std::string_view fence = "```";
+constexpr std::string_view backticks = "```";
+constexpr std::string_view tildes = "~~~";
 constexpr auto not_code = names("text", "txt", "plaintext", "output", "console", "json");
 
 struct Block {
   std::string tag;
   size_t indent = 0;
+  std::string_view fence;
   std::string code;
   bool is_closed = false;
   bool follows_prompt = false;  // which had its opening fence
@@ -40,11 +42,11 @@ std::string usual_name(std::string_view tag) {
 }
 
 // A fence may follow words or a tag, as in "<answer>```", but then ends its line.
-std::optional<Block> block_opened_by(std::string_view line) {
+std::optional<Block> block_opened_by(std::string_view line, std::string_view fence) {
   const size_t at = line.rfind(fence);
   if (at == std::string_view::npos) return std::nullopt;
   const std::string_view before = trim(line.substr(0, at));
-  const bool starts_line = before.find_first_not_of('`') == std::string_view::npos;
+  const bool starts_line = before.find_first_not_of(fence) == std::string_view::npos;
   std::string_view tag = trim(line.substr(at + fence.size()));
   if (starts_line) tag = tag.substr(0, tag.find_first_of(" :{"));  // a file's name may follow
   const auto is_in_tag = [](unsigned char byte) {
@@ -52,16 +54,32 @@ std::optional<Block> block_opened_by(std::string_view line) {
   };
   if (!std::ranges::all_of(tag, is_in_tag) || before == "#" || before == "//") return std::nullopt;
   if (!starts_line && tag.empty() && !before.ends_with('>') && !before.ends_with(':')) return std::nullopt;
-  return Block{usual_name(tag), starts_line ? line.find('`') : 0};
+  // Tildes are also operators, and lines of them decorate comments.
+  if (fence == tildes && !before.empty() && !before.ends_with('>') && (!starts_line || tag.empty()))
+    return std::nullopt;
+  return Block{usual_name(tag), starts_line ? line.find(fence) : 0, fence};
+}
+
+std::optional<Block> block_opened_by(std::string_view line) {
+  auto block = block_opened_by(line, backticks);
+  return block ? block : block_opened_by(line, tildes);
+}
+
+bool has_fence(std::string_view text) {
+  const auto opens_block = [](std::string_view line) { return block_opened_by(line).has_value(); };
+  return mentions(text, backticks) ||
+         (mentions(text, tildes) && std::ranges::any_of(split(text, '\n'), opens_block));
 }
 
 // Where a line ends the block, if it does.
-size_t closing_fence(std::string_view line) {
+size_t closing_fence(std::string_view line, std::string_view fence) {
   const size_t at = line.find(fence);
   if (at == std::string_view::npos) return at;
-  const std::string_view after = trim(line.substr(std::min(line.find_first_not_of('`', at), line.size())));
-  return trim(line.substr(0, at)).empty() || after.empty() || after.starts_with('<') ? at
-                                                                                     : std::string_view::npos;
+  const std::string_view after = trim(line.substr(std::min(line.find_first_not_of(fence, at), line.size())));
+  const bool starts_line = trim(line.substr(0, at)).empty();
+  const bool ends_line = after.empty() || after.starts_with('<');
+  const bool closes = fence == tildes ? starts_line && ends_line : starts_line || ends_line;
+  return closes ? at : std::string_view::npos;
 }
 
 // A fence in a Python string of several lines is only text.
@@ -81,21 +99,22 @@ bool starts_as_code(std::string_view text) {
 
 std::vector<Block> blocks_in(std::string_view text, bool minds_strings) {
   // A prompt that opened the block leaves the model only the closing fence to write.
+  const std::string_view fence = mentions(text, backticks) ? backticks : tildes;
   const std::string_view first = text.substr(text.find(fence));
   bool is_open = starts_as_code(text) && trim(first.substr(0, first.find('\n'))) == fence;
-  std::vector<Block> blocks(is_open ? 1 : 0, {.follows_prompt = true});
+  std::vector<Block> blocks(is_open ? 1 : 0, {.fence = fence, .follows_prompt = true});
   for (bool in_string = false; !text.empty();) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     auto opened = in_string ? std::nullopt : block_opened_by(line);
-    if (opened && (!is_open || !opened->tag.empty())) {
+    if (opened && (!is_open || (!opened->tag.empty() && opened->fence == blocks.back().fence))) {
       blocks.push_back(std::move(*opened));
       is_open = true;
       continue;
     }
     if (minds_strings && flips_string(line)) in_string = !in_string;
     if (!is_open) continue;
-    const size_t end = in_string ? std::string_view::npos : closing_fence(line);
+    const size_t end = in_string ? std::string_view::npos : closing_fence(line, blocks.back().fence);
     const std::string_view code = line.substr(0, end);
     is_open = end == std::string_view::npos;
     blocks.back().is_closed = !is_open;
@@ -113,10 +132,10 @@ std::optional<std::string> fenced_code(std::string_view text, std::string_view l
   constexpr std::string_view end_of_reasoning = "</think>";
   if (const size_t end = text.rfind(end_of_reasoning); end != std::string_view::npos) {
     const std::string_view rest = text.substr(end + end_of_reasoning.size());
-    if (mentions(rest, fence)) text = rest;
-    if (!mentions(rest, fence) && starts_as_code(rest) && !starts_as_code(text)) return std::string(rest);
+    if (has_fence(rest)) text = rest;
+    if (!has_fence(rest) && starts_as_code(rest) && !starts_as_code(text)) return std::string(rest);
   }
-  if (!mentions(text, fence)) return std::nullopt;
+  if (!has_fence(text)) return std::nullopt;
 
   std::vector<Block> blocks = blocks_in(text, !flips_string(text));  // unless some string is never closed
   std::erase_if(blocks,

@@ -26,10 +26,12 @@ constexpr auto opcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-Result<std::string> unpack_pickled_text(std::string_view packed) {
+bool is_packed(std::string_view text) { return contains(names("eA", "eF", "eJ", "eN"), text.substr(0, 2)); }
+
+Result<std::string> unpack_pickled_text(std::string_view packed, size_t most) {
   const auto compressed = from_base64(packed);
   if (!compressed) return invalid("it is neither JSON nor base64");
-  const std::string pickle = TRY(inflate_zlib(*compressed, 1_GiB));
+  const std::string pickle = TRY(inflate_zlib(*compressed, most));
 
   std::string_view text;
   for (std::string_view rest = pickle; rest != ".";) {

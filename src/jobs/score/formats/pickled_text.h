@@ -6,7 +6,10 @@
 
 namespace stockade::score {
 
-// The last string in the pickle.
-Result<std::string> unpack_pickled_text(std::string_view packed);
+// Whether it starts as base64 of zlib does.
+bool is_packed(std::string_view text);
+
+// The last string in the pickle, which may expand to `most` bytes.
+Result<std::string> unpack_pickled_text(std::string_view packed, size_t most);
 
 }  // namespace stockade::score

@@ -1,4 +1,6 @@
 // HumanEval and MBPP in other languages. A prompt, a completion and the tests are joined into one program.
+#include <boost/algorithm/string/replace.hpp>
+
 #include "embedded/jobs_score_formats.h"
 #include "formats/document.h"
 #include "jobs/score/formats/rows.h"
@@ -23,9 +25,7 @@ void replace_all(std::string& text, const Json& replacements) {
   if (!replacements.is_object()) return;
   for (const auto& [key, value] : replacements.get_object()) {
     const std::string_view old = key;
-    const std::string other = text_of(value, "");
-    for (size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += other.size())
-      text.replace(at, old.size(), other);
+    boost::replace_all(text, old, text_of(value, ""));
   }
 }
 
