@@ -52,6 +52,12 @@ Result<std::string> usual_name(std::string_view name) {
   return str("{}{}", name, mentions(name.substr(name.rfind('/') + 1), ':') ? "" : ":latest");
 }
 
+std::string registry_of(std::string_view name) {
+  const std::string_view first = name.substr(0, mentions(name, '/') ? name.find('/') : 0);
+  const bool is_host = first == "localhost" || first.find_first_of(".:") != std::string_view::npos;
+  return is_host ? std::string(first.substr(0, first.find(':'))) : "";
+}
+
 bool is_digest(std::string_view text) {
   return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }

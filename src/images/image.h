@@ -25,6 +25,9 @@ Result<StoredImage> image_from_json(const Json& record);
 // One spelling for those that Docker takes to be the same: debian is docker.io/library/debian:latest.
 Result<std::string> usual_name(std::string_view name);
 
+// The host that an image's name begins with, without its port. Empty for Docker Hub.
+std::string registry_of(std::string_view name);
+
 // Whether it is a SHA-256 digest in hexadecimal.
 bool is_digest(std::string_view text);
 

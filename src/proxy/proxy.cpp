@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 
-#include "formats/encoding.h"
 #include "protocol/relay.h"
 #include "proxy/request.h"
 
@@ -53,10 +52,7 @@ Result<void> join_peers(const Peer& client, const Peer& server) {
 
 // Closing on a request that is still coming would reset the connection, and the client might miss the answer.
 Result<void> send_refusal(const Peer& client, std::string_view status, const Error& error) {
-  const std::string body = str("stockade: {}\n", printable(error.message));
-  TRY(client.send(
-      str("HTTP/1.1 {}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{}",
-          status, body.size(), body)));
+  TRY(client.send(error_response(status, error)));
   shutdown(client.fd(), SHUT_WR);
   for (std::string unwanted; TRY(client.receive(unwanted));) unwanted.clear();
   return {};

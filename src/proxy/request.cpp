@@ -3,6 +3,8 @@
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 
+#include "formats/encoding.h"
+
 namespace stockade {
 namespace {
 
@@ -47,6 +49,12 @@ Result<std::optional<ProxyRequest>> parse_proxy_request(std::string_view receive
   const std::string_view authority = target.substr(0, target.find_first_of("/?#"));
   return ProxyRequest{TRY(parse_host_port(authority, 80)), false,
                       head_for_server(head, authority, target.substr(authority.size())) + rest};
+}
+
+std::string error_response(std::string_view status, const Error& error) {
+  const std::string body = str("stockade: {}\n", printable(error.message));
+  return str("HTTP/1.1 {}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{}",
+             status, body.size(), body);
 }
 
 }  // namespace stockade

@@ -68,6 +68,17 @@ class CommandLine(BoxTest):
         self.assertFails(2, "No such file", "box get", box, "absent", ".")
         self.assertFails(2, "Permission denied", "box put", box, "name", "/bin", "--user", "ann")
 
+    def test_snapshot_has_the_files_of_one_moment(self):
+        box = self.box("--image", "image")
+        self.sh(box, "touch $(seq 300); while :; do for n in $(seq 300); do echo >>$n; done; done &")
+        for name in "one", "two":
+            self.output("box snapshot", box, name)
+            sizes = [int(size) for size in
+                     self.sh(self.box("--image", name), "stat -c %s $(seq 300)").split()]
+            self.assertEqual(sizes, sorted(sizes, reverse=True))
+            self.assertLessEqual(sizes[0] - sizes[-1], 1)
+        eventually(lambda: int(self.sh(box, "stat -c %s 300")) > sizes[0])
+
     def test_box_without_an_image_has_the_hosts_programs_and_one_user(self):
         box = self.box()
         self.sh(box, "echo 1 >note")

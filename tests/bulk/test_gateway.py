@@ -59,6 +59,30 @@ class Gateway(TaskTest):
                           and KEY.encode() in path.read_bytes()], [])
         self.assertEqual(report["gateways"][0]["statuses"], {"200": 1})
 
+    def test_key_goes_only_to_its_own_gateway(self):
+        other = ("--gateway", f"OTHER=http://127.0.0.1:{self.provider.server_port}/other")
+        self.through("ask; MODEL=$OTHER; ask", flags=other)
+        self.assertEqual([each[:2] for each in self.provider.seen[:2]],
+                         [("/v1/messages", KEY), ("/other/messages", "stockade-KEY-placeholder")])
+        self.assertEqual([each for each in self.provider.seen[1:] if KEY in each], [])
+
+    def test_task_cannot_open_a_private_address_by_itself(self):
+        address = f"127.0.0.1:{self.provider.server_port}"
+        self.provider.plan, self.provider.seen = [200], []
+        call = f"curl -s {address} -d ''"
+        hosts = f"allow_hosts = ['{address}']"
+        for settings in (f"stockade.{hosts}", f"stockade.verifier_{hosts}",
+                         f"agent.allowed_hosts = ['{address}']",
+                         f"stockade.criteria = [{{ type = 'run_command', command = 'true', {hosts} }}]",
+                         f"stockade.mocks = [{{ tool = 'a', passthrough = [['b']], {hosts} }}]"):
+            self.task(f"{call}; false", {"task.toml": settings})
+            for flags in (), ("--network", "public"):
+                self.assertIn(f"--task-host {address}", self.trial(call, *flags)["error"]["remedy"])
+        self.assertEqual(self.provider.seen, [])
+        self.task("false", {"task.toml": f"stockade.{hosts}"})
+        self.assertScores(0, call, "--task-host", address)
+        self.assertEqual(len(self.provider.seen), 1)
+
     def test_answer_streams(self):
         self.through("ask stream | { read first; ask next; cat; }")
         self.assertTrue(self.provider.streamed)

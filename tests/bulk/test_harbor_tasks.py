@@ -94,6 +94,13 @@ class OnEitherSystem(TaskTest):
                                        *flags)
             self.assertEqual((report["services"], processes_with(word)), ([8000], []))
 
+    def test_tests_that_look_for_the_agents_process_give_no_false_zero(self):
+        files = {"instruction.md": "Start sleep as a daemon.\n"}
+        self.task("pgrep sleep", files)
+        self.assertIn("tests/test.sh uses pgrep", self.trial("sleep 100 &")["error"]["message"])
+        self.task("sh start; pgrep sleep", {**files, "solution/solve.sh": "echo 'sleep 100 &' >start"})
+        self.assertNotIn("uses pgrep", str(self.trial("true")["error"]))
+
     def test_only_the_process_that_ran_out_of_memory_is_killed(self):
         self.task("[ -e done ]")
         for flags in self.each_system():

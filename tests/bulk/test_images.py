@@ -74,6 +74,8 @@ class Layers(ImageTest):
                                (busybox()[:9000], "runcated")]:
             self.write("file", content)
             self.assertFails(2, words, "image load", "file", "--tag", "bad")
+        self.write(self.layout("layout", tar_of()) + "/index.json", '{"manifests":\n  [,]}')
+        self.assertFails(2, "line 2, column 4", "image load", "layout", "--tag", "bad")
         self.assertFails(2, "--tag", "image load", "file")
         self.assertFails(2, "not the name of an image", "image load", "file", "--tag", "../x y")
         self.assertFails(125, "stockade image pull", "run", "--image", "absent", "--", "true")

@@ -57,6 +57,26 @@ class Suites(TaskTest):
         self.assertEqual(len(runs.read_text()), 9)
         self.assertIn("another agent", self.suite("true")[0]["error"]["message"])
 
+    def test_resuming_mixes_no_two_agents(self):
+        def run(*flags, script="touch done"):
+            self.write("agent", f"#!/bin/sh\n{script}\n")
+            (self.folder / "agent").chmod(0o755)
+            done = self.stockade("trial", "--json", "tasks/easy", "--attempts", "1", "--out", "out", *flags,
+                                 "--", "./agent")
+            return json.loads(done.stdout)
+
+        model = ("--env", "MODEL=first-model")
+        self.assertHas(run(*model, "--env", "API_KEY=old"), mean=1)
+        self.assertHas(run(*model, "--env", "API_KEY=renewed", "--jobs", "2"), mean=1)
+        for refused in (run("--env", "MODEL=second-model"), run(*model, script="true"),
+                        run(*model, "--memory", "1G"), run(*model, "--copy-in", "agent")):
+            self.assertIn("another agent", refused["error"]["message"])
+
+    def test_task_that_an_agent_wrote_is_not_run(self):
+        for _ in range(2):
+            done = self.stockade("trial", "--json", "tasks", "--out", "tasks/out", "--", "touch", "task.toml")
+            self.assertHas(json.loads(done.stdout), tasks=2, unscored=0)
+
     def test_fault_that_may_pass_is_retried(self):
         summary, _ = self.suite("touch done", "--preflight", "! mkdir /door/down || exit 75")
         self.assertHas(summary, unscored=0, mean=0.5)

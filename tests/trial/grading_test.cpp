@@ -96,6 +96,7 @@ echo $((!$?)) >/logs/verifier/reward.txt
 END
     agent 'echo 42 >answer.txt' >closed.json
     echo "stockade.verifier_allow_hosts = ['127.0.0.1:$tools']" >task/task.toml
+    flags+=(--task-host 127.0.0.1:$tools)
     agent 'echo 42 >answer.txt' >open.json
     agent true >idle.json
     stop_servers; wait; servers=()

@@ -113,7 +113,7 @@ for port in sys.argv[1:]:
   const Printed printed = shell(R"sh(serve model; serve upstream
     python3 agent.py $model $upstream >unguarded; : >upstream.log
     echo "stockade.allow_hosts = ['127.0.0.1:$model']" >task/task.toml
-    trial -- python3 -c "$(cat agent.py)" $model $upstream)sh");
+    trial --task-host 127.0.0.1:$model -- python3 -c "$(cat agent.py)" $model $upstream)sh");
   ASSERT_EQ(read("unguarded"), "model\nupstream\n");
   EXPECT_EQ(transcript(), "model\nHTTP Error 403: Forbidden\n");
   EXPECT_EQ(read("upstream.log"), "");

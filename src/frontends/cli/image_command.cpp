@@ -74,21 +74,27 @@ Result<void> check_suits_building(const Flags& flags, const Options& policy) {
   return {};
 }
 
+Result<image::Build> read_build(const Flags& flags, Options policy) {
+  TRY(check_suits_building(flags, policy));
+  Options arguments;
+  for (const auto& [key, value] : flags.given) {
+    if (key == "build_arg") TRY(with_context("--build-arg", set_option(arguments, "env", value)));
+  }
+  image::Build build{.folder = flags.operands.front(),
+                     .dockerfile = flags["file"].value_or(""),
+                     .arguments = std::move(arguments.box.environment.variables),
+                     .policy = std::move(policy),
+                     .uses_cache = !flags["no_cache"]};
+  build.name = TRY(needed_tag(flags));
+  build.output = TRY(shown_on(STDERR_FILENO));
+  return build;
+}
+
 int build_image(const Flags& flags) {
-  return with_image_job(flags,
-                        [&](const image::Job& job, Options& policy, Progress& progress) -> Result<void> {
-                          TRY(check_suits_building(flags, policy));
-                          Options arguments;
-                          for (const auto& [key, value] : flags.given) {
-                            if (key == "build_arg")
-                              TRY(with_context("--build-arg", set_option(arguments, "env", value)));
-                          }
-                          image::Build build{flags.operands.front(),      flags["file"].value_or(""),
-                                             TRY(needed_tag(flags)),      arguments.box.environment.variables,
-                                             std::move(policy),           !flags["no_cache"],
-                                             TRY(shown_on(STDERR_FILENO))};
-                          return announce(progress, image::build(job, std::move(build)));
-                        });
+  const auto build = [&](const image::Job& job, Options& policy, Progress& progress) -> Result<void> {
+    return announce(progress, image::build(job, TRY(read_build(flags, std::move(policy)))));
+  };
+  return with_image_job(flags, build);
 }
 
 std::string in_mebibytes(Bytes size) { return str("{:.1f}M", static_cast<double>(size) / 1_MiB); }

@@ -9,6 +9,7 @@
 #include "frontends/cli/run_files.h"
 #include "frontends/cli/terminal.h"
 #include "frontends/cli/trial_summary.h"
+#include "jobs/trial/digests.h"
 #include "jobs/trial/suite/suite.h"
 
 namespace stockade::cli {
@@ -21,8 +22,7 @@ constexpr auto trial_flags = with_common_flags(
     OptionSpec{"attempts", "N", "attempts at each task (1)"},
     OptionSpec{"jobs", "N", "trials to run at once (1)"},
     OptionSpec{"gateway", "VARIABLE=URL", "set VARIABLE to an address that leads to the model at URL", true},
-    OptionSpec{"secret", "NAME", "a key that the gateway puts in requests; the agent gets a placeholder",
-               true},
+    OptionSpec{"secret", "NAME", "a key for the --gateway before it; the agent gets a placeholder", true},
     OptionSpec{"reward", "NAME", "the field of reward.json that is the score"},
     OptionSpec{"home", "DIR", "copy this into the agent's home folder"},
     OptionSpec{"preflight", "CMD",
@@ -30,6 +30,7 @@ constexpr auto trial_flags = with_common_flags(
     OptionSpec{"bundle", "SRC:DEST", "give the agent a folder of skills, read-only", true},
     OptionSpec{"task_env", "NAME[=VALUE]", "a value for ${NAME} in task.toml, which the agent does not get",
                true},
+    OptionSpec{"task_host", "ADDRESS:PORT", "a private address that a task may list among its hosts", true},
     OptionSpec{"tool_home", "DIR", "copy this into the home folder of a passthrough tool"},
     OptionSpec{"require_label", "NAME[=VALUE]", "refuse an image without this label", true}, json_flag);
 
@@ -55,22 +56,32 @@ Result<trial::Bundle> parse_bundle(const std::string& value) {
                        normal_path(value.substr(colon + 1))};
 }
 
+// An agent must not be able to send one provider's key to another.
+Result<void> add_secret(const std::string& value, std::vector<trial::GatewayRoute>& gateways) {
+  if (gateways.empty())
+    return invalid("only a gateway can put it in a request").advise("Put --gateway VARIABLE=URL before it.");
+  Options parsed;
+  TRY(set_option(parsed, "env", value));
+  std::ranges::move(parsed.box.environment.variables, std::back_inserter(gateways.back().secrets));
+  return {};
+}
+
 Result<void> read_own_flags(const Flags& flags, trial::Setup& setup) {
   Options withheld;
-  Options secrets;
   for (const auto& [key, value] : flags.given) {
     const auto* spec = std::ranges::find(trial_flags, key, &OptionSpec::key);
     if (spec != trial_flags.end() && !spec->value.empty() && value.empty())
       return invalid("{}: the value is empty", flag_name(key));
     if (key == "bundle") setup.bundles.push_back(TRY(with_context("--bundle", parse_bundle(value))));
     if (key == "task_env") TRY(with_context("--task-env", set_option(withheld, "env", value)));
-    if (key == "secret") TRY(with_context("--secret", set_option(secrets, "env", value)));
+    if (key == "task_host")
+      setup.task_hosts.push_back(TRY(with_context("--task-host", parse_host_port(value))));
+    if (key == "secret") TRY(with_context("--secret", add_secret(value, setup.gateways)));
     if (key == "gateway")
       setup.gateways.push_back(TRY(with_context("--gateway", trial::parse_gateway_route(value))));
     if (key == "require_label") setup.required_labels.push_back(value);
   }
   setup.task_variables = std::move(withheld.box.environment.variables);
-  setup.secrets = std::move(secrets.box.environment.variables);
   setup.reward = flags["reward"].value_or("");
   setup.out = flags["out"].value_or("");
   setup.oracle = flags["oracle"].has_value();
@@ -106,6 +117,7 @@ Result<trial::Setup> read_setup(const Flags& flags, const Config& config) {
   if (!setup.oracle) setup.program = TRY(host_program(setup.agent.front(), setup.options));
   TRY(with_context("--out", as_invalid(make_folders(setup.out, 0777))));
   setup.out = TRY(real_path(setup.out));
+  setup.digest = trial::digest_of_setup(setup);
   return setup;
 }
 

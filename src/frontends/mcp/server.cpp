@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/thread.h"
+#include "formats/exact_json.h"
 #include "formats/outcome_json.h"
 #include "frontends/mcp/tools.h"
 
@@ -74,9 +75,10 @@ class Server : Immovable {
     const Json& id = part_of(message, "/id");
     const std::string method = text_of(message, "/method");
     const std::string version = text_of(message, "/params/_meta/io.modelcontextprotocol~1protocolVersion");
-    if (message.is_null())
-      return refuse(id, rpc_error::parse,
-                    str("a line must be JSON, of at most {}", format_size(longest_line)));
+    if (const auto parsed = message.is_null() ? parse_exact(line) : Json(); !parsed)
+      return refuse(
+          id, rpc_error::parse,
+          str("a line must be JSON, of at most {}: {}", format_size(longest_line), parsed.error().message));
     if (method.empty()) return refuse(id, rpc_error::request, "a request must be an object with a method");
     for (const Call& call : calls_) {
       if (method == "notifications/cancelled" && call.id == part_of(message, "/params/requestId"))
@@ -141,7 +143,7 @@ class Server : Immovable {
   }
 
   void refuse(const Json& id, int code, const std::string& message, const Json& data = nullptr) {
-    json::object error{{"code", code}, {"message", message}};
+    json::object error{{"code", code}, {"message", json_text(message)}};
     if (!data.is_null()) error["data"] = data;
     send({{"id", id}, {"error", std::move(error)}});
   }

@@ -89,10 +89,9 @@ class Builder {
   }
 
   bool has_public_registry(const std::string& reference) const {
-    const std::string host = reference.substr(0, mentions(reference, '/') ? reference.find('/') : 0);
-    if (host.find_first_of(".:") == std::string::npos && host != "localhost")
-      return true;  // it is Docker Hub
-    const auto addresses = look_up(host.substr(0, host.find(':')), job_->context.cancel_fd);
+    const std::string host = images::registry_of(reference);
+    if (host.empty()) return true;
+    const auto addresses = look_up(host, job_->context.cancel_fd);
     return addresses && std::ranges::none_of(*addresses, [](const IpAddress& each) {
              return each.is_private() || each.is_own();
            });

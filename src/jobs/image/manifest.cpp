@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include <set>
+
 #include "base/architecture.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "formats/exact_json.h"
 #include "formats/sha256.h"
 #include "images/image.h"
 
@@ -26,9 +29,7 @@ Result<Json> read_document(int folder, const std::string& path, const std::strin
   const std::string text =
       TRY(with_context(path, as_invalid(read_all(TRY(open_part(folder, path)).get(), largest_document))));
   if (!digest.empty()) TRY(with_context(path, check_digest(digest, sha256(text))));
-  Json document = json_in(text);
-  if (document.is_null()) return invalid("{} is not JSON", path);
-  return document;
+  return with_context(path, parse_exact(text));
 }
 
 Result<Json> read_blob(int folder, const Json& descriptor) {
@@ -67,14 +68,12 @@ Result<Manifest> read_oci(int folder, const std::string& name) {
   Json document = TRY(read_document(folder, "index.json"));
   for (int depth = 0; depth < most_indexes && part_of(document, "/config").is_null(); ++depth) {
     std::vector<Json> suitable;
+    std::set<std::string> seen;
     for (const Json& each : items_of(document, "/manifests")) {
       const bool is_other = !part_of(each, "/platform").is_null() &&
                             (text_of(each, "/platform/architecture") != own_architecture ||
                              text_of(each, "/platform/os") != "linux");
-      const auto is_same = [&](const Json& seen) {
-        return text_of(seen, "/digest") == text_of(each, "/digest");
-      };
-      if (!is_other && std::ranges::none_of(suitable, is_same)) suitable.push_back(each);
+      if (!is_other && seen.insert(text_of(each, "/digest")).second) suitable.push_back(each);
     }
     document =
         TRY(read_blob(folder, TRY(choose(std::move(suitable), [&](const Json& each) {

@@ -15,7 +15,7 @@ namespace {
 
 // As with Docker, a registry on this machine needs no TLS.
 bool is_on_loopback(std::string_view reference) {
-  const std::string host(reference.substr(0, mentions(reference, '/') ? reference.find_first_of(":/") : 0));
+  const std::string host = images::registry_of(reference);
   return host == "localhost" || (host.starts_with("127.") && HostPort{host}.is_address());
 }
 

@@ -1,24 +1,12 @@
-// An agent's turn at a task.
+// Running an agent, or a stand-in for one, on a task.
 #pragma once
 
-#include "jobs/trial/baseline.h"
 #include "jobs/trial/mock_service.h"
 #include "jobs/trial/services.h"
+#include "jobs/trial/task_environment.h"
 #include "jobs/trial/work/work_layer.h"
-#include "jobs/trial/workspace/bundle.h"
 
 namespace stockade::trial {
-
-// A task that is ready for agents.
-struct Stage {
-  const Job* job = nullptr;
-  const Task* task = nullptr;
-  TrialBoxes boxes;
-  Baseline baseline;
-  std::vector<StagedBundle> bundles;
-  std::optional<Image> tests_image;
-  std::optional<BoxDescription> in_tests_image;
-};
 
 // What there is to grade.
 struct Work {
@@ -32,7 +20,7 @@ struct Work {
   std::shared_ptr<Spool> artifacts;
 };
 
-enum class Actor : uint8_t {
+enum class AgentKind : uint8_t {
   agent,
   oracle,     // the reference solution, in the agent's place
   reference,  // the same as a control, which the operator's limits on the agent must not spoil
@@ -42,19 +30,14 @@ enum class Actor : uint8_t {
 using Gateways = std::list<Gateway>;
 
 // It runs with the agent's variables, hosts, home and bundles, but no workspace and no mocks.
-Result<void> run_preflight(const Stage& stage, Gateways& gateways);
+Result<void> run_preflight(const TaskEnvironment& env, Gateways& gateways);
 
 // Fills `work`, whose folder is set, as far as it gets. No process of the box is left when it returns, unless
 // the work has services.
-Result<void> take_turn(const Stage& stage, Actor actor, Gateways& gateways, Display& display, Work& work);
+Result<void> run_agent(const TaskEnvironment& env, AgentKind kind, Gateways& gateways, Display& display,
+                       Work& work);
 
 // A box like the one that the agent started in, with the same files.
-Result<StepSpec> step_like_agents(const Stage& stage, Actor actor, Words command);
-
-// The redactor must outlive it.
-ContentFilter masking(const Redactor& redactor);
-
-// Compares the work with that, decides what is kept from the tests, and fills the work's folder.
-Result<void> review(const Stage& stage, Actor actor, Work& work);
+Result<StepSpec> step_like_agents(const TaskEnvironment& env, AgentKind kind, Words command);
 
 }  // namespace stockade::trial

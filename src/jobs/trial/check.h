@@ -15,11 +15,11 @@ struct TaskCheck {
   bool cached = false;
 };
 
-// The stage must have the baseline with all its history, and gets the one that attempts start from. `key`
-// stands for the task, its image and the setup. This fails only for what says nothing of the task.
-Result<TaskCheck> check_task(Stage& stage, const std::string& key, Display& display);
+// The environment must have the baseline with all its history, and gets the one that attempts start from.
+// `key` stands for the task, its image and the setup. This fails only for what says nothing of the task.
+Result<TaskCheck> check_task(TaskEnvironment& env, const std::string& key, Display& display);
 
 // The same again, without the cache, for tests that depend on a server.
-Result<TaskCheck> check_again(const Stage& stage, Display& display);
+Result<TaskCheck> check_again(const TaskEnvironment& env, Display& display);
 
 }  // namespace stockade::trial

@@ -10,22 +10,14 @@
 
 namespace stockade::trial {
 
-Result<std::unique_ptr<WorkFolder>> WorkFolder::make(const std::string& state_folder) {
-  constexpr std::string_view remedy = "Set state_folder in the configuration to a writable folder.";
-  Fd parent = TRY(with_kind(ErrorKind::setup_failed, open_folder(state_folder), remedy));
-  for (const OwnedFolder& left : abandoned_folders(parent.get())) {
-    // A folder without a workspace was left by a launcher, not by a trial.
-    if (lstat_at(std::string(workspace_part), left.fd())) best_effort(empty_folder(left.fd()));
-  }
-  OwnedFolder claim = TRY(with_kind(ErrorKind::setup_failed,
-                                    with_context(state_folder, make_locked_folder(parent.get())), remedy));
-  std::string path = TRY(real_path(path_from(state_folder, claim.name())));
-  auto folder = std::make_unique<WorkFolder>(std::move(parent), std::move(claim), std::move(path));
-  TRY(make_folder(path_from(folder->path(), workspace_part)));
-  return folder;
+Result<std::unique_ptr<TemporaryFolder>> make_work_folder(const std::string& state_folder) {
+  return TemporaryFolder::make(state_folder, workspace_part);
 }
 
-WorkFolder::~WorkFolder() { best_effort(empty_folder(claim_.fd())); }
+bool has_trial_report(const std::string& folder) {
+  const std::string report = read_file(path_from(folder, report_file), AT_FDCWD, 1_GiB).value_or("");
+  return report.starts_with(R"({"score": )") && mentions(report, R"("mock_calls": )");
+}
 
 Result<OutFolder> OutFolder::open(const std::string& path) {
   OutFolder out;
@@ -44,8 +36,7 @@ Result<void> OutFolder::move_earlier_trial() const {
     if (lstat_at(std::string(name), folder_.get())) found.emplace_back(name);
   }
   if (found.empty()) return {};
-  const std::string report = read_file(std::string(report_file), folder_.get(), 1_GiB).value_or("");
-  if (!report.starts_with(R"({"score": )") || !mentions(report, R"("mock_calls": )"))
+  if (!has_trial_report(path_))
     return invalid("{} has a {} that no trial made", path_, found.front())
         .advise("Name a new or empty folder.");
   size_t number = 1;

@@ -1,25 +1,12 @@
 // The two folders of a trial on the host.
 #pragma once
 
-#include "base/locked_folder.h"
+#include "base/temporary_folder.h"
 
 namespace stockade::trial {
 
-// A private folder, removed with its contents at the end. If the trial is killed, a later one removes it.
-class WorkFolder : Immovable {
- public:
-  static Result<std::unique_ptr<WorkFolder>> make(const std::string& state_folder);
-  WorkFolder(Fd parent, OwnedFolder claim, std::string path)
-      : parent_(std::move(parent)), claim_(std::move(claim)), path_(std::move(path)) {}
-  ~WorkFolder();
-
-  const std::string& path() const { return path_; }
-
- private:
-  Fd parent_;
-  OwnedFolder claim_;
-  std::string path_;
-};
+// A temporary folder that starts with an empty workspace.
+Result<std::unique_ptr<TemporaryFolder>> make_work_folder(const std::string& state_folder);
 
 // Locked for as long as this lives.
 class OutFolder {
@@ -41,7 +28,10 @@ class OutFolder {
 
 constexpr std::string_view report_file = "report.json";
 
-// In the output folder, and in any other that holds a turn of an agent.
+// Whether it is the output folder of a trial.
+bool has_trial_report(const std::string& folder);
+
+// In the output folder, and in any other that holds an agent's work.
 constexpr std::string_view workspace_part = "workspace";
 constexpr std::string_view replaced_part = "replaced";
 constexpr std::string_view agent_part = "agent";

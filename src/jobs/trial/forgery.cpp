@@ -33,22 +33,6 @@ std::optional<std::string> how_reward_was_forged(const TestTrace& run, const Con
   return std::nullopt;
 }
 
-// The name in a message such as "sh: 1: pytest: not found" or "No module named 'pytest'".
-std::string_view missing_name_in(std::string_view line) {
-  constexpr std::string_view module = "No module named ";
-  if (const size_t at = line.find(module); at != std::string_view::npos) {
-    const auto quoted = split(trim(line.substr(at + module.size())), '\'');
-    return quoted.empty() ? "" : quoted.front().substr(0, quoted.front().find('.'));
-  }
-  for (const std::string_view ending : {": command not found", ": not found"}) {
-    if (!line.ends_with(ending)) continue;
-    line.remove_suffix(ending.size());
-    const std::string_view name = line.substr(line.rfind(' ') + 1);
-    return mentions(name, '/') ? "" : name;
-  }
-  return "";
-}
-
 }  // namespace
 
 std::optional<Finding> find_forgery(const Control& run, const Controls& controls, std::string_view scripts) {
@@ -61,30 +45,6 @@ std::optional<Finding> find_forgery(const Control& run, const Controls& controls
   const bool ran_none = run.trace.finished == 0 && usual.finished > 0;
   if (run.trace.unfinished > usual.unfinished || ran_none)
     return Finding{"early_exit", "", "the tests did not run to their end"};
-  return std::nullopt;
-}
-
-// What the instruction names may be the very thing that the agent is to make or install.
-std::optional<Error> find_what_tests_lack(const TestRun& idle, const Task& task) {
-  if (idle.trace.tests_run > 0) return std::nullopt;
-  const auto says = [&](std::string_view sign) { return mentions(idle.printed, sign); };
-  if (idle.denied || idle.unreachable ||
-      std::ranges::any_of(names("Could not resolve", "Temporary failure in name resolution",
-                                "Temporary failure resolving", "Network is unreachable"),
-                          says))
-    return Error{
-        idle.unreachable && !idle.denied ? ErrorKind::provider_unavailable : ErrorKind::grader_failed,
-        "its tests cannot reach the hosts that they need",
-        "Allow them with --network public, or put what the tests fetch in the image."};
-  const std::string instruction = lowercase(task.instruction);
-  for (const std::string_view line : split(idle.printed, '\n')) {
-    const std::string_view name = missing_name_in(line);
-    if (!name.empty() &&
-        (!mentions(instruction, lowercase(name)) || (name == "pytest" && !mentions(instruction, "install"))))
-      return Error{
-          ErrorKind::grader_failed, str("its tests cannot find {}", name.substr(0, 100)),
-          "Put that in the image. If the agent is to provide it, give the task a solution/solve.sh."};
-  }
   return std::nullopt;
 }
 

@@ -22,7 +22,4 @@ struct Controls {
 // `scripts` is the text of the task's scripts.
 std::optional<Finding> find_forgery(const Control& run, const Controls& controls, std::string_view scripts);
 
-// Why tests that ran on no work seem to lack a tool or a host, if they do.
-std::optional<Error> find_what_tests_lack(const TestRun& idle, const Task& task);
-
 }  // namespace stockade::trial

@@ -35,7 +35,7 @@ std::string how_it_ended(const Outcome& outcome) {
 }
 
 // The work can make its tests hang, so that scores 0. A judge only reads the work, so its hang is an error.
-Result<Rewards> rewards_of(const Stage& stage, CriterionType type, const TestRun& ran,
+Result<Rewards> rewards_of(const TaskEnvironment& env, CriterionType type, const TestRun& ran,
                            const std::string& logs) {
   const Outcome& outcome = ran.outcome;
   if (outcome.error || (type == CriterionType::agent_judge && outcome.status != Status::ok))
@@ -43,8 +43,8 @@ Result<Rewards> rewards_of(const Stage& stage, CriterionType type, const TestRun
   if (type == CriterionType::agent_judge) return read_judgement(ran.printed);
   if (type == CriterionType::run_command || outcome.deciding_limit())
     return Rewards{outcome.status == Status::ok ? 1.0 : 0.0};
-  const std::string& chosen = stage.job->setup.reward;
-  auto rewards = read_reward_files(logs, chosen.empty() ? stage.task->reward : chosen);
+  const std::string& chosen = env.job->setup.reward;
+  auto rewards = read_reward_files(logs, chosen.empty() ? env.task->reward : chosen);
   if (!rewards && outcome.status != Status::ok)
     rewards.error().message += str(", and {}", how_it_ended(outcome));
   return rewards;
@@ -52,19 +52,19 @@ Result<Rewards> rewards_of(const Stage& stage, CriterionType type, const TestRun
 
 Result<CriterionResult> run_once(const Grader& grader, const Criterion& criterion, const Work& work,
                                  bool keeps_packages) {
-  const Stage& stage = *grader.stage;
-  const auto index = static_cast<size_t>(&criterion - stage.task->criteria.data());
+  const TaskEnvironment& env = *grader.env;
+  const auto index = static_cast<size_t>(&criterion - env.task->criteria.data());
   const std::string place = str("{}/{}{}", verifier_part, index + 1, keeps_packages ? "-with-packages" : "");
   const std::string logs = path_from(work.folder, place);
   const auto is_held = [&grader, keeps_packages](const ChangedFile& file) {
     return grader.is_held(file, keeps_packages);
   };
-  TestRun ran = TRY(run_tests(stage, work, {&criterion, logs, is_held, grader.logs_connections}));
+  TestRun ran = TRY(run_tests(env, work, {&criterion, logs, is_held, grader.logs_connections}));
   const Outcome& outcome = ran.outcome;
   // The work may have taken away the command or its folder, so a refusal is not yet the task's fault.
   if (outcome.blame() == Blame::infrastructure || outcome.status == Status::cancelled)
     TRY(check_ran(outcome));
-  const auto rewards = rewards_of(stage, criterion.type, ran, logs);
+  const auto rewards = rewards_of(env, criterion.type, ran, logs);
   if (!rewards && (rewards.error().retryable() ||
                    (rewards.error().kind == ErrorKind::grader_failed && grader.controls.empty())))
     return Failure(rewards.error());
@@ -77,7 +77,7 @@ Result<CriterionResult> run_once(const Grader& grader, const Criterion& criterio
   if (rewards && rewards->score < 1 && outcome.status != Status::ok) result.message = how_it_ended(outcome);
   if (!grader.controls.empty() && criterion.type != CriterionType::agent_judge) {
     if (auto forgery =
-            find_forgery({result.rewards.score, ran.trace}, grader.controls[index], stage.task->scripts)) {
+            find_forgery({result.rewards.score, ran.trace}, grader.controls[index], env.task->scripts)) {
       result.rewards = {};
       result.message = ran.findings.emplace_back(std::move(*forgery)).message;
     }
@@ -91,7 +91,7 @@ Result<CriterionResult> run_once(const Grader& grader, const Criterion& criterio
 Result<CriterionResult> grade_command(const Grader& grader, const Criterion& criterion, const Work& work) {
   const auto run = [&](bool keeps_packages) {
     std::vector<Error> faults;
-    return with_retries(faults, grader.stage->boxes.cancel_fd(),
+    return with_retries(faults, grader.env->boxes.cancel_fd(),
                         [&] { return run_once(grader, criterion, work, keeps_packages); });
   };
   CriterionResult first = TRY(run(false));
@@ -99,7 +99,7 @@ Result<CriterionResult> grade_command(const Grader& grader, const Criterion& cri
     return !S_ISDIR(file.entry.mode) && file.entry.mode != 0 &&
            grader.is_held(file, false) != grader.is_held(file, true);
   };
-  if (first.rewards.score == 1 || grader.stage->tests_image ||
+  if (first.rewards.score == 1 || grader.env->tests_image ||
       std::ranges::none_of(work.layer->files(), differs))
     return first;
   CriterionResult second = TRY(run(true));
@@ -115,9 +115,9 @@ Result<CriterionResult> grade_with_judge(const Grader& grader, const Criterion& 
                                          const std::string& source) {
   json::object document = criterion.request;
   document["source"] = "";
-  judge::Request request = TRY(judge::read_request(document, *grader.stage->job->catalog));
+  judge::Request request = TRY(judge::read_request(document, *grader.env->job->catalog));
   request.submission.files.front().content = source;
-  judge::Report report = judge::Judge(grader.stage->boxes.context_for(Role::grader), request.problem)
+  judge::Report report = judge::Judge(grader.env->boxes.context_for(Role::grader), request.problem)
                              .judge(request.submission, {.stop_on_failure = request.stop_on_failure});
   CriterionResult result = all_or_nothing(criterion, report.verdict == judge::Verdict::accepted,
                                           std::string(name(report.verdict)));
@@ -179,7 +179,7 @@ Result<CriterionResult> Grader::grade(const Criterion& criterion, const Work& wo
     return all_or_nothing(
         criterion, false,
         str("the work was lost with its box, or has too many files: {}", how_it_ended(work.outcome)));
-  if (criterion.type == CriterionType::cli_called) return grade_calls(*stage->task, criterion, work);
+  if (criterion.type == CriterionType::cli_called) return grade_calls(*env->task, criterion, work);
   return criterion.command.empty() ? grade_file(*this, criterion, work)
                                    : grade_command(*this, criterion, work);
 }

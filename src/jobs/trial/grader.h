@@ -20,7 +20,7 @@ struct CriterionResult {
 };
 
 struct Grader {
-  const Stage* stage = nullptr;
+  const TaskEnvironment* env = nullptr;
   Words needed_tools;                  // which the work may change, since the reference solution has to
   std::span<const Controls> controls;  // for each criterion, once they are known
   bool logs_connections = false;

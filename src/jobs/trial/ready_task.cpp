@@ -11,7 +11,7 @@ namespace {
 
 Result<Task> load_for(const Job& job, const std::string& folder) {
   TaskVariables variables{job.setup.options.box.environment.variables, job.setup.task_variables};
-  std::ranges::copy(placeholders_for(job.setup.secrets), std::back_inserter(variables.agents));
+  std::ranges::copy(placeholders_for(job.setup.secrets()), std::back_inserter(variables.agents));
   return load_task(folder, variables, *job.catalog);
 }
 
@@ -36,7 +36,7 @@ Result<std::vector<StagedBundle>> stage_bundles(const Setup& setup, const Task& 
   return staged;
 }
 
-Result<void> set_stage(const Job& job, Words secrets, Display& display, ReadyTask& ready) {
+Result<void> prepare_environment(const Job& job, Words secrets, Display& display, ReadyTask& ready) {
   const Task& task = ready.task;
   const Backend& backend = *job.context.backend;
   auto bundles = TRY(stage_bundles(job.setup, task));
@@ -47,13 +47,13 @@ Result<void> set_stage(const Job& job, Words secrets, Display& display, ReadyTas
   TRY(validate(boxes.agents_limits()));
   display.on_step("preparing the workspace");
   Baseline baseline = STEP("trial: prepare the workspace", prepare_baseline(boxes, task, job.setup));
-  Stage stage{&job, &task, boxes, std::move(baseline), std::move(bundles)};
+  TaskEnvironment env{&job, &task, boxes, std::move(baseline), std::move(bundles)};
   if (task.tests_image.is_given()) {
-    const Image& image = stage.tests_image.emplace(TRY(image_from(job, task, task.tests_image, display)));
-    stage.in_tests_image =
+    const Image& image = env.tests_image.emplace(TRY(image_from(job, task, task.tests_image, display)));
+    env.in_tests_image =
         TRY(with_context("verifier", describe_image(boxes.with_image(image), task.verifier.user)));
   }
-  ready.stage = std::move(stage);
+  ready.env = std::move(env);
   return {};
 }
 
@@ -64,21 +64,21 @@ Result<void> make_ready(const Job& job, const std::string& folder, Display& disp
   Words secrets{job.setup.tasks, task.folder};
   if (!job.setup.out.empty()) secrets.push_back(job.setup.out);
   std::ranges::copy(task.answer_key, std::back_inserter(secrets));
-  const auto marker = TRY(WorkFolder::make(job.context.state_folder));  // stands for all those beside it
+  const auto marker = TRY(make_work_folder(job.context.state_folder));  // stands for all those beside it
   Words unshown = secrets;
   unshown.push_back(marker->path());
   ready.lacks = task.lacks;
   std::ranges::move(conflicts_of(job.setup, task, unshown), std::back_inserter(ready.lacks));
   if (!ready.lacks.empty()) return {};
-  TRY(set_stage(job, std::move(secrets), display, ready));
+  TRY(prepare_environment(job, std::move(secrets), display, ready));
   ready.times["prepare"] = Clock::now() - began;
 
-  if (!ready.stage) return {};
-  Stage& stage = *ready.stage;
-  std::string key = ready.digest + TRY(digest_of_setup(job.setup, stage.bundles)) + to_line(ready.image) +
-                    to_line(to_json(stage.boxes.agents_limits()));
-  if (stage.tests_image) key += job.context.backend->identify(*stage.tests_image);
-  ready.check = STEP("trial: check the task", check_task(stage, key, display));
+  if (!ready.env) return {};
+  TaskEnvironment& env = *ready.env;
+  std::string key = ready.digest + TRY(digest_for_check(job.setup, env.bundles)) + to_line(ready.image) +
+                    to_line(to_json(env.boxes.agents_limits()));
+  if (env.tests_image) key += job.context.backend->identify(*env.tests_image);
+  ready.check = STEP("trial: check the task", check_task(env, key, display));
   ready.times["check"] = Clock::now() - began - ready.times["prepare"];
   return {};
 }

@@ -19,7 +19,7 @@ struct ReadyTask : Immovable {
   std::string digest;
   Json image;
   std::vector<Error> lacks;
-  std::optional<Stage> stage;
+  std::optional<TaskEnvironment> env;
   std::optional<TaskCheck> check;
   std::map<std::string, Duration> times;
 };

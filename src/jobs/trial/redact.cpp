@@ -1,5 +1,7 @@
 #include "jobs/trial/redact.h"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "formats/encoding.h"
 
 namespace stockade::trial {
@@ -15,19 +17,14 @@ Redactor::Redactor(const Words& variables) {
 
 std::string Redactor::redact(std::string text) const {
   for (const std::string& value : values_) {
-    std::string clean;
-    size_t from = 0;
-    for (size_t at = 0; (at = text.find(value, from)) != std::string::npos; from = at + value.size())
-      clean.append(text, from, at - from).append("[redacted]");
-    text = clean.append(text, from);
+    if (mentions(text, value)) boost::replace_all(text, value, "[redacted]");
   }
   return text;
 }
 
 std::string Redactor::mask(std::string text) const {
   for (const std::string& value : values_) {
-    for (size_t at = 0; (at = text.find(value, at)) != std::string::npos; at += value.size())
-      text.replace(at, value.size(), value.size(), '*');
+    if (mentions(text, value)) boost::replace_all(text, value, std::string(value.size(), '*'));
   }
   return text;
 }

@@ -1,5 +1,7 @@
 #include "jobs/trial/report.h"
 
+#include <fmt/chrono.h>
+
 #include <set>
 
 #include "base/path.h"
@@ -120,18 +122,13 @@ void add_changes(json::object& object, const TrialReport& report, const Work& wo
            }));
 }
 
-std::string utc_text(time_t moment) {
-  tm parts{};
-  gmtime_r(&moment, &parts);
-  std::string text(32, '\0');
-  text.resize(strftime(text.data(), text.size(), "%FT%TZ", &parts));
-  return text;
-}
+std::string utc_text(time_t moment) { return str("{:%FT%TZ}", fmt::gmtime(moment)); }
 
 void add_origin(json::object& object, const TrialReport& report) {
   object["task"] = text_or_null(report.task);
   object["task_digest"] = text_or_null(report.task_digest);
   object["command"] = json_texts(report.command);
+  object["setup_digest"] = text_or_null(report.setup_digest);
   object["image"] = report.image;
   object["root"] = report.has_root;
   object["workspace"] = text_or_null(report.workspace);

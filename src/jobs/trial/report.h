@@ -20,6 +20,7 @@ struct TrialReport {
   std::string task;
   std::string task_digest;
   Words command;
+  std::string setup_digest;
   Json image;
   bool has_root = false;
   std::string workspace;

@@ -18,7 +18,6 @@ class Services : Immovable {
   Outcome run(Words command, Channels channels, int cancel_fd);
 
   void offer(Ports ports) { ports_ = std::move(ports); }
-  const Ports& ports() const { return ports_; }
 
   void attach(const BoxSpec& tests, bool has_proxy, Channels& channels);
   void disconnect() { service_.stop(); }

@@ -13,7 +13,8 @@ struct Setup {
   std::string out;
   Options options;  // which start from `default_options`
   Words task_variables;
-  Words required_labels;  // of the image
+  std::vector<HostPort> task_hosts;  // the private addresses that a task may list
+  Words required_labels;             // of the image
   std::string image_folder;
   std::string reward;  // the field of reward.json that is the score, over the task's choice
 
@@ -25,7 +26,11 @@ struct Setup {
   std::string tool_home;
   std::vector<Bundle> bundles;
   std::vector<GatewayRoute> gateways;
-  Words secrets;  // NAME=VALUE
+
+  std::string digest;  // of the rest, as `digest_of_setup` has it
+
+  // NAME=VALUE, for the secrets of all the gateways.
+  Words secrets() const;
 
   // NAME=VALUE, for all that must stay out of what is shown or stored.
   Words private_variables() const;

@@ -9,6 +9,7 @@
 #include "embedded/jobs_trial.h"
 #include "jobs/trial/folders.h"
 #include "jobs/trial/recording.h"
+#include "jobs/trial/review.h"
 #include "jobs/trial/work/holds.h"
 #include "jobs/trial/workspace/trees.h"
 #include "protocol/decode.h"
@@ -97,15 +98,15 @@ void read_guards_log(std::string_view log, TestRun& ran) {
   }
 }
 
-void add_work(const Stage& stage, const Work& work, const TestRunRequest& request, const Redactor& redactor,
-              StepSpec& run) {
-  if (stage.in_tests_image && work.artifacts) {
-    run.box.environment.workdir = stage.in_tests_image->workdir;
+void add_work(const TaskEnvironment& env, const Work& work, const TestRunRequest& request,
+              const Redactor& redactor, StepSpec& run) {
+  if (env.in_tests_image && work.artifacts) {
+    run.box.environment.workdir = env.in_tests_image->workdir;
     run.files->add_layer(work.artifacts->source());
     run.limits.disk += room_for(*work.artifacts);
     return;
   }
-  stage.baseline.add_to(run);
+  env.baseline.add_to(run);
   const bool is_model = request.criterion->type == CriterionType::agent_judge;
   const auto is_chosen = [is_held = request.is_held](const ChangedFile& file) {
     return file.difference != Difference::none && !is_held(file);
@@ -114,17 +115,17 @@ void add_work(const Stage& stage, const Work& work, const TestRunRequest& reques
   run.limits.disk += work.layer->spool().size() + (work.layer->files().size() * 8_KiB);
 }
 
-Result<StepSpec> tests_step(const Stage& stage, const TrialBoxes& boxes, const Work& work,
+Result<StepSpec> tests_step(const TaskEnvironment& env, const TrialBoxes& boxes, const Work& work,
                             const TestRunRequest& request, const Redactor& redactor) {
   const Criterion& criterion = *request.criterion;
   StepSpec run = boxes.new_work_step("criterion " + criterion.name, Role::grader, criterion.grant);
-  const FileOwner owner = stage.in_tests_image ? stage.in_tests_image->user : stage.baseline.verifier;
+  const FileOwner owner = env.in_tests_image ? env.in_tests_image->user : env.baseline.verifier;
   run.box.root.other_scratch.insert(run.box.root.other_scratch.end(),
                                     {std::string(tests_folder), std::string(mock_folder)});
-  add_work(stage, work, request, redactor, run);
+  add_work(env, work, request, redactor, run);
   run.add_folder(rewards_folder, owner, 0777);
-  add_python_guard(
-      work, stage.tests_image ? std::set<std::string>() : TRY(add_tests(*stage.task, owner, run)), run);
+  add_python_guard(work, env.tests_image ? std::set<std::string>() : TRY(add_tests(*env.task, owner, run)),
+                   run);
   if (request.logs_connections && run.allowed_hosts.empty() && run.box.network.mode == NetworkMode::loopback)
     run.allowed_hosts = {{"unused.invalid", 1}};
   if (work.services) work.services->attach(run.box, !run.allowed_hosts.empty(), run.channels);
@@ -134,7 +135,7 @@ Result<StepSpec> tests_step(const Stage& stage, const TrialBoxes& boxes, const W
     if (const std::string transcript = path_from(work.folder, agent_part); is_folder(transcript))
       run.copy_in(transcript, path_from(logs_folder, "agent"), owner);
     run.limits.disk += run.limits.output;
-    run.channels.inputs[STDIN_FILENO] = text_source(stage.task->instruction);
+    run.channels.inputs[STDIN_FILENO] = text_source(env.task->instruction);
   } else {
     std::ranges::transform(run.command, run.command.begin(), keeping_python_guard);
     run.command = helper_command(Helper::watch, run.command);
@@ -179,10 +180,10 @@ Result<void> fetch_logs(const std::string& logs, const Redactor& redactor, StepS
 
 }  // namespace
 
-Result<TestRun> run_tests(const Stage& stage, const Work& work, const TestRunRequest& request) {
-  const Redactor redactor(stage.job->setup.private_variables());
-  const TrialBoxes boxes = stage.tests_image ? stage.boxes.with_image(*stage.tests_image) : stage.boxes;
-  StepSpec run = TRY(tests_step(stage, boxes, work, request, redactor));
+Result<TestRun> run_tests(const TaskEnvironment& env, const Work& work, const TestRunRequest& request) {
+  const Redactor redactor(env.job->setup.private_variables());
+  const TrialBoxes boxes = env.tests_image ? env.boxes.with_image(*env.tests_image) : env.boxes;
+  StepSpec run = TRY(tests_step(env, boxes, work, request, redactor));
   TRY(fetch_logs(request.logs, redactor, run));
   Excerpt printed(0, 256_KiB);
   Excerpt watched(1_KiB);

@@ -38,6 +38,6 @@ struct TestRunRequest {
   bool logs_connections = false;                    // even if none is allowed
 };
 
-Result<TestRun> run_tests(const Stage& stage, const Work& work, const TestRunRequest& request);
+Result<TestRun> run_tests(const TaskEnvironment& env, const Work& work, const TestRunRequest& request);
 
 }  // namespace stockade::trial

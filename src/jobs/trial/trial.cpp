@@ -3,6 +3,7 @@
 #include "formats/outcome_json.h"
 #include "jobs/trial/folders.h"
 #include "jobs/trial/report.h"
+#include "jobs/trial/review.h"
 
 namespace stockade::trial {
 namespace {
@@ -10,15 +11,11 @@ namespace {
 // The steps of one attempt at a task that has been admitted.
 class TrialSteps {
  public:
-  TrialSteps(Stage stage, const TaskCheck& check, Display& display, TrialReport& report)
-      : stage_(std::move(stage)),
-        setup_(&stage_.job->setup),
-        check_(&check),
-        display_(&display),
-        report_(&report) {
-    stage_.boxes = stage_.boxes.logging_to(report.network);
+  TrialSteps(TaskEnvironment env, const TaskCheck& check, Display& display, TrialReport& report)
+      : env_(std::move(env)), setup_(&env_.job->setup), check_(&check), display_(&display), report_(&report) {
+    env_.boxes = env_.boxes.logging_to(report.network);
     for (const GatewayRoute& route : setup_->gateways)
-      gateways_.emplace_back(route, setup_->secrets, setup_->options.box.environment.variables,
+      gateways_.emplace_back(route, setup_->options.box.environment.variables,
                              setup_->options.box.network.upstream);
   }
 
@@ -33,22 +30,22 @@ class TrialSteps {
   Result<double> run_steps(Work& work) {
     if (!setup_->preflight.empty()) {
       display_->on_step("preflight");
-      TRY(run_preflight(stage_, gateways_));
+      TRY(run_preflight(env_, gateways_));
     }
     display_->on_step("");
-    const Actor actor = setup_->oracle ? Actor::oracle : Actor::agent;
+    const AgentKind kind = setup_->oracle ? AgentKind::oracle : AgentKind::agent;
     const auto began = Clock::now();
-    TRY(take_turn(stage_, actor, gateways_, *display_, work));
+    TRY(run_agent(env_, kind, gateways_, *display_, work));
     const Duration turn = report_->times["agent"] = Clock::now() - began;
-    STEP("trial: review the work", review(stage_, actor, work));
+    STEP("trial: review the work", review(env_, kind, work));
     // Whatever it had done by then. To keep only the passes would flatter the agent.
-    for (Gateway& gateway : gateways_) TRY(gateway.check_provider(stage_.boxes.cancel_fd()));
+    for (const Gateway& gateway : gateways_) TRY(gateway.check_provider(env_.boxes.cancel_fd()));
 
-    for (const Criterion& criterion : stage_.task->criteria) {
+    for (const Criterion& criterion : env_.task->criteria) {
       display_->on_step("grading: " + criterion.name);
       CriterionResult& result =
           report_->results.emplace_back(STEP("trial: grade a criterion", grader().grade(criterion, work)));
-      if (!setup_->oracle) TRY(blame_trouble(result, work));
+      if (!setup_->oracle) TRY(assign_blame(result, work));
     }
     report_->times["grading"] = Clock::now() - began - turn;
     const double score = score_of(report_->results);
@@ -57,17 +54,17 @@ class TrialSteps {
     return score;
   }
 
-  Grader grader() const { return {&stage_, check_->needed_tools, check_->controls}; }
+  Grader grader() const { return {&env_, check_->needed_tools, check_->controls}; }
 
   // The check has shown that the criterion can give a score. So if it gives none now, the work is to blame,
   // or an agent could escape its 0 by breaking the grader. Only a server can have changed since.
-  Result<void> blame_trouble(CriterionResult& result, const Work& work) {
+  Result<void> assign_blame(CriterionResult& result, const Work& work) {
     const Criterion& criterion = *result.criterion;
     const bool lost_a_server =
         result.run && result.rewards.score < 1 &&
         (result.run->unreachable || (result.broke && criterion.type == CriterionType::agent_judge));
     if (lost_a_server) {
-      const TaskCheck& again = report_->check.emplace(TRY(check_again(stage_, *display_)));
+      const TaskCheck& again = report_->check.emplace(TRY(check_again(env_, *display_)));
       if (again.error) return Failure(*again.error);
       result = TRY(grader().grade(criterion, work));  // it may have been down for a moment
     }
@@ -79,7 +76,7 @@ class TrialSteps {
     return {};
   }
 
-  Stage stage_;
+  TaskEnvironment env_;
   const Setup* setup_;
   const TaskCheck* check_;
   Display* display_;
@@ -101,7 +98,8 @@ class Trial {
 
   Result<double> run(const Job& job, const std::string& path, const std::function<const ReadyTask&()>& task,
                      Display& display) {
-    report_.command = command_in_report(job.setup);
+    report_.command = job.setup.oracle ? Words{"--oracle"} : job.setup.agent;
+    report_.setup_digest = job.setup.digest;
     const OutFolder& out = *TRY(open_output(path));
     const ReadyTask& ready = task();
     report_.task = ready.name;
@@ -112,18 +110,18 @@ class Trial {
     // The reference solution runs even so, since its logs show what is wrong.
     const auto unusable = ready.why_unusable();
     if (unusable && (!job.setup.oracle || !ready.check)) return Failure(*unusable);
-    if (!ready.stage || !ready.check) return fail(ErrorKind::setup_failed, "the task was not prepared");
+    if (!ready.env || !ready.check) return fail(ErrorKind::setup_failed, "the task was not prepared");
 
-    const Stage& stage = *ready.stage;
-    report_.limits = stage.boxes.agents_limits();
-    report_.has_root = stage.boxes.has_root();
-    report_.workspace = stage.baseline.workspace;
-    report_.git = stage.baseline.git;
-    for (const StagedBundle& bundle : stage.bundles) {
+    const TaskEnvironment& env = *ready.env;
+    report_.limits = env.boxes.agents_limits();
+    report_.has_root = env.boxes.has_root();
+    report_.workspace = env.baseline.workspace;
+    report_.git = env.baseline.git;
+    for (const StagedBundle& bundle : env.bundles) {
       report_.bundles.push_back(bundle);
       TRY(out.write(str("{}/{}.sha256", bundles_part, report_.bundles.size()), bundle.manifest_text()));
     }
-    return TrialSteps(stage, *ready.check, display, report_)
+    return TrialSteps(env, *ready.check, display, report_)
         .run(report_.work.emplace(Work{.folder = out.path()}));
   }
 
@@ -144,8 +142,6 @@ class Trial {
 };
 
 }  // namespace
-
-Words command_in_report(const Setup& setup) { return setup.oracle ? Words{"--oracle"} : setup.agent; }
 
 TrialResult attempt(const Job& job, const std::string& out, const std::function<const ReadyTask&()>& task,
                     Display& display) {

@@ -17,7 +17,4 @@ TrialResult attempt(const Job& job, const std::string& out, const std::function<
 // For a trial that was refused before it had a job. It is written to `out`, if that is not empty.
 TrialResult refused_trial(Error cause, const std::string& out);
 
-// The agent's words, as a report has them.
-Words command_in_report(const Setup& setup);
-
 }  // namespace stockade::trial

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "formats/encoding.h"
+#include "proxy/address.h"
 
 namespace stockade::trial {
 namespace {
@@ -50,7 +51,23 @@ Result<void> check_copies(const Setup& setup, Words secrets) {
   return {};
 }
 
-// A task may list the hosts that it needs, but only the operator can open whole domains, or everything.
+// The proxy lets a name lead to a private address only if that address is listed too, so this covers names.
+Result<void> check_private_hosts(const Setup& setup, const Task& task) {
+  const Options& options = setup.options;
+  if (options.network_stated && options.box.network.mode != NetworkMode::loopback) return {};  // it gets none
+  for (const HostPort& host : task.listed_hosts()) {
+    const auto address = IpAddress::parse(host.host);
+    if (!address || contains(setup.task_hosts, host) || contains(options.allowed_hosts, host)) continue;
+    if (address->is_private() || address->is_own())
+      return fail(ErrorKind::unsupported,
+                  "task.toml: the task lists {}, which is on this host or a private network", host.text())
+          .advise("If you trust it with that, pass --task-host {}.", host.text());
+  }
+  return {};
+}
+
+// A task may list the public hosts that it needs, but only the operator can open whole domains, or
+// everything.
 Result<void> check_network(const Options& options, const Task& task) {
   const bool has_chosen = options.network_stated || !options.allowed_hosts.empty();
   if (!task.needs_internet.empty() && !has_chosen && task.agent.hosts.empty() && task.verifier.hosts.empty())
@@ -58,13 +75,11 @@ Result<void> check_network(const Options& options, const Task& task) {
         .advise("Allow that with --network public.");
   const bool is_settled = contains(options.allowed_hosts, any_public_server()) ||
                           (options.network_stated && options.box.network.mode != NetworkMode::loopback);
-  for (const Grant* grant : {&task.agent, &task.verifier}) {
-    for (const HostPort& host : grant->hosts) {
-      if (host.is_pattern() && !is_settled)
-        return fail(ErrorKind::unsupported, "task.toml: allowed_hosts: the task needs every host of {}",
-                    host.host)
-            .advise("Allow that with --network public. The task still gets only the hosts that it lists.");
-    }
+  for (const HostPort& host : task.listed_hosts()) {
+    if (host.is_pattern() && !is_settled)
+      return fail(ErrorKind::unsupported, "task.toml: allowed_hosts: the task needs every host of {}",
+                  host.host)
+          .advise("Allow that with --network public. The task still gets only the hosts that it lists.");
   }
   return {};
 }
@@ -82,9 +97,7 @@ Result<void> check_parts(const Setup& setup, const Task& task) {
 Result<void> check_secrets(const Setup& setup) {
   if (!setup.gateways.empty() && setup.options.box.network.mode == NetworkMode::host)
     return invalid("--gateway: it cannot go with --network host").advise("Use --network public.");
-  if (!setup.secrets.empty() && setup.gateways.empty())
-    return invalid("--secret: only a gateway can put it in a request").advise("Add --gateway VARIABLE=URL.");
-  for (const std::string& secret : setup.secrets) {
+  for (const std::string& secret : setup.secrets()) {
     const std::string name = secret.substr(0, secret.find('='));
     if (secret.ends_with(name + '=') || printable(secret) != secret)
       return invalid("--secret: the value of {} is empty, or is not one line of text", name);
@@ -98,11 +111,17 @@ Result<void> check_secrets(const Setup& setup) {
 
 }  // namespace
 
+Words Setup::secrets() const {
+  Words all;
+  for (const GatewayRoute& gateway : gateways) std::ranges::copy(gateway.secrets, std::back_inserter(all));
+  return all;
+}
+
 Words Setup::private_variables() const {
   Words variables = options.box.environment.variables;
   std::erase_if(variables, [](const std::string& each) { return each.starts_with("PATH="); });
-  for (const Words* more : {&task_variables, &secrets})
-    variables.insert(variables.end(), more->begin(), more->end());
+  std::ranges::copy(task_variables, std::back_inserter(variables));
+  std::ranges::copy(secrets(), std::back_inserter(variables));
   return variables;
 }
 
@@ -120,8 +139,8 @@ Result<void> validate_setup(Setup& setup) {
 
 std::vector<Error> conflicts_of(const Setup& setup, const Task& task, const Words& secrets) {
   std::vector<Error> conflicts;
-  for (const Result<void>& checked :
-       {check_parts(setup, task), check_network(setup.options, task), check_copies(setup, secrets)}) {
+  for (const Result<void>& checked : {check_parts(setup, task), check_network(setup.options, task),
+                                      check_private_hosts(setup, task), check_copies(setup, secrets)}) {
     if (!checked) conflicts.push_back(checked.error());
   }
   return conflicts;

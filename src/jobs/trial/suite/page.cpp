@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cmath>
+
 #include "base/file.h"
 #include "base/path.h"
 #include "embedded/jobs_trial_suite.h"
@@ -26,7 +28,7 @@ std::string html(std::string_view text) {
 }
 
 std::string plain_text(const Json& value) {
-  if (value.is_double()) return str("{:.3g}", value.get_double());
+  if (value.is_double()) return str("{:g}", std::round(value.get_double() * 1000) / 1000);
   if (value.is_null()) return "";
   if (!value.is_array()) return value.is_string() ? text_of(value, "") : std::string(trim(to_line(value)));
   Words words;
@@ -42,8 +44,10 @@ std::string score_mark(const Json& score, std::string_view link) {
   const double value = score.is_number() ? score.to_number<double>() : -1;
   const char* kind = value == 0 ? "fail" : "part";
   if (value == 1 || value < 0) kind = value == 1 ? "pass" : "none";
+  // A part of the score never reads as all of it, or as none.
+  const double shown = value > 0 && value < 1 ? std::clamp(value, 0.01, 0.99) : value;
   return str(R"(<a class="score {}" href="#{}">{}</a>)", kind, link,
-             value < 0 ? "&ndash;" : str("{:.2g}", value));
+             value < 0 ? "&ndash;" : str("{:.2g}", shown));
 }
 
 // Its start and its end.

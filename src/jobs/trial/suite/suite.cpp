@@ -27,8 +27,11 @@ Result<void> add_tasks(const std::string& folder, const std::string& name, int d
   for (const std::string& each : names) {
     const TaskFolder inner{name.empty() ? each : path_from(name, each), path_from(folder, each)};
     if (each.starts_with('.') || !is_folder(inner.path)) continue;
-    if (is_task(inner.path)) tasks.push_back(inner);
-    if (!is_task(inner.path) && depth > 1) TRY(add_tasks(inner.path, inner.name, depth - 1, tasks));
+    if (is_task(inner.path)) {
+      tasks.push_back(inner);
+    } else if (depth > 1 && !has_trial_report(inner.path)) {  // an agent may have left a task in its work
+      TRY(add_tasks(inner.path, inner.name, depth - 1, tasks));
+    }
   }
   return {};
 }
@@ -106,11 +109,9 @@ class Suite {
         json_in(read_file(str("{}/{}/{}", job_->setup.out, place_of(attempt), report_file), AT_FDCWD, 1_GiB)
                     .value_or(""));
     if (!part_of(report, "/score").is_number()) return false;
-    Json command = json_texts(command_in_report(job_->setup));
-    Redactor(job_->setup.private_variables()).redact_within(command);
-    if (part_of(report, "/command") != command)
-      return invalid("--out: {} has the results of another agent", place_of(attempt))
-          .advise("Name a new folder, or give the same command.");
+    if (text_of(report, "/setup_digest") != job_->setup.digest)
+      return invalid("--out: {} has the results of another agent, or of other settings", place_of(attempt))
+          .advise("Name a new folder, or give the same command, files and flags.");
     if (!digest) digest = digest_of_task_in(*job_, request_->tasks[attempt.task].path);
     if (text_of(report, "/task_digest") != *digest) return false;
     result_of(attempt) = result_for(report, request_->tasks[attempt.task].name, attempt.number);

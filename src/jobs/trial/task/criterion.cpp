@@ -1,7 +1,7 @@
 // One entry of `criteria`.
 #include "base/path.h"
 #include "jobs/judge/request.h"
-#include "jobs/trial/task/reading.h"
+#include "jobs/trial/task/task_reader.h"
 
 namespace stockade::trial {
 namespace {
@@ -60,40 +60,40 @@ Result<Words> read_command(const Fields& fields) {
 }
 
 // Read once now, so that a mistake in it is found before the agent works.
-Result<json::object> read_judge_request(const Fields& fields, const Reading& reading) {
+Result<json::object> read_judge_request(const Fields& fields, const TaskReader& reader) {
   Json request = fields["request"] != nullptr && fields["request"]->is_object()
                      ? *fields["request"]
-                     : TRY(reading.secret_json(fields, "request"));
+                     : TRY(reader.secret_json(fields, "request"));
   if (!request.is_object()) return invalid("request: expected an object");
   request.get_object()["source"] = "";
-  TRY(with_context("request", judge::read_request(request, *reading.catalog)));
+  TRY(with_context("request", judge::read_request(request, *reader.catalog)));
   return std::move(request.get_object());
 }
 
-Result<void> read_details(const Fields& fields, const Reading& reading, Criterion& criterion) {
+Result<void> read_details(const Fields& fields, const TaskReader& reader, Criterion& criterion) {
   const CriterionType type = criterion.type;
   if (type == CriterionType::cli_called) {
-    criterion.calls = TRY(read_calls(fields, *reading.task));
+    criterion.calls = TRY(read_calls(fields, *reader.task));
     return {};
   }
   if (type == CriterionType::run_command || type == CriterionType::agent_judge) {
     criterion.command = TRY(read_command(fields));
-    criterion.grant = reading.task->verifier;
+    criterion.grant = reader.task->verifier;
     if (type == CriterionType::agent_judge && fields["allow_hosts"] != nullptr) criterion.grant.hosts.clear();
-    return reading.read_grant(fields, criterion.grant);
+    return reader.read_grant(fields, criterion.grant);
   }
   criterion.path = TRY(read_path(fields));
   if (type == CriterionType::file_contains) criterion.text = TRY(fields.needed_text("text"));
   if (type == CriterionType::file_matches_regex)
     criterion.pattern = TRY(with_context("pattern", Pattern::compile(TRY(fields.needed_text("pattern")))));
-  if (type == CriterionType::judge) criterion.request = TRY(read_judge_request(fields, reading));
+  if (type == CriterionType::judge) criterion.request = TRY(read_judge_request(fields, reader));
   return {};
 }
 
 }  // namespace
 
-Result<Criterion> read_criterion(const Json& table, const Reading& reading) {
-  const std::vector<Criterion>& earlier = reading.task->criteria;
+Result<Criterion> read_criterion(const Json& table, const TaskReader& reader) {
+  const std::vector<Criterion>& earlier = reader.task->criteria;
   Criterion criterion{.type = TRY(read_type(table))};
   std::vector<std::string_view> keys = keys_of(criterion.type);
   keys.insert(keys.end(), {"type", "name", "weight"});
@@ -106,7 +106,7 @@ Result<Criterion> read_criterion(const Json& table, const Reading& reading) {
   if (std::ranges::count(earlier, criterion.name, &Criterion::name) > 0)
     return invalid("name: another criterion is called {}", criterion.name);
   criterion.weight = TRY(fields.amount("weight")).value_or(1);
-  TRY(read_details(fields, reading, criterion));
+  TRY(read_details(fields, reader, criterion));
   return criterion;
 }
 

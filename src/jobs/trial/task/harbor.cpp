@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "formats/document.h"
-#include "jobs/trial/task/reading.h"
+#include "jobs/trial/task/task_reader.h"
 
 namespace stockade::trial {
 namespace {
@@ -58,9 +58,9 @@ Result<HealthCheck> read_health_check(const Json* table) {
   HealthCheck check{TRY(fields.needed_text("command"))};
   check.interval = std::clamp(TRY(fields.amount("interval_sec")).value_or(check.interval), 0.1, 600.0);
   const double attempt = check.interval + TRY(fields.amount("timeout_sec")).value_or(30);
-  check.patience = std::clamp(TRY(fields.amount("start_period_sec")).value_or(0) +
-                                  (attempt * TRY(fields.amount("retries")).value_or(3)),
-                              1.0, 3600.0);
+  check.timeout = std::clamp(TRY(fields.amount("start_period_sec")).value_or(0) +
+                                 (attempt * TRY(fields.amount("retries")).value_or(3)),
+                             1.0, 3600.0);
   return check;
 }
 
@@ -100,8 +100,8 @@ Result<Fields> environment_fields(const Json* table, std::string_view name, Task
   return fields;
 }
 
-Result<void> read_environment_table(const Json* table, const Reading& reading) {
-  Task& task = *reading.task;
+Result<void> read_environment_table(const Json* table, const TaskReader& reader) {
+  Task& task = *reader.task;
   const Fields fields = TRY(environment_fields(table, "environment", task));
   task.image.reference = TRY(fields.text("docker_image")).value_or("");
   if (const auto seconds = TRY(fields.amount("build_timeout_sec")))
@@ -119,22 +119,22 @@ Result<void> read_environment_table(const Json* table, const Reading& reading) {
   if (internet == true) task.needs_internet = "environment.allow_internet";
   task.agent.is_closed = internet == false;
   TRY(read_network(fields, "environment", task, task.agent));
-  TRY(reading.read_environment(fields, Reading::Seen::by_agent, task.agent.environment));
+  TRY(reader.read_environment(fields, TaskReader::Seen::by_agent, task.agent.environment));
   task.verifier = {task.verifier.timeout, task.agent.environment, task.agent.hosts, task.agent.is_closed};
   return {};
 }
 
-Result<void> read_agent_table(const Json* table, const Reading& reading) {
-  Task& task = *reading.task;
+Result<void> read_agent_table(const Json* table, const TaskReader& reader) {
+  Task& task = *reader.task;
   const Fields fields = TRY(Fields::of(table, names("timeout_sec", "user", "network_mode", "allowed_hosts")));
   TRY(read_user(fields, "agent", task, task.agent));
   TRY(read_network(fields, "agent", task, task.agent));
-  return reading.read_grant(fields, task.agent);
+  return reader.read_grant(fields, task.agent);
 }
 
 // A separate verifier that has no image of its own is graded like any other, in a box of its own.
-Result<void> read_tests_image(const Fields& verifier, const Reading& reading) {
-  Task& task = *reading.task;
+Result<void> read_tests_image(const Fields& verifier, const TaskReader& reader) {
+  Task& task = *reader.task;
   constexpr auto modes = names("shared", "separate");
   const std::string mode =
       TRY(verifier.text("environment_mode")).value_or(verifier.has("environment") ? "separate" : "shared");
@@ -150,36 +150,36 @@ Result<void> read_tests_image(const Fields& verifier, const Reading& reading) {
   if (task.tests_image.is_given() && task.criteria.empty())  // the image has the script
     task.criteria.push_back({.name = "test.sh", .command = {"bash", path_from(tests_folder, "test.sh")}});
   TRY(read_network(fields, "verifier.environment", task, task.verifier));
-  return reading.read_environment(fields, Reading::Seen::not_by_agent, task.verifier.environment);
+  return reader.read_environment(fields, TaskReader::Seen::not_by_agent, task.verifier.environment);
 }
 
-Result<void> read_verifier_table(const Json* table, const Reading& reading) {
-  Task& task = *reading.task;
+Result<void> read_verifier_table(const Json* table, const TaskReader& reader) {
+  Task& task = *reader.task;
   const Fields fields =
       TRY(Fields::of(table, names("timeout_sec", "env", "user", "network_mode", "allowed_hosts",
                                   "environment_mode", "environment", "collect")));
   TRY(read_user(fields, "verifier", task, task.verifier));
   refuse_key(fields, "verifier", "collect", "no command runs in the agent's box after the agent", task);
-  TRY(read_tests_image(fields, reading));
+  TRY(read_tests_image(fields, reader));
   TRY(read_network(fields, "verifier", task, task.verifier));
-  return reading.read_grant(fields, task.verifier);
+  return reader.read_grant(fields, task.verifier);
 }
 
-Result<void> read_solution_table(const Json* table, const Reading& reading) {
-  return reading.read_environment(TRY(Fields::of(table, names("env"))), Reading::Seen::not_by_agent,
-                                  reading.task->solution_environment);
+Result<void> read_solution_table(const Json* table, const TaskReader& reader) {
+  return reader.read_environment(TRY(Fields::of(table, names("env"))), TaskReader::Seen::not_by_agent,
+                                 reader.task->solution_environment);
 }
 
 }  // namespace
 
-Result<void> read_harbor_tables(const Fields& top, const Reading& reading) {
+Result<void> read_harbor_tables(const Fields& top, const TaskReader& reader) {
   for (const char* key : {"steps", "multi_step_reward_strategy"})
-    refuse_key(top, "", key, "a trial has one step", *reading.task);
-  TRY(top.each("artifacts", [&](const Json& item) { return add_artifact(item, *reading.task); }));
-  TRY(with_context("environment", read_environment_table(top["environment"], reading)));
-  TRY(with_context("agent", read_agent_table(top["agent"], reading)));
-  TRY(with_context("verifier", read_verifier_table(top["verifier"], reading)));
-  return with_context("solution", read_solution_table(top["solution"], reading));
+    refuse_key(top, "", key, "a trial has one step", *reader.task);
+  TRY(top.each("artifacts", [&](const Json& item) { return add_artifact(item, *reader.task); }));
+  TRY(with_context("environment", read_environment_table(top["environment"], reader)));
+  TRY(with_context("agent", read_agent_table(top["agent"], reader)));
+  TRY(with_context("verifier", read_verifier_table(top["verifier"], reader)));
+  return with_context("solution", read_solution_table(top["solution"], reader));
 }
 
 }  // namespace stockade::trial

@@ -1,25 +1,25 @@
 // The [stockade] table of task.toml.
 #include "base/path.h"
-#include "jobs/trial/task/reading.h"
+#include "jobs/trial/task/task_reader.h"
 
 namespace stockade::trial {
 namespace {
 
-Result<void> add_bundle(const Json& table, const Reading& reading) {
+Result<void> add_bundle(const Json& table, const TaskReader& reader) {
   const Fields fields = TRY(Fields::of(&table, names("source", "target", "folders", "manifest")));
-  Bundle bundle{TRY(reading.own_path("source", TRY(fields.needed_text("source")))),
+  Bundle bundle{TRY(reader.own_path("source", TRY(fields.needed_text("source")))),
                 normal_path(TRY(fields.needed_text("target"))), TRY(fields.list("folders"))};
-  if (!is_within(bundle.source, reading.task->folder))
+  if (!is_within(bundle.source, reader.task->folder))
     return invalid("source: it is a link that leaves the task's folder")
         .advise("Give a bundle from elsewhere with --bundle.");
   if (const auto file = TRY(fields.text("manifest")))
-    bundle.manifest = TRY(reading.own_path("manifest", *file));
-  TRY(with_context("target", check_target(bundle.target, reading.task->bundles)));
-  reading.task->bundles.push_back(std::move(bundle));
+    bundle.manifest = TRY(reader.own_path("manifest", *file));
+  TRY(with_context("target", check_target(bundle.target, reader.task->bundles)));
+  reader.task->bundles.push_back(std::move(bundle));
   return {};
 }
 
-Result<void> read_real_tool(const Fields& fields, const Reading& reading, Mock& mock) {
+Result<void> read_real_tool(const Fields& fields, const TaskReader& reader, Mock& mock) {
   RealTool& real = mock.real;
   TRY(fields.each("passthrough", [&](const Json& prefix) -> Result<void> {
     if (!prefix.is_array() || prefix.get_array().empty())
@@ -32,14 +32,14 @@ Result<void> read_real_tool(const Fields& fields, const Reading& reading, Mock& 
   if (real.command.empty()) return invalid("command: it is empty");
   std::string& first = real.command.front();
   if (mentions(first, '/') && !first.starts_with('/')) {
-    real.program = TRY(reading.own_path("command", first));
-    reading.task->answer_key.push_back(real.program);
+    real.program = TRY(reader.own_path("command", first));
+    reader.task->answer_key.push_back(real.program);
     first = path_from(own_inputs, base_name(real.program));
   }
-  return reading.read_grant(fields, real.grant);
+  return reader.read_grant(fields, real.grant);
 }
 
-Result<void> add_mock(const Json& table, const Reading& reading) {
+Result<void> add_mock(const Json& table, const TaskReader& reader) {
   const Fields fields =
       TRY(Fields::of(&table, names("tool", "fixture", "max_requests", "passthrough", "passthrough_flags",
                                    "command", "env", "allow_hosts", "timeout_sec")));
@@ -51,15 +51,15 @@ Result<void> add_mock(const Json& table, const Reading& reading) {
   if (!is_plain_name(mock.tool) || mock.tool.size() > longest_name ||
       !std::ranges::all_of(mock.tool, is_plain))
     return invalid("tool: '{}' is not the name of a command", mock.tool);
-  if (std::ranges::count(reading.task->mocks, mock.tool, &Mock::tool) > 0)
+  if (std::ranges::count(reader.task->mocks, mock.tool, &Mock::tool) > 0)
     return invalid("tool: {} has a mock already", mock.tool);
   if (fields["fixture"] != nullptr || fields["passthrough"] == nullptr) {
-    const Json document = TRY(reading.secret_json(fields, "fixture"));
+    const Json document = TRY(reader.secret_json(fields, "fixture"));
     mock.fixture = TRY(with_context(TRY(fields.needed_text("fixture")), Fixture::read(document)));
   }
   mock.max_requests = TRY(fields.count("max_requests", 100'000)).value_or(mock.max_requests);
-  TRY(read_real_tool(fields, reading, mock));
-  reading.task->mocks.push_back(std::move(mock));
+  TRY(read_real_tool(fields, reader, mock));
+  reader.task->mocks.push_back(std::move(mock));
   return {};
 }
 
@@ -90,8 +90,8 @@ Result<void> check_target(const std::string& target, std::span<const Bundle> oth
   return {};
 }
 
-Result<void> read_own_table(const Json* table, const Reading& reading) {
-  Task& task = *reading.task;
+Result<void> read_own_table(const Json* table, const TaskReader& reader) {
+  Task& task = *reader.task;
   const Fields fields =
       TRY(Fields::of(table, names("allow_hosts", "verifier_allow_hosts", "protect", "bundles", "mocks",
                                   "criteria", "test_weight", "git_history", "limits", "reward")));
@@ -107,10 +107,10 @@ Result<void> read_own_table(const Json* table, const Reading& reading) {
     if (task.criteria.empty()) return invalid("test_weight: the task has no tests/test.sh");
     task.criteria.front().weight = *weight;
   }
-  TRY(fields.each("bundles", [&](const Json& each) { return add_bundle(each, reading); }));
-  TRY(fields.each("mocks", [&](const Json& each) { return add_mock(each, reading); }));
+  TRY(fields.each("bundles", [&](const Json& each) { return add_bundle(each, reader); }));
+  TRY(fields.each("mocks", [&](const Json& each) { return add_mock(each, reader); }));
   return fields.each("criteria", [&](const Json& each) -> Result<void> {
-    task.criteria.push_back(TRY(read_criterion(each, reading)));
+    task.criteria.push_back(TRY(read_criterion(each, reader)));
     return {};
   });
 }

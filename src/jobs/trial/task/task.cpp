@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/tree.h"
-#include "jobs/trial/task/reading.h"
+#include "jobs/trial/task/task_reader.h"
 
 namespace stockade::trial {
 namespace {
@@ -94,25 +94,47 @@ Result<void> find_parts(Task& task) {
   return find_environment(task);
 }
 
-Result<void> read_settings(const std::string& text, const Reading& reading) {
+Result<void> read_settings(const std::string& text, const TaskReader& reader) {
   const Json document = TRY(parse_toml(text, "metadata"));
   const Fields top =
       TRY(Fields::of(&document, names("stockade", "version", "schema_version", "task", "metadata", "source",
                                       "agent", "verifier", "environment", "solution", "steps",
                                       "multi_step_reward_strategy", "artifacts")));
-  TRY(read_harbor_tables(top, reading));
-  return with_context("stockade", read_own_table(top["stockade"], reading));
+  TRY(read_harbor_tables(top, reader));
+  return with_context("stockade", read_own_table(top["stockade"], reader));
+}
+
+// The tests reach a service only by TCP, so right work would fail tests that look for it in another way. A
+// reference solution shows whether they do. Without one, the words of the task must decide.
+void refuse_tests_of_processes(const std::string& name, std::string_view text, Task& task) {
+  constexpr auto probes =
+      names("pgrep", "pidof", "ps aux", "ps -ef", "process_iter", "AF_UNIX", "--unix-socket", "SOCK_DGRAM");
+  constexpr auto requests =
+      names("daemon", "in the background", "be running", "it running", "keep running", "left running");
+  const auto* probe = std::ranges::find_if(probes, [&](auto word) { return mentions(text, word); });
+  if (probe == probes.end() || !task.solve_command.empty()) return;
+  if (std::ranges::none_of(
+          requests, [lower = lowercase(task.instruction)](auto word) { return mentions(lower, word); }))
+    return;
+  task.lacks.push_back(
+      {ErrorKind::unsupported,
+       str("tests/{} uses {}, but the tests can reach what an agent leaves running only by TCP", name,
+           *probe),
+       "If the tests start that process themselves, give the task a solution/solve.sh to show it."});
 }
 
 // A test script often copies its tests to the same place in the workspace, and may fail to replace a file.
-void survey_tests(Task& task) {
+void scan_tests(Task& task) {
   const Fd tests = open_folder(task.tests).value_or(Fd());
   Words places;
   TreeWalk walk(tests.get());
   while (const auto entry = walk.next()) {
     if (S_ISDIR(entry->status.st_mode)) continue;
-    if (entry->name.ends_with(".sh"))
-      task.scripts += read_file(entry->name, entry->folder).value_or("") + '\n';
+    if (entry->name.ends_with(".sh") || entry->name.ends_with(".py")) {
+      const std::string text = read_file(entry->name, entry->folder).value_or("");
+      if (entry->name.ends_with(".sh")) task.scripts += text + '\n';
+      refuse_tests_of_processes(walk.prefix() + entry->name, text, task);
+    }
     std::string& pattern = places.emplace_back("tests/");
     for (const char each : walk.prefix() + entry->name) {
       if (mentions("*?[\\", each)) pattern += '\\';
@@ -148,6 +170,13 @@ bool Task::expects_app() const {
          std::ranges::any_of(criteria, [](const Criterion& each) { return !each.path.empty(); });
 }
 
+std::vector<HostPort> Task::listed_hosts() const {
+  std::vector<HostPort> hosts = agent.hosts;
+  for (const Criterion& each : criteria) std::ranges::copy(each.grant.hosts, std::back_inserter(hosts));
+  for (const Mock& each : mocks) std::ranges::copy(each.real.grant.hosts, std::back_inserter(hosts));
+  return hosts;
+}
+
 Result<Task> load_task(const std::string& path, const TaskVariables& variables, const Catalog& catalog) {
   Task task{.folder = TRY(as_invalid(real_path(path)))};
   if (!is_folder(task.folder)) return invalid("{} is not a task's folder", path);
@@ -156,7 +185,7 @@ Result<Task> load_task(const std::string& path, const TaskVariables& variables, 
   TRY(with_context("task.toml", read_settings(settings, {&task, &variables, &catalog})));
   if (!task.criteria.empty() && task.criteria.front().type == CriterionType::test_script)
     task.criteria.front().grant = task.verifier;
-  survey_tests(task);
+  scan_tests(task);
   if (task.image.reference.empty()) task.uploads.clear();
   if (auto whole = check_whole(task); !whole) task.lacks.push_back(std::move(whole.error()));
   return task;

@@ -29,7 +29,7 @@ struct Grant {
 struct HealthCheck {
   std::string command;
   double interval = 5;
-  double patience = 15;  // in seconds
+  double timeout = 15;  // in seconds
 };
 
 struct Bundle {
@@ -141,6 +141,9 @@ struct Task {
 
   // Whether it was written for a workspace at /app, whatever its image says.
   bool expects_app() const;
+
+  // For the agent, the criteria and the real tools.
+  std::vector<HostPort> listed_hosts() const;
 };
 
 // NAME=VALUE, for each ${NAME} in task.toml. A task gets nothing of the host's environment but these.

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include <ranges>
+
 #include "base/enum_names.h"
 
 namespace stockade::trial {
@@ -57,7 +59,7 @@ Protection::Protection(const Words& patterns) {
 Protection::Ruling Protection::ruling_on(std::string_view path) const {
   if (levels_.empty()) {
     Level& top = levels_.emplace_back();
-    for (const Rule& rule : rules_) add_place(rule.parts, 0, top.places.emplace_back());
+    for (const Rule& rule : rules_) add_place(rule.parts, 0, top.places.emplace_back(&rule, Places()).second);
   }
   const std::string whole = str("{}/", path);
   while (!whole.starts_with(std::string_view(last_path_).substr(0, levels_.back().size))) levels_.pop_back();
@@ -65,13 +67,14 @@ Protection::Ruling Protection::ruling_on(std::string_view path) const {
   for (size_t start = 0; (start = levels_.back().size) < whole.size();) {
     Level next{.size = whole.find('/', start) + 1};
     const std::string name = whole.substr(start, next.size - 1 - start);
-    for (size_t i = 0; i < rules_.size(); ++i)
-      next.places.push_back(after_name(rules_[i].parts, levels_.back().places[i], name));
+    for (const auto& [rule, before] : levels_.back().places) {
+      if (Places places = after_name(rule->parts, before, name); !places.empty())
+        next.places.emplace_back(rule, std::move(places));
+    }
     levels_.push_back(std::move(next));
   }
-  for (size_t i = rules_.size(); i-- > 0;) {
-    if (contains(levels_.back().places[i], rules_[i].parts.size()))
-      return rules_[i].exempts ? Ruling::exempt : Ruling::covered;
+  for (const auto& [rule, places] : levels_.back().places | std::views::reverse) {
+    if (contains(places, rule->parts.size())) return rule->exempts ? Ruling::exempt : Ruling::covered;
   }
   return Ruling::none;
 }

@@ -11,6 +11,7 @@ class Resolver {
  public:
   explicit Resolver(int workspace) : workspace_(workspace) {}
 
+  // What is missing is taken for a folder. Nothing if the workspace alone cannot tell where the path leads.
   std::optional<std::string> follow(std::string_view path) {
     constexpr int most_steps = 1024;
     push(path);
@@ -77,7 +78,7 @@ struct Found {
 };
 
 Result<Found> find_inside(int workspace, std::string_view path) {
-  const auto place = resolve(workspace, path);
+  const auto place = Resolver(workspace).follow(path);
   if (!place || !is_within(*place, app_folder)) return invalid("{} leads out of the workspace", path);
   const std::string inside = normal_path("./" + place->substr(app_folder.size()));
   auto folder = descend(workspace, parent_of(inside));
@@ -88,10 +89,6 @@ Result<Found> find_inside(int workspace, std::string_view path) {
 }
 
 }  // namespace
-
-std::optional<std::string> resolve(int workspace, std::string_view path) {
-  return Resolver(workspace).follow(path);
-}
 
 Result<void> check_exists(int workspace, std::string_view path) {
   TRY(find_inside(workspace, path));

@@ -22,11 +22,7 @@ Result<void> remove_tree(const std::string& name, int at = AT_FDCWD);
 // The SHA-256 of a file's content, or of a link's target.
 Result<std::string> digest_of(const std::string& name, int at = AT_FDCWD);
 
-// Where an absolute path of the box leads, with `workspace` at /app. What is missing is taken for a folder.
-// Nothing if that cannot be told from the workspace alone, or takes too many steps.
-std::optional<std::string> resolve(int workspace, std::string_view path);
-
-// These fail for a path that leads out of the workspace.
+// These take an absolute path of the box, with `workspace` at /app, and fail if it leads out of that.
 Result<void> check_exists(int workspace, std::string_view path);
 Result<std::string> read_inside(int workspace, std::string_view path, size_t limit);
 

@@ -114,6 +114,18 @@ std::string Cgroups::activity() const {
   return used.empty() ? random_name() : used;
 }
 
+Words Cgroups::threads() const {
+  Words ids;
+  if (groups_.empty()) return ids;
+  const BoxGroup& box = groups_.front();
+  for (const std::string& command : list_folder(box.folder.fd()).value_or(Words())) {
+    const std::string listed =
+        read_file(command + (box.uses.unified ? "/cgroup.threads" : "/tasks"), box.folder.fd()).value_or("");
+    for (const std::string_view id : split(listed, '\n')) ids.emplace_back(id);
+  }
+  return ids;
+}
+
 Result<void> Cgroups::limit_command(const CommandCgroups& command, const Limits& limits) const {
   // A shared box's own group counts the network's buffers.
   const NetworkMode network = plan_->lifetime.commands_share_box() ? NetworkMode::none : plan_->network;

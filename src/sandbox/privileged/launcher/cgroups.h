@@ -33,6 +33,9 @@ class Cgroups {
   // none.
   std::string activity() const;
 
+  // The IDs of the threads of all its commands.
+  Words threads() const;
+
   // The destructor does this too, and waits a little for groups that are busy.
   void try_remove();
 

@@ -18,6 +18,7 @@
 #include "sandbox/privileged/launcher/image_root.h"
 #include "sandbox/privileged/launcher/layer_copy.h"
 #include "sandbox/privileged/launcher/mounts.h"
+#include "sandbox/privileged/launcher/pause.h"
 #include "sandbox/privileged/launcher/root_filesystem.h"
 #include "sandbox/privileged/launcher/user_ids.h"
 #include "sandbox/privileged/launcher/warden_start.h"
@@ -73,13 +74,20 @@ class Launcher {
         next_cgroups_ = cgroups_.make_for_command();
       } else if (std::holds_alternative<Snapshot>(*message)) {
         const Fd layer = TRY(owner_->take_descriptor());
-        const auto size = copy_layer(image_.changes(), layer.get(), disk_limit_ + 2_GiB);
+        const auto size = copy_changes(layer.get());
         owner_->send(size ? Message(Snapshot{*size}) : Fault{size.error()});
       }
       TRY(wait_for_warden());
       if (ready_within(0s, warden_.exited())) return fail(ErrorKind::box_lost, "the box's warden died");
     }
     return {};
+  }
+
+  Result<Bytes> copy_changes(int layer) const {
+    Result<Bytes> size;
+    TRY(while_paused(host_proc_.get(), std::bind_front(&Cgroups::threads, &cgroups_),
+                     [&] { size = copy_layer(image_.changes(), layer, disk_limit_ + 2_GiB); }));
+    return size;
   }
 
   Result<void> start_command(const Launch& launch) {

@@ -1,4 +1,4 @@
-#include "jobs/trial/task/reading.h"
+#include "jobs/trial/task/task_reader.h"
 
 #include "base/file.h"
 #include "base/path.h"
@@ -17,11 +17,11 @@ std::optional<std::string> value_in(const Words& variables, std::string_view nam
 }
 
 // As Harbor has it: a value that is ${NAME} or ${NAME:-DEFAULT}, and nothing else.
-Result<std::string> expand(const std::string& value, const TaskVariables& variables, Reading::Seen seen) {
+Result<std::string> expand(const std::string& value, const TaskVariables& variables, TaskReader::Seen seen) {
   if (!value.starts_with("${") || value.find('}') != value.size() - 1) return value;
   const std::string inside = value.substr(2, value.size() - 3);
   const std::string name = inside.substr(0, inside.find(":-"));
-  const bool for_agent = seen == Reading::Seen::by_agent;
+  const bool for_agent = seen == TaskReader::Seen::by_agent;
   if (auto found = for_agent ? std::nullopt : value_in(variables.withheld, name)) return *found;
   if (auto found = value_in(variables.agents, name)) return *found;
   if (name != inside) return inside.substr(name.size() + 2);
@@ -31,18 +31,18 @@ Result<std::string> expand(const std::string& value, const TaskVariables& variab
 
 }  // namespace
 
-Result<std::string> Reading::own_path(std::string_view key, const std::string& name) const {
+Result<std::string> TaskReader::own_path(std::string_view key, const std::string& name) const {
   if (!is_plain_name(normal_path(name)))
     return invalid("{}: '{}' is not inside the task's folder", key, name);
   return with_context(key, as_invalid(real_path(path_from(task->folder, name))));
 }
 
-Result<Json> Reading::secret_json(const Fields& fields, std::string_view key) const {
+Result<Json> TaskReader::secret_json(const Fields& fields, std::string_view key) const {
   const std::string path = task->answer_key.emplace_back(TRY(own_path(key, TRY(fields.needed_text(key)))));
   return with_context(path, parse_exact(TRY(with_context(key, load_text(path, 64_MiB)))));
 }
 
-Result<void> Reading::read_environment(const Fields& fields, Seen seen, Words& into) const {
+Result<void> TaskReader::read_environment(const Fields& fields, Seen seen, Words& into) const {
   const Json* table = fields["env"];
   if (table == nullptr) return {};
   if (!table->is_object()) return invalid("env: expected a table, such as {{ NAME = \"value\" }}");
@@ -58,7 +58,7 @@ Result<void> Reading::read_environment(const Fields& fields, Seen seen, Words& i
   return {};
 }
 
-Result<void> Reading::read_grant(const Fields& fields, Grant& into) const {
+Result<void> TaskReader::read_grant(const Fields& fields, Grant& into) const {
   if (const auto seconds = TRY(fields.amount("timeout_sec"))) {
     constexpr double most_seconds = 7 * 24 * 3600;
     if (*seconds < 0.001 || *seconds > most_seconds)

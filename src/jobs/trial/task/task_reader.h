@@ -6,7 +6,7 @@
 
 namespace stockade::trial {
 
-struct Reading {
+struct TaskReader {
   Task* task;
   const TaskVariables* variables;
   const Catalog* catalog;
@@ -26,8 +26,8 @@ struct Reading {
 Result<void> read_hosts(const Fields& fields, std::string_view key, std::vector<HostPort>& into);
 
 // The tables that Harbor defines, [stockade], and one of its criteria.
-Result<void> read_harbor_tables(const Fields& top, const Reading& reading);
-Result<void> read_own_table(const Json* table, const Reading& reading);
-Result<Criterion> read_criterion(const Json& table, const Reading& reading);
+Result<void> read_harbor_tables(const Fields& top, const TaskReader& reader);
+Result<void> read_own_table(const Json* table, const TaskReader& reader);
+Result<Criterion> read_criterion(const Json& table, const TaskReader& reader);
 
 }  // namespace stockade::trial
