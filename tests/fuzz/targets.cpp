@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <source_location>
 
@@ -9,12 +10,20 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/tree.h"
+#include "base/unnamed_file.h"
 #include "box/box.h"
 #include "formats/encoding.h"
+#include "formats/json_lines.h"
 #include "frontends/isolate/request.h"
+#include "frontends/server/judge0/multipart.h"
 #include "jobs/judge/package/domjudge_results.h"
 #include "jobs/judge/package/path_pattern.h"
 #include "jobs/judge/testlib_report.h"
+#include "jobs/judge0/text.h"
+#include "jobs/score/formats/markdown.h"
+#include "jobs/score/formats/pickled_text.h"
+#include "jobs/score/formats/python_text.h"
+#include "languages/dockerfile.h"
 #include "protocol/dns.h"
 #include "protocol/frame.h"
 #include "protocol/layer_unpacker.h"
@@ -175,6 +184,54 @@ void package_text(std::string_view bytes) {
     require(mentions(lowercase(bytes), "@expected_"));
 }
 
+void json_records(std::string_view bytes) {
+  UnnamedFile file = make_memory_file().value();
+  require(write_at(file.writer.get(), bytes, 0).has_value());
+  JsonLines lines = JsonLines::of_records(std::move(file.reader), "file");
+  lines.allow_list();
+  lines.keep_non_numbers();
+  size_t count = 0;
+  auto record = lines.next();
+  for (; record && *record; record = lines.next()) ++count;
+  const auto whole = parse_exact(bytes);
+  if (whole && whole->is_array() && record) require(count == whole->get_array().size());
+}
+
+// Mutation would seldom keep a compressed stream right.
+std::string as_packed(std::string_view pickle) {
+  uLongf size = compressBound(pickle.size());
+  std::string compressed(size, '\0');
+  require(compress(reinterpret_cast<Bytef*>(compressed.data()), &size,
+                   reinterpret_cast<const Bytef*>(pickle.data()), pickle.size()) == Z_OK);
+  return base64(compressed.substr(0, size));
+}
+
+void data_sets(std::string_view bytes) {
+  json_records(bytes);
+  require(score::unpack_pickled_text(as_packed(bytes), 1_MiB).value_or("").size() <= bytes.size());
+  const auto code = score::fenced_code(bytes, "python", [](auto text) { return score::defines(text, "f"); });
+  require(code.value_or("").size() <= bytes.size() + 1);
+  const std::string_view reference = bytes.substr(0, bytes.find('\f'));
+  const Words tests{std::string(bytes.substr(reference.size()))};
+  for (const Words& tested : {score::tested_functions(reference, tests).value_or(Words()),
+                              score::tested_builtins(reference, tests)}) {
+    for (const std::string& name : tested) require(mentions(bytes, name));
+  }
+}
+
+void request_text(std::string_view bytes) {
+  if (const auto fields = server::parse_multipart("multipart/form-data; boundary=b", bytes)) {
+    for (const auto& [name, value] : *fields) require(!name.empty() && !mentions(value, "\r\n--b"));
+  }
+  best_effort(server::parse_multipart(bytes, bytes));
+  require(judge0::from_loose_base64(judge0::base64_in_lines(bytes)) == bytes);
+  require(judge0::from_loose_base64(bytes).size() <= bytes.size());
+  require(judge0::split_words(bytes).value_or(Words()).size() <= bytes.size());
+  require(judge0::is_same_output(bytes, str("{} \n", bytes)));
+  require(dockerfile_workdir(bytes).value_or("").size() < 1_MiB);
+  require(dockerfile_bases(bytes, {"A=b"}).size() <= bytes.size());
+}
+
 void units(std::string_view bytes) {
   if (const auto time = parse_time(bytes)) require(*time >= 0s && !format_time(*time).empty());
   if (const auto size = parse_size(bytes))
@@ -196,6 +253,8 @@ std::span<const Target> targets() {
                                                      {"proxy", proxy},
                                                      {"dns", dns},
                                                      {"package_text", package_text},
+                                                     {"data_sets", data_sets},
+                                                     {"request_text", request_text},
                                                      {"isolate", isolate_rules},
                                                      {"units", units}});
   return all;
