@@ -3,8 +3,16 @@
 //   stockade-saboteur TASK CALL ERRNO COMMAND [ARG...]
 //
 // Tasks and their calls count from 1, in the order in which they begin; COMMAND itself is task 0. A task's
-// set-up ends when it signals an event, which is how the program is let go, or with the program's exec. The
-// number of the call that was made to fail is printed on standard error. x86-64 only.
+// set-up ends when it signals an event, which is how the program is let go, or with the program's exec.
+//
+// If TASK is "any", the calls of all Stockade's own programs count together, to their very end, but each
+// place in the code counts once. That suits work that takes several commands, or many boxes.
+//
+// The number of the call that was made to fail is printed on standard error. x86-64 only.
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/user.h>
@@ -13,6 +21,7 @@
 
 #include <csignal>
 #include <map>
+#include <set>
 
 #include "base/file.h"
 
@@ -20,69 +29,117 @@ namespace stockade {
 namespace {
 
 // The kernel never refuses these, as they are used.
-constexpr auto infallible = std::to_array<uint64_t>(
-    {SYS_arch_prctl, SYS_close, SYS_exit, SYS_exit_group, SYS_futex, SYS_getegid, SYS_geteuid, SYS_getpid,
-     SYS_getppid, SYS_getrandom, SYS_munmap, SYS_rseq, SYS_rt_sigaction, SYS_rt_sigprocmask,
-     SYS_set_tid_address, SYS_umask, SYS_wait4});
+constexpr auto infallible =
+    std::to_array<uint64_t>({SYS_arch_prctl,   SYS_close,           SYS_exit,
+                             SYS_exit_group,   SYS_futex,           SYS_getegid,
+                             SYS_geteuid,      SYS_getpid,          SYS_getppid,
+                             SYS_getrandom,    SYS_munmap,          SYS_rseq,
+                             SYS_rt_sigaction, SYS_rt_sigprocmask,  SYS_set_tid_address,
+                             SYS_umask,        SYS_wait4,           SYS_waitid,
+                             SYS_kill,         SYS_tgkill,          SYS_pidfd_send_signal,
+                             SYS_gettid,       SYS_getuid,          SYS_clock_gettime,
+                             SYS_rt_sigreturn, SYS_restart_syscall, SYS_shutdown});
 
 struct Task {
   uint64_t number = 0;
   uint64_t calls = 0;
-  bool setting_up = true;
+  bool is_watched = false;
   std::optional<uint64_t> failing;  // the first argument of the call that is
 };
 
+bool runs_stockade(pid_t pid) {
+  const std::string program = read_link(str("/proc/{}/exe", pid)).value_or("");
+  return program.ends_with("/stockade") || program.ends_with("/stockade-warden");
+}
+
+bool is_event(pid_t pid, uint64_t fd) {
+  return read_link(str("/proc/{}/fd/{}", pid, fd)).value_or("") == "anon_inode:[eventfd]";
+}
+
+user_regs_struct registers_of(pid_t pid) {
+  user_regs_struct registers{};
+  ptrace(PTRACE_GETREGS, pid, 0, &registers);
+  return registers;
+}
+
+// A task has only one tracer, so the saboteur must hear when a Landlock warden is about to become one.
+void stop_at_seize() {
+  auto code = std::to_array<sock_filter>({
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PTRACE_SEIZE, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  });
+  const sock_fprog program{.len = code.size(), .filter = code.data()};
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+}
+
+void let_go_of(pid_t pid) {
+  if (ptrace(PTRACE_INTERRUPT, pid, 0, 0) == 0 && waitpid(pid, nullptr, __WALL) == pid)
+    ptrace(PTRACE_DETACH, pid, 0, 0);
+}
+
 class Saboteur {
  public:
-  Saboteur(uint64_t task, uint64_t call, uint64_t error) : task_(task), call_(call), error_(error) {}
+  Saboteur(std::optional<uint64_t> task, uint64_t call, uint64_t error)
+      : task_(task), call_(call), error_(error) {}
 
   // Until every task has ended.
   void follow() {
     int status = 0;
     for (pid_t pid = 0; (pid = waitpid(-1, &status, __WALL)) > 0;) {
       if (!WIFSTOPPED(status)) continue;
-      Task& task = tasks_.try_emplace(pid, Task{tasks_.size()}).first->second;
+      const auto [found, is_new] = tasks_.try_emplace(pid, Task{tasks_.size()});
+      Task& task = found->second;
       const int stop = WSTOPSIG(status);
+      const int event = status >> 16;
+      if (task_ ? is_new : is_new || event == PTRACE_EVENT_EXEC)
+        task.is_watched = task_ ? task.number == task_ : runs_stockade(pid);
       if (stop == (SIGTRAP | 0x80)) at_call(pid, task);
-      if (status >> 16 == PTRACE_EVENT_EXEC && task.number > 1) started_ = true;
-      const bool watched = task.number == task_ && task.setting_up && !started_;
+      if (event == PTRACE_EVENT_SECCOMP) let_go_of(static_cast<pid_t>(registers_of(pid).rsi));
+      if (event == PTRACE_EVENT_EXEC && task_ && task.number > 1) is_over_ = true;
       const bool for_us = (stop & 0x7F) == SIGTRAP;
-      ptrace(watched ? PTRACE_SYSCALL : PTRACE_CONT, pid, 0, for_us ? 0 : stop);
+      ptrace(task.failing || (task.is_watched && !is_over_) ? PTRACE_SYSCALL : PTRACE_CONT, pid, 0,
+             for_us ? 0 : stop);
     }
   }
 
  private:
-  void at_call(pid_t pid, Task& task) const {
-    user_regs_struct registers{};
-    ptrace(PTRACE_GETREGS, pid, 0, &registers);
+  // With addresses that are not random, the depth of the stack tells one caller from another.
+  bool is_due(Task& task, const user_regs_struct& registers) {
+    if (task_) return ++task.calls == call_;
+    return places_.emplace(registers.orig_rax, registers.rsp).second && places_.size() == call_;
+  }
+
+  void at_call(pid_t pid, Task& task) {
+    user_regs_struct registers = registers_of(pid);
     const uint64_t call = registers.orig_rax;
     const bool entering = registers.rax == static_cast<uint64_t>(-ENOSYS);
     if (task.failing) {
       if (call != SYS_brk) registers.rax = -error_;
-      registers.rdi = *task.failing;
-      task.setting_up = false;
-    } else if (!entering || started_ || std::ranges::count(infallible, call) > 0) {
+      registers.rdi = *std::exchange(task.failing, {});
+    } else if (!entering || is_over_ || std::ranges::count(infallible, call) > 0) {
       return;
-    } else if (call == SYS_write && is_event(pid, registers.rdi)) {
-      task.setting_up = false;
-    } else if (++task.calls == call_) {
-      best_effort(write_all(STDERR_FILENO, str("sabotaged call {}\n", call)));
+    } else if (task_ && call == SYS_write && is_event(pid, registers.rdi)) {
+      task.is_watched = false;
+    } else if (is_due(task, registers)) {
+      best_effort(write_all(STDERR_FILENO, str("sabotaged call {} in task {}\n", call, task.number)));
       task.failing = registers.rdi;
+      is_over_ = true;
       // brk refuses by returning the break as it is, which is also its answer to 0.
       (call == SYS_brk ? registers.rdi : registers.orig_rax) = call == SYS_brk ? 0 : UINT64_MAX;
     }
     ptrace(PTRACE_SETREGS, pid, 0, &registers);
   }
 
-  static bool is_event(pid_t pid, uint64_t fd) {
-    return read_link(str("/proc/{}/fd/{}", pid, fd)).value_or("") == "anon_inode:[eventfd]";
-  }
-
-  uint64_t task_;
+  std::optional<uint64_t> task_;
   uint64_t call_;
   uint64_t error_;
   std::map<pid_t, Task> tasks_;
-  bool started_ = false;
+  std::set<std::pair<uint64_t, uint64_t>> places_;
+  bool is_over_ = false;
 };
 
 }  // namespace
@@ -90,16 +147,20 @@ class Saboteur {
 
 int main(int argc, char** argv) {
   if (argc < 5) return EXIT_FAILURE;
+  const auto task = stockade::to_number(argv[1]);
   const pid_t child = fork();
   if (child == 0) {
+    if (!task) stockade::stop_at_seize();
+    if (!task) personality(ADDR_NO_RANDOMIZE);
     if (raise(SIGSTOP) == 0) execvp(argv[4], argv + 4);
     _exit(EXIT_FAILURE);
   }
   constexpr long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                           PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
+                           PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESECCOMP |
+                           PTRACE_O_EXITKILL;
   if (waitpid(child, nullptr, WUNTRACED) != child || ptrace(PTRACE_SEIZE, child, 0, options) != 0)
     return EXIT_FAILURE;
   kill(child, SIGCONT);
   const auto number = [&](int index) { return stockade::to_number(argv[index]).value_or(0); };
-  stockade::Saboteur(number(1), number(2), number(3)).follow();
+  stockade::Saboteur(task, number(2), number(3)).follow();
 }
