@@ -106,7 +106,7 @@ class Functions(Sets):
 
     def test_function_may_have_the_name_of_a_built_in(self):
         problem = {"task_id": 0, "assert_case": ["assert max([1, 2]) == 2", "assert max([0]) == 0"]}
-        self.assertTells("asserts", problem, ["def max(xs): return sorted(xs)[-1]"], ["def max(xs): return 0"])
+        self.assertTells("asserts", problem, ["def max(x): return sorted(x)[-1]"], ["def max(x): return 0"])
 
     def test_reference_does_not_answer_for_a_sample_in_a_shared_box(self):
         lines = self.results(DOUBLE, ["def double(x): return x + x", ""], "--tests", "shared")
@@ -340,8 +340,8 @@ class Layouts(Sets):
         right += [f"```python\n{code}\n```{example}", f"{code}\n```", f"    return 2 * x\n```{example}",
                   f"```\n{code}\n```\n```bash\npython a.py\n```\nOutput:\n```\n2\n```",
                   f'```python title="a.py"\n{code}\n```\n```python\ndef double(x',
-                  f"<think>```python\ndouble = abs\n```</think>\n{code}", f"So:\n~~~python\n{code}\n~~~\nDone.",
-                  "    # ~~~~~~\n    return ~~~~x * 2"]
+                  f"<think>```python\ndouble = abs\n```</think>\n{code}",
+                  f"So:\n~~~python\n{code}\n~~~\nDone.", "    # ~~~~~~\n    return ~~~~x * 2"]
         self.assertTells("humaneval", DOUBLE, right,
                          [f"```python\n{code}\n```\n```python\ndouble = abs\n```"], key="completion")
 

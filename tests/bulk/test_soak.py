@@ -13,20 +13,21 @@ from pathlib import Path
 from support import Test, eventually, peak_memory, reply_on, sized
 
 JOBS, QUEUE = 2, 4
+BATCH = 20_000
 
 
 def python(source, **limits):
     return "/v1/run", {"command": ["python3", "-c", source], "limits": limits}
 
 
-HOSTILE = [(*python("while True: pass", cpu_time=0.1, wall_time=60), "cpu_time_limit"),
+HOSTILE = [(*python("while True: pass", cpu_time=0.03, wall_time=60), "cpu_time_limit"),
            (*python("b'x' * (256 << 20)", memory="32M"), "memory_limit"),
            ("/v1/run", {"command": ["sh", "-c", "for n in $(seq 200); do sleep 5 & done"],
                         "limits": {"processes": 16}}, "process_limit"),
            ("/v1/run", {"command": ["sh", "-c", "yes | head -c 100M"]}, "output_limit"),
            ("/run_code", {"language": "python", "code": "for _ in range(999): print('\\0' * 99999)"},
             "Failed"),
-           ("/run_code", {"language": "python", "code": "while True: pass", "run_timeout": 0.1}, "Failed")]
+           ("/run_code", {"language": "python", "code": "while True: pass", "run_timeout": 0.03}, "Failed")]
 
 
 def request_for(n):
@@ -39,6 +40,10 @@ def request_for(n):
     return chance.choice([("/v1/run", {"command": ["cat"], "stdin": str(n)}, "ok", str(n))] * 3 + [
         ("/run_code", {"language": "python", "code": f"print({n}, end='')"}, "Success", str(n)),
         ("/v1/judge", judged, "wrong_answer" if n % 2 else "accepted", None)])
+
+
+def resident_memory(server):
+    return int(Path(f"/proc/{server.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
 
 
 def footprint(server):
@@ -86,9 +91,14 @@ class Soak(Test):
         before = footprint(server)
         count = int(os.environ.get("STOCKADE_TEST_REQUESTS", sized(600, 1200)))
         with ThreadPoolExecutor(10 * (JOBS + QUEUE)) as clients:
-            list(clients.map(ask, range(count)))
+            resident = []
+            for first in range(0, count, BATCH):
+                list(clients.map(ask, range(first, min(first + BATCH, count))))
+                resident.append(resident_memory(server))
         peak = peak_memory(server.process.pid)
-        print(f"{count} outcomes; refusals: {dict(codes)}; the server's peak: {peak >> 20}M")
+        print(f"{count} outcomes; refusals: {dict(codes)}; the server's memory after the first {BATCH}, "
+              f"at the end and at its peak: {resident[0] >> 10}K, {resident[-1] >> 10}K, {peak >> 10}K")
+        self.assertLess(resident[-1], resident[0] + (8 << 20))
         self.assertGreater(codes[429], 0)
         self.assertLess(peak, 100 << 20)
         eventually(lambda: not server.children())

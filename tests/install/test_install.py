@@ -35,7 +35,9 @@ class Install(Test):
         zsh = ("""zsh -fc 'fpath=("$1/share/zsh/site-functions"); autoload _stockade; _files() { :; }"""
                """; _describe() { print -l -- ${(P)2}; }; words=("$1/bin/stockade" ${@:2}); CURRENT=$#"""
                """; _stockade' zsh "$@" """)
-        for typed, whole in (("ju", "judge"), ("judge --cpu-t", "--cpu-time"), ("isolate --box", "--box-id")):
+        for typed, whole in (("ju", "judge"), ("judge --cpu-t", "--cpu-time"), ("isolate --box", "--box-id"),
+                             ("box sn", "snapshot"), ("image build --no-c", "--no-cache"),
+                             ("serve --judge0-", "--judge0-set")):
             self.assertEqual(self.sh(bash, self.prefix, *typed.split()), whole)
             self.assertRegex(self.sh(zsh, self.prefix, *typed.split()), f"(?m)^{whole}:[a-zA-Z]")
         self.assertEqual(self.sh(bash, self.prefix, "run", "--", "ls", "--"), "")
