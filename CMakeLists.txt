@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(stockade VERSION 0.1.0 LANGUAGES CXX)
+project(stockade VERSION 0.2.0 LANGUAGES CXX)
 
 option(STOCKADE_STATIC "Link stockade statically, which halves its start-up time" ON)
 set(STOCKADE_SANITIZE "" CACHE STRING "Build with these sanitizers, as -fsanitize takes them")
