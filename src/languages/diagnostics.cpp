@@ -9,7 +9,7 @@ std::string_view number_at(std::string_view text, size_t at) {
   return text.substr(at, text.find_first_not_of(digits, at) - at);
 }
 
-bool is_harness_trail(std::string_view line) {
+bool is_harness_frame(std::string_view line) {
   return mentions(line, harness_mark) &&
          (line.starts_with("In file included from ") || trim(line).starts_with("from "));
 }
@@ -60,7 +60,7 @@ std::string with_source_line_numbers(std::string_view text, const Sources& sourc
     const std::string line(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
     text.remove_prefix(line.size());
     if (line.starts_with(str("./{}", harness_mark)) && mentions(rewritten, " error: ")) break;
-    if (!is_harness_trail(line)) rewritten += sources.shift > 0 ? renumberer.rewrite(line) : line;
+    if (!is_harness_frame(line)) rewritten += sources.shift > 0 ? renumberer.rewrite(line) : line;
   }
   return rewritten;
 }

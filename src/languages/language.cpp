@@ -122,11 +122,11 @@ std::optional<WarmPython> warm_python(const Language& language, const Limits& li
 }
 
 Limits with_language_extras(Limits limits, const Language& language) {
-  const auto stretched = [&](Duration time) {
+  const auto scaled = [&](Duration time) {
     return std::chrono::duration_cast<Duration>(time * (static_cast<double>(language.time_per_mille) / 1000));
   };
-  limits.cpu_time = stretched(limits.cpu_time) + language.extra_time;
-  limits.wall_time = stretched(limits.wall_time) + 2 * language.extra_time;
+  limits.cpu_time = scaled(limits.cpu_time) + language.extra_time;
+  limits.wall_time = scaled(limits.wall_time) + 2 * language.extra_time;
   if (limits.stack == limits.memory) limits.stack += language.extra_memory;
   limits.memory += language.extra_memory;
   return limits;

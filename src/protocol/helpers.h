@@ -9,14 +9,14 @@ namespace stockade {
 enum class Helper : uint8_t {
   describe,      // prints a BoxDescription
   repositories,  // FOLDER: prints the Repositories beneath it
-  settle,   // all|own: prints the Ports that listen. It stops every process if there are any, or kills them
+  suspend,  // all|own: prints the Ports that listen. It stops every process if there are any, or kills them
   resume,   // lets them go on
   connect,  // the fields of a Port: joins its standard streams to that port
   compare,  // reads a layer, and prints a Difference's letter, a path and a NUL for each that it would make
   watch,    // COMMAND...: runs it, and writes a RewardTrace to descriptor 3
 };
 constexpr auto names_of(Helper) {
-  return names("describe", "repositories", "settle", "resume", "connect", "compare", "watch");
+  return names("describe", "repositories", "suspend", "resume", "connect", "compare", "watch");
 }
 
 constexpr std::string_view rewards_folder = "/logs/verifier";

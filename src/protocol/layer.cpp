@@ -10,7 +10,7 @@ constexpr uint32_t largest_layer_header = 128_MiB;
 
 Failure malformed_layer() { return fail(ErrorKind::protocol_violation, "a layer of files is malformed"); }
 
-bool is_sound(const LayerEntry& entry) {
+bool is_well_formed(const LayerEntry& entry) {
   Bytes reached = 0;
   for (const auto& [start, size] : entry.extents) {
     if (start < reached || size == 0 || start > entry.size || size > entry.size - start) return false;
@@ -42,7 +42,7 @@ int64_t in_nanoseconds(const timespec& time) {
 Result<void> LayerReader::take_header() {
   const std::string header = std::exchange(header_, {});
   LayerEntry entry = TRY(decoded<LayerEntry>(std::string_view(header).substr(sizeof(uint32_t))));
-  if (!is_sound(entry)) return malformed_layer();
+  if (!is_well_formed(entry)) return malformed_layer();
   extent_ = in_extent_ = 0;
   return begin(entry_.emplace(std::move(entry)));
 }

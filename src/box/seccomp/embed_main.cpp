@@ -29,8 +29,8 @@ Result<void> embed(const std::string& output, std::span<char*> profiles) {
 
 int main(int argc, char** argv) {
   if (argc < 2) return EXIT_FAILURE;
-  seccomp_api_set(
-      5);  // or it would ask the kernel of the machine that builds, which may lack SCMP_ACT_NOTIFY
+  // Or it would ask the kernel of the machine that builds, which may lack SCMP_ACT_NOTIFY.
+  seccomp_api_set(5);
   const auto embedded = stockade::embed(argv[1], {argv + 2, argv + argc});
   if (!embedded) best_effort(stockade::write_all(STDERR_FILENO, embedded.error().describe() + "\n"));
   return embedded ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -15,7 +15,9 @@ double combine(Aggregate aggregate, const std::vector<double>& points) {
 }
 
 // Rounds, so that three thirds of a hundred add up to a hundred.
-double tidied(double points) { return std::abs(points) < 1e6 ? std::round(points * 1e9) / 1e9 : points; }
+double round_points(double points) {
+  return std::abs(points) < 1e6 ? std::round(points * 1e9) / 1e9 : points;
+}
 
 bool counts(const Group& member, const GroupRules& rules) {
   return !rules.ignore_sample || member.name != "sample";
@@ -39,7 +41,8 @@ double best_of(const Problem& problem, const Group& group) {
 
 GroupResult unrun(const Problem& problem, const Group& group) {
   const double best = best_of(problem, group);
-  return {.name = group.name, .max_points = std::isfinite(best) ? std::optional(tidied(best)) : std::nullopt};
+  return {.name = group.name,
+          .max_points = std::isfinite(best) ? std::optional(round_points(best)) : std::nullopt};
 }
 
 void list_groups(const Problem& problem, const Group& group, std::vector<GroupResult>& results) {
@@ -67,8 +70,8 @@ void combine_members(const GroupRules& rules, std::span<const GroupResult> membe
     if (result.verdict == Verdict::accepted) result.verdict = member.verdict;
   }
   const double all_or_nothing = result.verdict == Verdict::accepted ? rules.max_points.value_or(0) : 0;
-  result.points =
-      tidied(rules.aggregate == Aggregate::pass_fail ? all_or_nothing : combine(rules.aggregate, points));
+  result.points = round_points(rules.aggregate == Aggregate::pass_fail ? all_or_nothing
+                                                                       : combine(rules.aggregate, points));
   if (rules.always_accept || (rules.accept_if_any && any_accepted)) result.verdict = Verdict::accepted;
 }
 

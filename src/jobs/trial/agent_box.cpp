@@ -94,7 +94,7 @@ class AgentBox {
   Result<void> collect_work(std::unique_ptr<Services> box, NetworkMode network) const {
     Channels channels;
     fetch_work(channels);
-    const Words command = helper_command(Helper::settle, {network == NetworkMode::host ? "own" : "all"});
+    const Words command = helper_command(Helper::suspend, {network == NetworkMode::host ? "own" : "all"});
     const Outcome outcome = box->run(command, std::move(channels), cancel_fd_);
     if (outcome.blame() == Blame::infrastructure || outcome.status == Status::cancelled)
       TRY(check_ran(outcome));

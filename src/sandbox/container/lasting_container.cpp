@@ -83,7 +83,7 @@ class LastingContainer : Immovable {
 
   // A Pod has no limit on processes of its own, and root is exempt from RLIMIT_NPROC.
   Result<void> keep_limits(Init& init, LastingDisk& disk) {
-    if (TRY(disk.has_overgrown(proc_.get()))) init.stop_all_for(Limit::disk);
+    if (TRY(disk.is_far_over_limit(proc_.get()))) init.stop_all_for(Limit::disk);
     const bool is_sampled = includes(plan_->waived, Limit::processes);
     if (is_sampled && groups_.number(CgroupFile::pids_current) > plan_->limits.processes + 1)
       init.stop_all_for(Limit::processes);

@@ -17,7 +17,7 @@ Result<void> run_plain_helper(Helper helper, const Words& arguments) {
   switch (helper) {
     case Helper::describe: return answer(TRY(describe_box()));
     case Helper::repositories: return answer(TRY(find_repositories(arguments.at(0))));
-    case Helper::settle: return answer(TRY(settle(arguments.at(0) == "own")));
+    case Helper::suspend: return answer(TRY(suspend(arguments.at(0) == "own")));
     case Helper::resume: return sys(kill(-1, SIGCONT), "let the box's processes go on");
     case Helper::connect:
       return join_to_port(

@@ -12,7 +12,7 @@ Result<BoxDescription> describe_box();
 Result<Repositories> find_repositories(const std::string& folder);
 
 // With `only_own`, the box has the host's network, where most ports are other people's.
-Result<Ports> settle(bool only_own);
+Result<Ports> suspend(bool only_own);
 Result<void> join_to_port(const Port& port);
 
 // Kills every other process that it may, and waits until they are gone.

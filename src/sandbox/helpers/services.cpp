@@ -106,7 +106,7 @@ Result<void> kill_others() {
   return {};
 }
 
-Result<Ports> settle(bool only_own) {
+Result<Ports> suspend(bool only_own) {
   const auto began = Clock::now();
   Ports ports;
   for (auto busy_at = began; Clock::now() < began + longest_settling; ready_within(10ms, -1)) {

@@ -69,7 +69,7 @@ class Warden : Immovable {
 
  private:
   // One round of waiting, for the box's processes and for whatever the caller has put in `poll`.
-  Result<void> attend(Poll& poll) {
+  Result<void> wait_and_answer(Poll& poll) {
     poll.watch(tracer_->fd());
     broker_.watch(poll);
     if (child_ && child_->backlog() > 0) poll.watch(child_->fd(), POLLOUT);
@@ -90,7 +90,7 @@ class Warden : Immovable {
       poll = {};
       poll.watch(fork_server_.fd());
       poll.watch(owner_->fd());
-      TRY(attend(poll));
+      TRY(wait_and_answer(poll));
       if (poll.ready(owner_->fd())) return fail(ErrorKind::box_lost, "the owner is gone");
     }
     TRY(expect<Ready>(fork_server_, "the box's fork server"));
@@ -124,7 +124,7 @@ class Warden : Immovable {
       Poll poll;
       owner_->watch(poll);
       if (stream_) stream_->watch(poll);
-      TRY(attend(poll));
+      TRY(wait_and_answer(poll));
       TRY(owner_->read(poll));
       if (stream_ && !stream_->read(poll)) stream_.reset();
     }
@@ -166,7 +166,7 @@ class Warden : Immovable {
     while (!exec.finished()) {
       Poll poll;
       exec.watch(poll);
-      TRY(attend(poll));
+      TRY(wait_and_answer(poll));
       exec.advance(poll);
     }
     meter_.reset();

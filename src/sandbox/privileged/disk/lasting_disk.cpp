@@ -2,7 +2,7 @@
 
 namespace stockade::sandbox {
 
-Result<bool> LastingDisk::has_overgrown(int proc) {
+Result<bool> LastingDisk::is_far_over_limit(int proc) {
   constexpr Bytes for_cleaning_up = 1_MiB;
   constexpr Bytes most_further_growth = 1_GiB;
   const Bytes used = usage_.poll(proc, allowed_).used;

@@ -11,7 +11,7 @@ class LastingDisk {
   LastingDisk(DiskUsage usage, Bytes limit) : usage_(std::move(usage)), limit_(limit), allowed_(limit) {}
 
   // Whether the box's processes must be killed. It fails if the box must end.
-  Result<bool> has_overgrown(int proc);
+  Result<bool> is_far_over_limit(int proc);
 
  private:
   DiskUsage usage_;

@@ -235,7 +235,8 @@ class Launcher {
       const int files = root_ ? image_.changes() : disk_scratch_.get();
       const DiskUsage usage =
           DiskUsage::of_root(root_ ? root_.get() : files, [files] { return measure_tree(files); });
-      return std::bind_front(&LastingDisk::has_overgrown, std::make_shared<LastingDisk>(usage, limits.disk));
+      return std::bind_front(&LastingDisk::is_far_over_limit,
+                             std::make_shared<LastingDisk>(usage, limits.disk));
     }
     if (disk_scratch_) {
       const int scratch = disk_scratch_.get();

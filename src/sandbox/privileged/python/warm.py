@@ -234,7 +234,7 @@ def read_program(path: str, command: list[str]) -> tuple[CodeType, str]:
 
 def load(command: list[str]) -> CodeType:
     path = command[1] if command[1].startswith("/") else os.path.join(os.getcwd(), command[1])
-    code, folder = (scripts[path], path.rpartition("/")[0]) if path in scripts else read_program(path, command)
+    code, folder = (scripts[path], os.path.dirname(path)) if path in scripts else read_program(path, command)
     sys.path.insert(0, folder)
     sys.argv, sys.orig_argv = command[1:], command
     return code
