@@ -97,6 +97,8 @@ Blame Error::blame() const {
 
 bool Error::retryable() const { return info_of(kind).cause == Cause::passing_fault; }
 
+bool Error::is_host_failure() const { return retryable() || code == EIO; }
+
 std::string Error::advice() const { return remedy.empty() ? std::string(info_of(kind).remedy) : remedy; }
 
 std::string Error::describe() const {

@@ -62,6 +62,8 @@ struct Error {
 
   Blame blame() const;
   bool retryable() const;
+  // The host ran short, or its disk failed. That says nothing of the file or the request at hand.
+  bool is_host_failure() const;
   bool is_about_the_command() const {
     return kind == ErrorKind::command_not_found || kind == ErrorKind::command_not_executable;
   }

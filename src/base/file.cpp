@@ -65,6 +65,15 @@ std::optional<struct stat> lstat_at(const std::string& path, int at) {
   return status;
 }
 
+Result<std::optional<struct stat>> checked_lstat(const std::string& path, int at) {
+  const auto status = lstat_at(path, at);
+  if (status) return status;
+  const int code = errno;
+  Error error = system_error(code, "look at " + path, ErrorKind::io_failed);
+  if (error.is_host_failure()) return Failure(std::move(error));
+  return std::nullopt;
+}
+
 Result<struct stat> stat_of(const std::string& path) {
   struct stat status{};
   TRY(sys(stat(path.c_str(), &status), "look at {}", path));

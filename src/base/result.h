@@ -75,7 +75,7 @@ Result<T> with_context(std::string_view subject, Result<T> result) {
 // its disk, stays one.
 template <class T>
 Result<T> with_kind(ErrorKind kind, Result<T> result, std::string_view remedy = {}) {
-  if (!result && !result.error().retryable() && result.error().code != EIO) {
+  if (!result && !result.error().is_host_failure()) {
     result.error().kind = kind;
     if (!remedy.empty()) result.error().remedy = remedy;
   }

@@ -10,11 +10,6 @@ namespace {
 // Folders deeper than this are closed on the way down, and found again through "..".
 constexpr size_t levels_kept_open = 32;
 
-bool is_same(int fd, const struct stat& expected) {
-  const auto found = lstat_at("", fd);
-  return found && found->st_dev == expected.st_dev && found->st_ino == expected.st_ino;
-}
-
 bool is_mount_point(const TreeWalk::Entry& entry) {
   struct statx status{};
   return statx(entry.folder, entry.name.c_str(), AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
@@ -24,15 +19,31 @@ bool is_mount_point(const TreeWalk::Entry& entry) {
 }  // namespace
 
 TreeWalk::TreeWalk(int root, BindMounts bind_mounts) : bind_mounts_(bind_mounts) {
-  enter({.status = lstat_at("", root).value_or(Entry().status)}, open_folder(".", root));
+  const auto status = checked_lstat("", root);
+  if (!status) note_miss(status.error());
+  enter({.status = status.value_or(std::nullopt).value_or(Entry().status)}, open_folder(".", root));
+}
+
+void TreeWalk::note_miss(const Error& error) {
+  complete_ = false;
+  if (error.is_host_failure()) host_failure_ = error;
+}
+
+bool TreeWalk::is_same(const Result<Fd>& folder, const struct stat& expected) {
+  const auto found = folder ? checked_lstat("", folder->get()) : Failure(folder.error());
+  if (!found) note_miss(found.error());
+  const auto status = found.value_or(std::nullopt);
+  return status && status->st_dev == expected.st_dev && status->st_ino == expected.st_ino;
 }
 
 void TreeWalk::enter(Entry entry, Result<Fd> folder) {
   Level level{.self = std::move(entry)};
-  if (folder && is_same(folder->get(), level.self.status)) level.fd = std::move(*folder);
-  auto entries = list_folder(level.fd.get());
-  complete_ = complete_ && entries;
-  if (entries) level.unseen = std::move(*entries);
+  if (is_same(folder, level.self.status)) level.fd = std::move(*folder);
+  if (auto entries = list_folder(level.fd.get())) {
+    level.unseen = std::move(*entries);
+  } else {
+    note_miss(entries.error());
+  }
   std::ranges::sort(level.unseen, std::greater());
 
   // An empty folder may lack the permission that going through its ".." takes.
@@ -50,7 +61,7 @@ std::optional<TreeWalk::Entry> TreeWalk::leave() {
   Level& parent = levels_.back();
   if (!parent.fd) {
     auto above = open_folder("..", left.fd.get());
-    if (!above || !is_same(above->get(), parent.self.status)) {  // the tree was moved under us
+    if (!is_same(above, parent.self.status)) {  // the tree was moved under us
       complete_ = false;
       parent.unseen.clear();
       return std::nullopt;
@@ -77,7 +88,7 @@ std::optional<TreeWalk::Entry> TreeWalk::next() {
     level.unseen.pop_back();
     const auto status = lstat_at(entry.name, entry.folder);
     if (!status) {
-      complete_ = complete_ && errno == ENOENT;
+      if (errno != ENOENT) note_miss(system_error(errno, "look at a file", ErrorKind::io_failed));
       continue;
     }
     entry.status = *status;

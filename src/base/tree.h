@@ -35,6 +35,9 @@ class TreeWalk {
   // Whether everything so far could be seen.
   bool complete() const { return complete_; }
 
+  // Fails if something was missed through a failure of the host, and not through the tree's own doing.
+  Result<void> check_host() const { return host_failure_ ? Failure(*host_failure_) : Result<void>(); }
+
  private:
   struct Level {
     Entry self;
@@ -44,12 +47,15 @@ class TreeWalk {
 
   void enter(Entry entry, Result<Fd> folder);
   std::optional<Entry> leave();
+  void note_miss(const Error& error);
+  bool is_same(const Result<Fd>& folder, const struct stat& expected);
 
   std::vector<Level> levels_;
   std::optional<Entry> entering_;
   std::string prefix_;
   BindMounts bind_mounts_;
   bool complete_ = true;
+  std::optional<Error> host_failure_;
 };
 
 // Lets a box, which may be another user, read what was written under the owner's umask.

@@ -13,7 +13,7 @@ enum class Helper : uint8_t {
   resume,   // lets them go on
   connect,  // the fields of a Port: joins its standard streams to that port
   compare,  // reads a layer, and prints a Difference's letter, a path and a NUL for each that it would make
-  watch,    // COMMAND...: runs it, and writes a RewardTrace to descriptor 3
+  watch,    // COMMAND...: runs it, and writes `watcher_ready` and a RewardTrace to descriptor 3
 };
 constexpr auto names_of(Helper) {
   return names("describe", "repositories", "suspend", "resume", "connect", "compare", "watch");
@@ -56,6 +56,9 @@ enum class Difference : char {
   modified = 'm',
   removed = 'r',
 };
+
+// Until the watcher has written this, no failure can be that of the tests or the work.
+constexpr std::string_view watcher_ready = "+";
 
 // What happened to the reward files while a command ran.
 struct RewardTrace {

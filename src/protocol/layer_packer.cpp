@@ -62,7 +62,7 @@ bool can_be_packed(const struct stat& status) {
          S_ISFIFO(status.st_mode);
 }
 
-std::string listing_of(int folder, const std::string& path) {
+Result<std::string> listing_of(int folder, const std::string& path) {
   std::string listing;
   TreeWalk walk(folder, TreeWalk::BindMounts::skip);
   while (const auto entry = walk.next()) {
@@ -70,6 +70,7 @@ std::string listing_of(int folder, const std::string& path) {
     if (can_be_packed(entry->status) && is_plain_name(name_beneath(path, entry->name)))
       listing += entry->name + '/';
   }
+  TRY(walk.check_host());
   return listing;
 }
 
@@ -126,7 +127,7 @@ Result<void> LayerPacker::begin_entry(const std::string& name, const TreeWalk::E
     if (skipped_ == nullptr)
       entry.mode = (entry.mode & ~mode_t{07000}) | (S_ISDIR(entry.mode) ? S_IRWXU : S_IRUSR);
   }
-  if (S_ISDIR(status.st_mode) && skipped_ != nullptr) entry.listing = listing_of(file->get(), name);
+  if (S_ISDIR(status.st_mode) && skipped_ != nullptr) entry.listing = TRY(listing_of(file->get(), name));
   if (S_ISREG(status.st_mode)) {
     entry.size = static_cast<Bytes>(status.st_size);
     if (status.st_nlink > 1 && skipped_ != nullptr) {
@@ -158,7 +159,7 @@ Result<void> LayerPacker::begin_tree() {
 Result<void> LayerPacker::pass_over(const std::string& name, Result<void> attempt) {
   if (attempt) return {};
   const bool is_leased = attempt.error().code == EAGAIN;  // which is a program's doing
-  if (skipped_ == nullptr || (attempt.error().retryable() && !is_leased))
+  if (skipped_ == nullptr || (attempt.error().is_host_failure() && !is_leased))
     return as_invalid(with_context(str("cannot copy {}", name), std::move(attempt)));
   if (walk_) walk_->skip();
   if (attempt.error().code != ENOENT && skipped_->size() < most_skipped_names) skipped_->push_back(name);
@@ -176,6 +177,7 @@ Result<bool> LayerPacker::advance() {
     }
     return true;
   }
+  if (walk_) TRY(walk_->check_host());
   if (walk_ && !walk_->complete() && skipped_ == nullptr) return invalid("cannot read all of {}", item_.path);
   walk_.reset();
   if (items_.empty()) return false;

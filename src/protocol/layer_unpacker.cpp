@@ -21,7 +21,7 @@ std::array<timespec, 2> times_of(const LayerEntry& entry) {
 }
 
 Result<void> unless_entrys_fault(Result<void> attempt) {
-  if (attempt || attempt.error().retryable() || attempt.error().code == EIO) return attempt;
+  if (attempt || attempt.error().is_host_failure()) return attempt;
   return {};
 }
 

@@ -93,7 +93,7 @@ Result<void> Packer::begin_item() {
 
 Result<void> Packer::pass_over(const std::string& path, Result<void> attempt) {
   if (attempt) return {};
-  if (skipped_ == nullptr || attempt.error().retryable()) {
+  if (skipped_ == nullptr || attempt.error().is_host_failure()) {
     return as_invalid(with_context(str("cannot copy {}", path), std::move(attempt)));
   }
   if (walk_) walk_->skip();
@@ -110,6 +110,7 @@ Result<bool> Packer::advance() {
                   begin_entry(path_from(item_.name, inside), entry->folder, entry->name, false)));
     return true;
   }
+  if (walk_) TRY(walk_->check_host());
   if (walk_ && !walk_->complete() && skipped_ == nullptr) return invalid("cannot read all of {}", item_.path);
   walk_.reset();
   if (items_.empty()) return false;

@@ -68,8 +68,7 @@ Result<void> Unpacker::end_file() {
 }
 
 Result<void> Unpacker::pass_over(Result<void> attempt) {
-  if (attempt || rules_.refused == nullptr || attempt.error().retryable() || attempt.error().code == EIO)
-    return attempt;
+  if (attempt || rules_.refused == nullptr || attempt.error().is_host_failure()) return attempt;
   if (rules_.refused->size() < most_skipped_names) rules_.refused->push_back(path_);
   return {};
 }

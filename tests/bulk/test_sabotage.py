@@ -78,11 +78,11 @@ class Images(ImageTest):
                 self.assertWholeOrAbsent("new", "stored" in output.split())
 
     def test_box_and_its_snapshot_work_or_say_that_they_did_not(self):
-        script = """box=$(stockade 'box start' --image small --idle-timeout 2s) || exit
-            stockade 'box exec' $box --result result -- sh -c 'echo whole >/note' &&
+        script = """: >result; box=$(stockade 'box start' --image small --idle-timeout 2s) || exit
+            stockade 'box exec' $box --result - -- sh -c 'echo whole >/note' >result &&
               stockade 'box snapshot' $box new && echo stored
             stockade 'box stop' $box"""
-        for about, output in sabotaged_runs(self, ": >result; " + script):
+        for about, output in sabotaged_runs(self, script):
             with self.subTest(about):
                 self.assertNotEqual(blame_in((self.folder / "result").read_text()), "program")
                 self.assertWholeOrAbsent("new", "stored" in output.split())

@@ -6,11 +6,14 @@
 // set-up ends when it signals an event, which is how the program is let go, or with the program's exec.
 //
 // If TASK is "any", the calls of all Stockade's own programs count together, to their very end, but each
-// place in the code counts once. That suits work that takes several commands, or many boxes.
+// place in the code counts once. That suits work that takes several commands, or many boxes. Two kinds of
+// call are spared, since their failure is the program's own: those that a Landlock warden makes in its place,
+// and those of the watcher of a task's tests once these have started.
 //
 // The number of the call that was made to fail is printed on standard error. x86-64 only.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/ioctl.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -44,12 +47,17 @@ struct Task {
   uint64_t number = 0;
   uint64_t calls = 0;
   bool is_watched = false;
+  bool acts_for_program = false;
   std::optional<uint64_t> failing;  // the first argument of the call that is
 };
 
 bool runs_stockade(pid_t pid) {
   const std::string program = read_link(str("/proc/{}/exe", pid)).value_or("");
   return program.ends_with("/stockade") || program.ends_with("/stockade-warden");
+}
+
+bool is_tests_watcher(pid_t pid) {
+  return mentions(read_setting(str("/proc/{}/cmdline", pid)), std::string_view("\0watch\0", 7));
 }
 
 bool is_event(pid_t pid, uint64_t fd) {
@@ -98,6 +106,7 @@ class Saboteur {
       if (task_ ? is_new : is_new || event == PTRACE_EVENT_EXEC)
         task.is_watched = task_ ? task.number == task_ : runs_stockade(pid);
       if (stop == (SIGTRAP | 0x80)) at_call(pid, task);
+      if (event == PTRACE_EVENT_FORK && is_tests_watcher(pid)) task.is_watched = false;
       if (event == PTRACE_EVENT_SECCOMP) let_go_of(static_cast<pid_t>(registers_of(pid).rsi));
       if (event == PTRACE_EVENT_EXEC && task_ && task.number > 1) is_over_ = true;
       const bool for_us = (stop & 0x7F) == SIGTRAP;
@@ -110,7 +119,11 @@ class Saboteur {
   // With addresses that are not random, the depth of the stack tells one caller from another.
   bool is_due(Task& task, const user_regs_struct& registers) {
     if (task_) return ++task.calls == call_;
-    return places_.emplace(registers.orig_rax, registers.rsp).second && places_.size() == call_;
+    if (registers.orig_rax == SYS_ppoll) task.acts_for_program = false;
+    if (registers.orig_rax == SYS_ioctl && registers.rsi == SECCOMP_IOCTL_NOTIF_RECV)
+      task.acts_for_program = true;
+    return !task.acts_for_program && places_.emplace(registers.orig_rax, registers.rsp).second &&
+           places_.size() == call_;
   }
 
   void at_call(pid_t pid, Task& task) {

@@ -22,8 +22,7 @@ CriterionResult all_or_nothing(const Criterion& criterion, bool passed, std::str
 
 // What is wrong with a file is the work's fault, unless the host ran short.
 Result<CriterionResult> failed_for(const Criterion& criterion, const Error& error) {
-  if (error.blame() == Blame::infrastructure && (error.retryable() || error.code == EIO))
-    return Failure(error);
+  if (error.is_host_failure()) return Failure(error);
   return all_or_nothing(criterion, false, error.message);
 }
 
@@ -65,7 +64,7 @@ Result<CriterionResult> run_once(const Grader& grader, const Criterion& criterio
   if (outcome.blame() == Blame::infrastructure || outcome.status == Status::cancelled)
     TRY(check_ran(outcome));
   const auto rewards = rewards_of(env, criterion.type, ran, logs);
-  if (!rewards && (rewards.error().retryable() ||
+  if (!rewards && (rewards.error().is_host_failure() ||
                    (rewards.error().kind == ErrorKind::grader_failed && grader.controls.empty())))
     return Failure(rewards.error());
   CriterionResult result{.criterion = &criterion,

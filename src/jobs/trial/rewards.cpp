@@ -56,7 +56,7 @@ Result<Rewards> read_reward_files(const std::string& folder, const std::string& 
   for (const auto& [name, parse] :
        {std::pair("reward.json", &rewards_in_json), {"reward.txt", &rewards_in_text}}) {
     const std::string path = path_from(folder, name);
-    if (!lstat_at(path)) continue;
+    if (!TRY(checked_lstat(path))) continue;
     const Fd file = TRY(open_file(path, O_RDONLY));
     Rewards found = TRY(
         with_context(name, parse(decode_text(TRY(with_context(name, read_all(file.get(), 1_MiB)))), field)));

@@ -189,16 +189,22 @@ Result<TestRun> run_tests(const TaskEnvironment& env, const Work& work, const Te
   Excerpt watched(1_KiB);
   Channels& channels = run.channels;
   channels.outputs[STDOUT_FILENO] = printed.sink(TRY(recording(request.logs + ".txt", redactor)));
-  channels.error_to_output = request.criterion->type != CriterionType::agent_judge;
-  channels.outputs[channels.error_to_output ? 3 : STDERR_FILENO] =
-      channels.error_to_output ? watched.sink() : TRY(recording(request.logs + ".txt", redactor));
+  const bool is_watched = channels.error_to_output = request.criterion->type != CriterionType::agent_judge;
+  channels.outputs[is_watched ? 3 : STDERR_FILENO] =
+      is_watched ? watched.sink() : TRY(recording(request.logs + ".txt", redactor));
 
   TestRun ran{boxes.run(std::move(run))};
   if (work.services) work.services->disconnect();
   ran.outcome.not_copied.clear();
   ran.printed = printed.text();
   ran.trace.exit_code = ran.outcome.exit_code;
-  if (const auto trace = decoded<RewardTrace>(watched.text())) ran.trace.rewards = *trace;
+  if (const std::string said = watched.text(); said.starts_with(watcher_ready)) {
+    if (const auto trace = decoded<RewardTrace>(said.substr(watcher_ready.size())))
+      ran.trace.rewards = *trace;
+  } else if (is_watched && !ran.outcome.error && !ran.outcome.deciding_limit() &&
+             ran.outcome.status != Status::cancelled) {
+    return fail(ErrorKind::box_lost, "the tests could not be started: {}", trim(ran.printed).substr(0, 200));
+  }
   if (const int code = ran.trace.rewards.value_or(RewardTrace()).start_error; code != 0) {
     ran.outcome.fail_with(
         system_error(code, "run " + request.criterion->command.front(), ErrorKind::command_not_found));

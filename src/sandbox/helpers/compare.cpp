@@ -14,6 +14,10 @@
 namespace stockade::sandbox {
 namespace {
 
+Result<Fd> open_or_absent(Result<Fd> folder) {
+  return folder || folder.error().is_host_failure() ? std::move(folder) : Fd();
+}
+
 class Comparison : public LayerReader {
  public:
   explicit Comparison(Fd root) : root_(std::move(root)) {
@@ -28,9 +32,9 @@ class Comparison : public LayerReader {
 
  protected:
   Result<void> begin(const LayerEntry& entry) override {
-    const Fd parent = cursor_.descend(root_.get(), parent_of(entry.path)).value_or(Fd());
+    const Fd parent = TRY(open_or_absent(cursor_.descend(root_.get(), parent_of(entry.path))));
     const std::string name = entry.path == "." ? entry.path : base_name(entry.path);
-    const auto old = lstat_at(name, parent.get());
+    const auto old = TRY(checked_lstat(name, parent.get()));
     if (!old) {
       difference_ = hides_command(entry) ? Difference::shadowing : Difference::added;
       return {};
@@ -40,8 +44,8 @@ class Comparison : public LayerReader {
       difference_ = Difference::modified;
     if (S_ISREG(old->st_mode) && difference_ != Difference::modified)
       file_ = open_file(name, O_RDONLY | O_NOFOLLOW, parent.get()).value_or(Fd());
-    if (S_ISDIR(old->st_mode)) note_removals(open_folder(name, parent.get()).value_or(Fd()).get(), entry);
-    return {};
+    if (!S_ISDIR(old->st_mode)) return {};
+    return note_removals(TRY(open_or_absent(open_folder(name, parent.get()))).get(), entry);
   }
 
   Result<void> take_content(Bytes offset, std::string_view bytes) override {
@@ -86,8 +90,8 @@ class Comparison : public LayerReader {
   }
 
   // The contents of a folder come before the folder.
-  void note_removals(int folder, const LayerEntry& entry) {
-    if (S_ISDIR(entry.mode) && !entry.listing) return;
+  Result<void> note_removals(int folder, const LayerEntry& entry) {
+    if (S_ISDIR(entry.mode) && !entry.listing) return {};
     const std::string listing = entry.listing.value_or("");
     const auto listed = split(listing, '/');
     const std::set kept(listed.begin(), listed.end());
@@ -100,6 +104,7 @@ class Comparison : public LayerReader {
         note(Difference::removed, path);
       }
     }
+    return walk.check_host();
   }
 
   Fd root_;

@@ -26,8 +26,7 @@ void count_events(int events, RewardTrace& trace) {
   std::array<char, 64_KiB> buffer;
   for (ssize_t size = 0; (size = read(events, buffer.data(), buffer.size())) > 0;) {
     for (std::string_view rest(buffer.data(), static_cast<size_t>(size)); !rest.empty();) {
-      std::array<uint32_t, 4>
-          head{};  // of an inotify_event: the watch, the mask, a cookie and the name's size
+      std::array<uint32_t, 4> head{};  // the watch, the mask, a cookie and the name's size
       std::memcpy(head.data(), rest.data(), sizeof head);
       const std::string_view padded = rest.substr(sizeof head, head[3]);
       rest.remove_prefix(sizeof head + padded.size());
@@ -76,9 +75,13 @@ Result<int> watch_rewards(const Words& command) {
   const Fd signals = TRY(own(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals"));
   const Fd events = TRY(own(inotify_init1(IN_CLOEXEC | IN_NONBLOCK), "watch the rewards"));
   // The kernel merges two events in a row that are the same, so the opens keep the closes apart.
-  TRY(sys(inotify_add_watch(events.get(), std::string(rewards_folder).c_str(),
+  const auto watch =
+      sys(inotify_add_watch(events.get(), std::string(rewards_folder).c_str(),
                             IN_ALL_EVENTS & ~uint32_t{IN_ACCESS | IN_MODIFY | IN_CLOSE_NOWRITE}),
-          "watch the rewards"));
+          "watch the rewards");
+  if (!watch && !watch.error().is_host_failure())
+    TRY(write_all(trace_fd, watcher_ready));  // the work's doing
+  TRY(watch);
   fcntl(trace_fd, F_SETFD, FD_CLOEXEC);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 
@@ -86,7 +89,8 @@ Result<int> watch_rewards(const Words& command) {
   Pipe failure = TRY(make_pipe());
   const pid_t tests = TRY(sys(fork(), "start the tests"));
   if (tests == 0) {
-    best_effort(write_all(failure.write.get(), encoded(start_tests(command))));
+    if (write_all(trace_fd, watcher_ready))
+      best_effort(write_all(failure.write.get(), encoded(start_tests(command))));
     _exit(127);
   }
   failure.write.close();

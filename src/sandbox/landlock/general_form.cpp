@@ -7,7 +7,6 @@ namespace stockade::sandbox::landlock {
 
 Call general_form(Call call) {
   constexpr auto here = static_cast<uint64_t>(AT_FDCWD);
-  constexpr uint64_t keep_link = AT_SYMLINK_NOFOLLOW;
   const auto [a, b, c, d, e, f] = call.arguments;
   const auto as = [&](long number, std::array<uint64_t, 6> arguments) {
     call.number = number;
@@ -28,9 +27,9 @@ Call general_form(Call call) {
     case SYS_chmod: return as(SYS_fchmodat, {here, a, b});
     case SYS_chown: return as(SYS_fchownat, {here, a, b, c});
     case SYS_creat: return as(SYS_openat, {here, a, O_CREAT | O_WRONLY | O_TRUNC, b});
-    case SYS_lchown: return as(SYS_fchownat, {here, a, b, c, keep_link});
+    case SYS_lchown: return as(SYS_fchownat, {here, a, b, c, AT_SYMLINK_NOFOLLOW});
     case SYS_link: return as(SYS_linkat, {here, a, here, b});
-    case SYS_lstat: return as(SYS_newfstatat, {here, a, b, keep_link});
+    case SYS_lstat: return as(SYS_newfstatat, {here, a, b, AT_SYMLINK_NOFOLLOW});
     case SYS_mkdir: return as(SYS_mkdirat, {here, a, b});
     case SYS_mknod: return as(SYS_mknodat, {here, a, b, c});
     case SYS_open: return as(SYS_openat, {here, a, b, c});

@@ -19,7 +19,7 @@ Result<std::string> with_constants(std::string text, const Constants& constants)
 }
 
 Result<Json> load_yaml(const std::string& path, const Constants& constants) {
-  if (!lstat_at(path)) return Json();
+  if (!TRY(checked_lstat(path))) return Json();
   const std::string text =
       TRY(with_context(path, with_constants(normalize_text(TRY(load_text(path))), constants)));
   return with_context(path, parse_yaml(text, RepeatedKeys::keep_last));  // as the format's own tools do

@@ -5,9 +5,7 @@
 namespace stockade::score {
 namespace {
 
-bool is_in_a_name(char byte) {
-  return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_' || byte < 0;
-}
+bool is_in_a_name(unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_' || byte >= 0x80; }
 
 std::string_view name_at(std::string_view text) {
   return {text.begin(), std::ranges::find_if_not(text, is_in_a_name)};

@@ -8,7 +8,7 @@ namespace {
 
 Result<std::string> folder_in(const Task& task, std::string_view name) {
   const std::string path = path_from(task.folder, name);
-  if (!lstat_at(path)) return std::string();
+  if (!TRY(checked_lstat(path))) return std::string();
   if (!is_folder(path)) return invalid("{} is not a folder", path);
   return real_path(path);
 }
@@ -16,7 +16,7 @@ Result<std::string> folder_in(const Task& task, std::string_view name) {
 // A script need not be executable: an archive or a checkout may have lost the bit.
 Result<Words> command_for(const std::string& folder, std::string_view name, std::string_view place) {
   const std::string path = path_from(folder, name);
-  if (folder.empty() || !lstat_at(path)) return Words();
+  if (folder.empty() || !TRY(checked_lstat(path))) return Words();
   const std::string text = TRY(as_invalid(read_file(path, AT_FDCWD, 256_MiB)));
   const std::string_view first = std::string_view(text).substr(0, text.find('\n'));
   if (first.ends_with('\r') || first.starts_with(byte_order_mark) || has_utf16_mark(first))
@@ -64,7 +64,7 @@ std::string without_canary(std::string_view text) {
 Result<void> find_environment(Task& task) {
   const std::string folder = TRY(folder_in(task, "environment"));
   if (folder.empty()) return {};
-  (lstat_at(folder + "/Dockerfile") ? task.image.folder : task.uploads) = folder;
+  (TRY(checked_lstat(folder + "/Dockerfile")) ? task.image.folder : task.uploads) = folder;
   for (const char* file : {"docker-compose.yaml", "docker-compose.yml", "compose.yaml", "compose.yml"}) {
     if (lstat_at(path_from(folder, file)))
       task.lacks.push_back(

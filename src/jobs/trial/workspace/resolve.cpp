@@ -82,8 +82,8 @@ Result<Found> find_inside(int workspace, std::string_view path) {
   if (!place || !is_within(*place, app_folder)) return invalid("{} leads out of the workspace", path);
   const std::string inside = normal_path("./" + place->substr(app_folder.size()));
   auto folder = descend(workspace, parent_of(inside));
-  if (!folder && folder.error().retryable()) return Failure(folder.error());
-  const auto status = folder ? lstat_at(base_name(inside), folder->get()) : std::nullopt;
+  if (!folder && folder.error().is_host_failure()) return Failure(folder.error());
+  const auto status = folder ? TRY(checked_lstat(base_name(inside), folder->get())) : std::nullopt;
   if (!folder || !status) return invalid("{} does not exist", path);
   return Found{std::move(*folder), base_name(inside), *status};
 }

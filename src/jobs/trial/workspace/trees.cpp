@@ -9,6 +9,7 @@ namespace stockade::trial {
 
 Result<std::optional<TreeEntry>> next_entry(TreeWalk& walk) {
   if (const auto entry = walk.next()) return TreeEntry{*entry, walk.prefix() + entry->name};
+  TRY(walk.check_host());
   if (!walk.complete()) return fail(ErrorKind::io_failed, "cannot read all of a folder");
   return std::nullopt;
 }

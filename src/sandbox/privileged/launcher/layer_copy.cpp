@@ -113,8 +113,11 @@ class LayerCopy {
 
   // Holes stay holes.
   Result<void> copy_content(int from, int to, off_t size) {
-    for (off_t at = 0; (at = lseek(from, at, SEEK_DATA)) >= 0 && at < size;) {
-      const auto wanted = static_cast<size_t>(std::clamp(lseek(from, at, SEEK_HOLE), at, size) - at);
+    for (off_t at = 0; at < size;) {
+      at = lseek(from, at, SEEK_DATA);
+      if ((at < 0 && errno == ENXIO) || TRY(sys(at, "copy it")) >= size) break;
+      const off_t hole = TRY(sys(lseek(from, at, SEEK_HOLE), "copy it"));
+      const auto wanted = static_cast<size_t>(std::clamp(hole, at, size) - at);
       off_t written_at = at;
       TRY(count(wanted));
       for (size_t left = wanted; left > 0;) {

@@ -146,7 +146,8 @@ def warm_up() -> None:
     for name in sys.argv[2:]:
         try:
             if name.startswith("/"):
-                scripts[name] = compiled(name, read_script(name)[0])
+                with open(name, "rb") as file:
+                    scripts[name] = compiled(name, file.read())
                 exec(scripts[name], vars(new_module(os.path.basename(name)[:-3], name)))
             else:
                 __import__(name)
