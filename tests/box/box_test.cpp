@@ -27,7 +27,7 @@ TEST(Box, GettingReadyBindsTheNextRunToNothing) {
   ProbeBox box;
   const Limits small = unhurried({.memory = 16_MiB});
   box.get_ready(small);
-  EXPECT_THAT(box.run(probe("touch 32M"), small), Is(Status::memory_limit));
+  EXPECT_THAT(box.run(probe("touch 32M + sleep 10s"), small), Is(Status::memory_limit));
   box.get_ready(small);
   EXPECT_THAT(box.run(probe("touch 32M"), unhurried()), Is(Status::ok));
   box.get_ready(small);

@@ -19,6 +19,9 @@ class Inputs(ScoreTest):
         self.assertHas(self.score(code=2), unscored=1, verdicts={"judge_error": 1}, pass_at_k={})
         self.assertIn("twice", self.lines("out")[0]["error"]["message"])
 
+    def test_both_boxes_of_a_python_test_start_warm(self):
+        self.assertEqual(self.stockade(*self.ARGUMENTS).stderr, "")
+
     def test_headline_says_how_many_problems_had_samples(self):
         self.write("problems", [DOUBLE, {**DOUBLE, "task_id": "Set/1"}])
         self.assertRegex(self.stockade(*self.ARGUMENTS).stdout, r"pass@1 +1\.0000 .*1 of 2 problems")
