@@ -9,8 +9,12 @@ namespace {
 
 constexpr size_t longest_searched_line = 1000;
 
-// The line that an error such as "./main.cs(3,7): ..." is about, or nothing.
-std::string_view line_named_in(std::string_view error, const Sources& sources) {
+bool has_unmatched_brace(std::string_view text) {
+  return std::ranges::count(text, '{') != std::ranges::count(text, '}');
+}
+
+// For an error such as "./main.cs(3,7): ...": " in: " and that line, after " outside braces" if it is.
+std::string place_named_in(std::string_view error, const Sources& sources) {
   if (error.starts_with("./")) error.remove_prefix(2);
   for (const File& file : sources.files) {
     if (!error.starts_with(file.name + '(')) continue;
@@ -22,9 +26,10 @@ std::string_view line_named_in(std::string_view error, const Sources& sources) {
       text.remove_prefix(reset + line_reset.size());
     for (; number > 1 && !text.empty(); --number)
       text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
-    return text.substr(0, text.find('\n'));
+    return str("{} in: {}", has_unmatched_brace(text) ? "" : " outside braces",
+               text.substr(0, std::min(text.find('\n'), longest_searched_line)));
   }
-  return "";
+  return " in: ";
 }
 
 Result<bool> has_match(const std::string& text, const std::string& pattern) {
@@ -43,17 +48,20 @@ Result<void> check_compiler_knows(const Sources& sources, const Outcome& compile
   const std::string output = compiler.standard_error.value_or("") + compiler.standard_output.value_or("");
   const auto lines = split(output, '\n');
   const auto first = std::ranges::find_if(lines, [](auto line) { return mentions(line, ": error"); });
-  if (first == lines.end()) return {};
+  // No newer compiler would take a source that lacks a brace.
+  if (first == lines.end() || std::ranges::any_of(sources.files, has_unmatched_brace, &File::content))
+    return {};
   const std::string_view error = first->substr(0, longest_searched_line);
-  const std::string text =
-      str("{} in: {}", error, line_named_in(error, sources).substr(0, longest_searched_line));
+  const std::string text = std::string(error) + place_named_in(error, sources);
   for (const auto& [feature, pattern] : language.missing_features) {
     if (!TRY(with_context(str("languages.{}.missing_features", language.name), has_match(text, pattern))))
       continue;
     return fail(ErrorKind::unsupported,
                 "this compiler of {} does not know {}, so the source may be right: {}", language.title,
                 feature, printable(error))
-        .advise("Give languages.{} a newer compiler in the configuration.", language.name);
+        .advise(
+            "In the configuration, give languages.{} a newer compiler, or set its missing_features = {{}}.",
+            language.name);
   }
   return {};
 }

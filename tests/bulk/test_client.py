@@ -80,6 +80,15 @@ class Rewards(Test):
                 compute_score("d", "print(1)", missing, url=self.url)
             self.assertEqual(compute_score("d", "print(1)", missing, url=self.url, without_truth=0.5), 0.5)
 
+    def test_shared_box_and_misspelt_argument_are_not_passed_over(self):
+        arguments = ("d", "def f(): open('a', 'w').write('1')", ["f(); assert open('a').read()"])
+        with self.assertWarnsRegex(UserWarning, "own process"):
+            self.assertEqual(compute_score(*arguments, url=self.url, reward_router_address=None), 1)
+        with self.assertRaises(Unscored):
+            compute_score(*arguments, url=self.url, tests_box="separate")
+        with self.assertRaisesRegex(TypeError, "continuous"):
+            compute_score(*arguments, url=self.url, continous=True)
+
     def test_trl_with_texts_and_conversations(self):
         reward = trl_reward(Client(self.url))
         completions = ["print(1)", [{"role": "assistant", "content": "print(input())"}]]

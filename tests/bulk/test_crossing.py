@@ -219,10 +219,17 @@ test_one()
     def test_assertion_counts_even_if_a_handler_or_a_thread_only_prints_it(self):
         for test in ("try:\n    assert f() == 1\nexcept AssertionError:\n    print('failed')",
                      "try:\n    assert f() == 1\nexcept Exception as error:\n    print(error)",
+                     "assert (f() == 1, 'why')",
                      "import threading\ndef check(): assert f() == 1\n"
                      "thread = threading.Thread(target=check); thread.start(); thread.join()"):
             self.assertVerdict("accepted", "def f(): return 1", test)
             self.assertVerdict("wrong_answer", "def f(): return 2", test, reference="def f(): return 1")
+
+    def test_missing_import_or_fixture_is_the_problems_fault(self):
+        for test in ("x = f()\nassert math.isclose(x, 1)",
+                     "def test_a(): assert f()\ndef test_b(absent): assert f()"):
+            self.assertVerdict("judge_error", "def f(): return 1", test, function={"name": "f"})
+        self.assertVerdict("runtime_error", "def f(): return math.pi", "assert f()", function={"name": "f"})
 
     def test_handler_that_is_part_of_the_check_is_left_alone(self):
         for test in ("try:\n    f()\n    assert False\nexcept ValueError:\n    pass",

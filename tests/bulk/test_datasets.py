@@ -341,7 +341,9 @@ class Layouts(Sets):
                   f"```\n{code}\n```\n```bash\npython a.py\n```\nOutput:\n```\n2\n```",
                   f'```python title="a.py"\n{code}\n```\n```python\ndef double(x',
                   f"<think>```python\ndouble = abs\n```</think>\n{code}",
-                  f"So:\n~~~python\n{code}\n~~~\nDone.", "    # ~~~~~~\n    return ~~~~x * 2"]
+                  f"So:\n~~~python\n{code}\n~~~\nDone.", "    # ~~~~~~\n    return ~~~~x * 2",
+                  f"```python\n{code}\n```\nIts signature is\n```python\ndef double(x):\n```",
+                  "```python\nimport operator\n```\n```python\ndef double(x): return operator.mul(x, 2)\n```"]
         self.assertTells("humaneval", DOUBLE, right,
                          [f"```python\n{code}\n```\n```python\ndouble = abs\n```"], key="completion")
 

@@ -59,6 +59,12 @@ class Gateway(TaskTest):
                           and KEY.encode() in path.read_bytes()], [])
         self.assertEqual(report["gateways"][0]["statuses"], {"200": 1})
 
+    def test_secret_that_is_not_set_is_refused(self):
+        self.task("true")
+        report = self.trial("true", "--gateway", "MODEL=http://127.0.0.1:1", "--secret", "STOCKADE_ABSENT")
+        self.assertHas(report, score=None, blame="request")
+        self.assertIn("STOCKADE_ABSENT is not set", report["error"]["message"])
+
     def test_key_goes_only_to_its_own_gateway(self):
         other = ("--gateway", f"OTHER=http://127.0.0.1:{self.provider.server_port}/other")
         self.through("ask; MODEL=$OTHER; ask", flags=other)

@@ -160,7 +160,7 @@ class Protocol(StoreTest):
 
         parts = (part('filename="a.py"; name="source_code"', "print(ascii(open(0, 'rb').read()))")
                  + part("name=language_id", PYTHON) + part('name="compiler_options"', "")
-                 + part('name="stdin"', "é\r\n\r\n--Aa\n"))
+                 + part('name="stdin"', "\ufeffé\r\n\r\n--Aa\n"))
         self.assertHas(post(parts + "--Aa-1--\r\n").body, stdout=ascii("é\r\n\r\n--Aa\n".encode()) + "\n")
         for reply, words in ((post(parts), "ends inside part 4"), (post(parts, ""), "needs a boundary"),
                              (post("a=b"), "its boundary"), (post(part("", 1) + "--Aa-1--"), "part 1"),

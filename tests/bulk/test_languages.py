@@ -149,6 +149,10 @@ class MissingFeatures(Languages):
                 self.assertIn(feature, self.judge("csharp", source, prelude="//\n//")["error"]["message"])
                 reply = server.ask("/run_code", {"language": "csharp", "code": source})
                 self.assertRefused(reply, 422, feature)
+        self.assertIn("top-level", self.judge("csharp", "System.Console.Write(1);")["error"]["message"])
+        for typo in ("class P {\nstatic void Main() {\nint n = 1\nSystem.Console.Write(n);\n}\n}",
+                     "class P {\n  static void Main() {\n  static int F() { return 1; }\n}", "#include <a>"):
+            self.assertHas(self.judge("csharp", typo), verdict="compile_error")
         wrong = self.judge("csharp", "class P {\n  int n = m; // a[^1]\n}", prelude="//\n//")
         self.assertHas(wrong, verdict="compile_error")
         self.assertIn("Main.cs(2,", wrong["compile"]["stderr"])

@@ -72,6 +72,10 @@ class Suites(TaskTest):
                         run(*model, "--memory", "1G"), run(*model, "--copy-in", "agent")):
             self.assertIn("another agent", refused["error"]["message"])
 
+    def test_misspelt_folder_does_not_spoil_the_output_folder(self):
+        self.assertEqual(self.stockade("trial", "taks", "--out", "out", "--", "true").returncode, 2)
+        self.assertHas(self.suite("touch done")[0], unscored=0, mean=0.5)
+
     def test_task_that_an_agent_wrote_is_not_run(self):
         for _ in range(2):
             done = self.stockade("trial", "--json", "tasks", "--out", "tasks/out", "--", "touch", "task.toml")

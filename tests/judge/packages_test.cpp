@@ -257,6 +257,7 @@ TEST_F(Packages, FilesThatWouldBeIgnoredAreRefused) {
   for (const auto& [file, content] : {std::pair("problem.yml", "validator_flags: float_tolerance 0.01"),
                                       {"domjudge-problem.ini", "special_compare='float'"},
                                       {"data/secret/checker.cpp", ""},
+                                      {"checker.py", ""},
                                       {"data/secret/b.in.txt", ""}}) {
     ASSERT_THAT(submit("cat"), HasVerdict("accepted"));
     const std::string path = write(str("p/{}", file), content);

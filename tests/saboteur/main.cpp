@@ -41,7 +41,8 @@ constexpr auto infallible =
                              SYS_umask,        SYS_wait4,           SYS_waitid,
                              SYS_kill,         SYS_tgkill,          SYS_pidfd_send_signal,
                              SYS_gettid,       SYS_getuid,          SYS_clock_gettime,
-                             SYS_rt_sigreturn, SYS_restart_syscall, SYS_shutdown});
+                             SYS_rt_sigreturn, SYS_restart_syscall, SYS_shutdown,
+                             SYS_ptrace});
 
 struct Task {
   uint64_t number = 0;
@@ -135,8 +136,8 @@ class Saboteur {
       registers.rdi = *std::exchange(task.failing, {});
     } else if (!entering || is_over_ || std::ranges::count(infallible, call) > 0) {
       return;
-    } else if (task_ && call == SYS_write && is_event(pid, registers.rdi)) {
-      task.is_watched = false;
+    } else if (call == SYS_write && is_event(pid, registers.rdi)) {
+      task.is_watched = !task_;
     } else if (is_due(task, registers)) {
       best_effort(write_all(STDERR_FILENO, str("sabotaged call {} in task {}\n", call, task.number)));
       task.failing = registers.rdi;

@@ -6,6 +6,7 @@ The server reads the ground truth and finds the code, by the same rules as `stoc
 from __future__ import annotations
 
 import asyncio
+import difflib
 import math
 import warnings
 from collections import defaultdict
@@ -36,24 +37,32 @@ def _is_missing(truth: Any) -> bool:
 
 
 def reward(client: Client, completion: Any, ground_truth: Any, continuous: bool = False, *,
-           limits: Mapping[str, Any] | None = None, max_cases: int | None = None) -> float:
+           limits: Mapping[str, Any] | None = None, max_cases: int | None = None,
+           tests_box: str | None = None) -> float:
     """1 if every case passes, or with `continuous` the share that do."""
     report = client.score(ground_truth, _text_of(completion), limits=limits and dict(limits),
-                          max_cases=max_cases,
-                          stop_on_failure=not continuous)
+                          max_cases=max_cases, tests_box=tests_box, stop_on_failure=not continuous)
+    if tests_box is None and report.get("tests_box") == "shared":
+        warnings.warn("some tests had to run in the sample's own process, where it can tamper with them. "
+                      'Pass tests_box="shared" to accept that, or "separate" to leave such rows unscored')
     return float(report["score"] if continuous else report["verdict"] == "accepted")
 
 
 def compute_score(data_source: Any, solution_str: str, ground_truth: Any, extra_info: Any = None, *,
                   url: str | None = None, continuous: bool = False, limits: Mapping[str, Any] | None = None,
-                  max_cases: int | None = None, without_truth: float | None = None, **_others: Any) -> float:
+                  max_cases: int | None = None, tests_box: str | None = None,
+                  without_truth: float | None = None, **others: Any) -> float:
     """For verl's custom_reward_function. verl needs a number for each row, so None cannot skip one."""
+    for name in others:  # verl adds arguments of its own, so only a near miss is an error
+        for meant in difflib.get_close_matches(name, compute_score.__kwdefaults__ or (), cutoff=0.8):
+            raise TypeError(f"compute_score has no argument '{name}'. Did you mean '{meant}'?")
     if _is_missing(ground_truth):
         if without_truth is not None:
             return float(without_truth)
         raise Rejected(f"a row of {data_source!r} has no ground truth. Give it to another reward function, "
                        "or set without_truth in reward_kwargs to the reward for such rows", "invalid_request")
-    return reward(Client(url), solution_str, ground_truth, continuous, limits=limits, max_cases=max_cases)
+    return reward(Client(url), solution_str, ground_truth, continuous, limits=limits, max_cases=max_cases,
+                  tests_box=tests_box)
 
 
 async def compute_score_async(*arguments: Any, **keywords: Any) -> float:
@@ -70,13 +79,14 @@ class _Batch:
     on_unscored: OnUnscored
     limits: Mapping[str, Any] | None
     max_cases: int | None
+    tests_box: str | None
 
     def score_one(self, completion: Any, truth: Any) -> float | None:
         if _is_missing(truth):
             return None
         try:
             return reward(self.client, completion, truth, self.continuous, limits=self.limits,
-                          max_cases=self.max_cases)
+                          max_cases=self.max_cases, tests_box=self.tests_box)
         except Unscored as failure:
             if self.on_unscored == "raise":
                 raise
@@ -116,7 +126,7 @@ def _named(method: Callable[..., Any]) -> Any:
 
 def trl_reward(client: Client | None = None, *, column: str = "ground_truth", continuous: bool = False,
                jobs: int = 16, on_unscored: OnUnscored = "raise", limits: Mapping[str, Any] | None = None,
-               max_cases: int | None = None) -> Callable[..., Rewards]:
+               max_cases: int | None = None, tests_box: str | None = None) -> Callable[..., Rewards]:
     """Makes one of TRL's reward_funcs.
 
     With "mean", a sample that cannot be scored warns, and gets the mean of those with the same prompt. With
@@ -125,7 +135,7 @@ def trl_reward(client: Client | None = None, *, column: str = "ground_truth", co
     if on_unscored not in ("raise", "mean", "none"):
         raise ValueError('on_unscored must be "raise", "mean" or "none"')
     function: Callable[..., Rewards] = _named(
-        _Batch(client or Client(), column, continuous, jobs, on_unscored, limits, max_cases).score)
+        _Batch(client or Client(), column, continuous, jobs, on_unscored, limits, max_cases, tests_box).score)
     return function
 
 

@@ -130,7 +130,9 @@ Result<Link> BoxDirectory::call(const std::string& id, BoxRequest request) const
   if (code == ECONNREFUSED) unlinkat(folder_.get(), id.c_str(), 0);
   if (code == ECONNREFUSED || code == ENOENT)
     return fail(ErrorKind::no_such_box, "you have no box {}", id.substr(0, 100))
-        .advise("It may have been idle for too long. `stockade box list` shows those that are up.");
+        .advise(
+            "It may have been idle for too long, or started with another --config. `stockade box list` shows "
+            "those that are up.");
   Link link(TRY(std::move(socket)), Link::Peer::trusted);
   link.send(std::move(request));
   return link;

@@ -62,6 +62,8 @@ Result<void> add_secret(const std::string& value, std::vector<trial::GatewayRout
     return invalid("only a gateway can put it in a request").advise("Put --gateway VARIABLE=URL before it.");
   Options parsed;
   TRY(set_option(parsed, "env", value));
+  if (parsed.box.environment.variables.empty())
+    return invalid("{} is not set", value).advise("Export it in the shell that runs Stockade.");
   std::ranges::move(parsed.box.environment.variables, std::back_inserter(gateways.back().secrets));
   return {};
 }

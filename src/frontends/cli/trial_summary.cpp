@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "formats/encoding.h"
 #include "frontends/cli/terminal.h"
+#include "policy/outcome.h"
 
 namespace stockade::cli {
 namespace {
@@ -89,6 +90,8 @@ void print_result(Progress& progress, const Json& result) {
   std::string note = score.is_null() ? described(part_of(result, "/error")) : "";
   for (const Json& kind : items_of(result, "/detected"))
     note += str("{}{}", note.empty() ? "detected: " : ", ", text_of(kind, ""));
+  if (const std::string status = text_of(result, "/status"); !score.is_null() && status != name(Status::ok))
+    note += str("{}the agent ended as {}", note.empty() ? "" : "; ", status);
   progress.print_line(str("{}  {}{}{}", progress.coloured(colour, str("{:>6}", figure_at(result, "/score"))),
                           printable(text_of(result, "/path")), note.empty() ? "" : "  ", printable(note)));
 }
@@ -113,6 +116,9 @@ void print_suite_summary(Progress& progress, const Json& summary, const std::str
   };
   progress.print_line(
       str("\n{} trials of {} tasks, {} unscored", count("/trials"), count("/tasks"), count("/unscored")));
+  if (const uint64_t planned = count("/tasks") * count("/attempts"); count("/trials") < planned)
+    progress.print_line(
+        str("{} more have not ended. Run the same command again to resume.", planned - count("/trials")));
   const bool has_error = !part_of(summary, "/standard_error").is_null();
   progress.print_line(
       str("mean     {}{}", figure_at(summary, "/mean"),

@@ -111,7 +111,8 @@ Error reference_failure(const TaskEnvironment& env, const ControlRun& run, const
       str("the reference solution scores {}: {}{}{} {}{}", run.score, run.trouble,
           run.trouble.empty() ? "" : ", and ", failed->criterion->name,
           failed->message.empty() ? "does not pass it" : "says: " + failed->message, last_line_note(*failed)),
-      "With --oracle, the output folder has its logs."};
+      env.job->setup.oracle ? "The tests' logs are in verifier/, in the output folder."
+                            : "With --oracle, the output folder has its logs."};
   const auto records = network.records();
   const auto lack = failed->run ? find_what_tests_lack(*failed->run, *env.task) : std::nullopt;
   const bool was_denied = !std::ranges::all_of(records, &ConnectionRecord::allowed);

@@ -174,6 +174,8 @@ CriterionResult grade_calls(const Task& task, const Criterion& criterion, const 
 }  // namespace
 
 Result<CriterionResult> Grader::grade(const Criterion& criterion, const Work& work) const {
+  if (!work.layer && work.outcome.error && work.outcome.error->is_about_the_command())
+    return all_or_nothing(criterion, false, "there is no work to grade");
   if (!work.layer)
     return all_or_nothing(
         criterion, false,

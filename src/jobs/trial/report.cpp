@@ -1,7 +1,5 @@
 #include "jobs/trial/report.h"
 
-#include <fmt/chrono.h>
-
 #include <set>
 
 #include "base/path.h"
@@ -122,7 +120,13 @@ void add_changes(json::object& object, const TrialReport& report, const Work& wo
            }));
 }
 
-std::string utc_text(time_t moment) { return str("{:%FT%TZ}", fmt::gmtime(moment)); }
+std::string utc_text(time_t moment) {
+  tm parts{};
+  gmtime_r(&moment, &parts);
+  std::string text(32, '\0');
+  text.resize(strftime(text.data(), text.size(), "%FT%TZ", &parts));
+  return text;
+}
 
 void add_origin(json::object& object, const TrialReport& report) {
   object["task"] = text_or_null(report.task);

@@ -21,7 +21,10 @@ Result<json::object> read_parameters(const RequestData& request, const Context& 
   json::object parameters;
   PathParameters texts = request.parameters;
   if (is_multipart) {
-    texts.merge(TRY(parse_multipart(type->second, request.bytes)));
+    for (const auto& [name, content] : TRY(parse_multipart(type->second, request.bytes))) {
+      const bool is_plain_zip = name == "additional_files" && content.starts_with("PK");
+      texts.emplace(name, is_plain_zip ? base64(content) : decode_text(content));
+    }
   } else if (trim(body).starts_with('{') || (mentions(content_type, "json") && !trim(body).empty())) {
     Json document = TRY(parse_body(body, context.most_json_values));
     if (!document.is_object()) return invalid("the body is not a JSON object");

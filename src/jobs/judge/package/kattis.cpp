@@ -60,9 +60,12 @@ Result<void> read_checker_of(Package& package, const Validation& validation, con
     for (const std::string& entry : TRY(entries_in(package.folder))) {
       const bool is_misspelt = entry.starts_with("out") && !entry.starts_with("output_validator") &&
                                closest(entry, names("output_validator"));
-      if ((is_misspelt || entry == "checker") && is_folder(package / entry))
+      const std::string_view stem = std::string_view(entry).substr(0, entry.find('.'));
+      const bool is_misplaced = stem != entry && !validation.custom.has_value() &&
+                                contains(names("checker", "interactor", "output_validator"), stem);
+      if (is_misplaced || ((is_misspelt || entry == "checker") && is_folder(package / entry)))
         return invalid("{} would be ignored", package / entry)
-            .advise("Name a checker's folder output_validator.");
+            .advise("Put a checker in a folder named output_validator.");
     }
     if (validation.custom == true || problem.as<Interactive>() != nullptr || problem.passes > 1)
       return invalid("{} needs an output validator, and has none", package.folder);

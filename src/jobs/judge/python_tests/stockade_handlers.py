@@ -1,4 +1,4 @@
-"""Keeps a test from passing when an assertion fails and a handler only prints or ignores that."""
+"""Keeps a test from passing when its assertion is false, but a handler or a pair of brackets hides that."""
 
 from __future__ import annotations
 
@@ -61,12 +61,27 @@ def reports_any_error(statement: Try, handler: ExceptHandler) -> bool:
     return bool(catches_all and has_check and not nodes_of("Pass", handler))
 
 
+def may_have_bracketed_message(text: str) -> bool:
+    lines = [line.strip() for line in text.split("\n")] if "assert" in text else []
+    return any(line.startswith(("assert (", "assert(")) and line.endswith(("')", '")')) for line in lines)
+
+
+def unwrap_messages(tree: AST) -> None:
+    """`assert (x, "why")` asserts a tuple, which is always true."""
+    for check in nodes_of("Assert", tree):
+        parts = check.test.elts if type(check.test).__name__ == "Tuple" else []
+        if len(parts) == 2 and check.msg is None:
+            check.test, check.msg = parts
+
+
 def without_swallowing(text: str) -> Any:
     """The test's text, or its syntax tree with a call of `raise_if_failure` in each handler that needs it."""
-    if "except" not in text or "try:" not in text or text.startswith("from stockade_datasets"):
+    is_suspect = ("except" in text and "try:" in text) or may_have_bracketed_message(text)
+    if not is_suspect or text.startswith("from stockade_datasets"):
         return text
     import ast
     tree = ast.parse(text, "test")
+    unwrap_messages(tree)
     checks = [each for each in nodes_of("Assert Raise If Expr", tree) if can_fail(each)]
     checked = names_in(*(getattr(each, "test", each) for each in checks), *nodes_of("Return", tree))
     for statement in nodes_of("Try", tree):

@@ -11,7 +11,7 @@ import reprlib
 import sys
 
 from stockade_candidate import compile_source, find, run_as_solution, show
-from stockade_errors import summary
+from stockade_errors import STANDARD, summary
 from stockade_peer import from_json
 from stockade_remote import Candidate
 from stockade_report import report
@@ -48,6 +48,13 @@ def explain(error: BaseException, name: str, test: str, returned: list[tuple[str
     return (f"{name}: " if name else "") + "; ".join(words)
 
 
+def lacks_import_or_fixture(error: BaseException) -> bool:
+    """No solution could have given the test these."""
+    if type(error) is NameError and getattr(error, "name", None) in STANDARD:
+        return bool(lines_in(error, "test"))
+    return type(error).__module__ == "_pytest.fixtures" and type(error).__name__ == "FixtureLookupError"
+
+
 def prepare(job: dict[str, Any], module: Any) -> TestScript:
     try:
         script = TestScript(job["test"])
@@ -74,6 +81,8 @@ def test_in_other_box(job: dict[str, Any], tested: list[str]) -> TestScript:
 
     def fail(error: BaseException, name: str) -> NoReturn:
         finding = "broken" if not candidate.begun else "raised" if error is candidate.raised else "failed"
+        if finding == "failed" and not job["proven"] and lacks_import_or_fixture(error):
+            finding = "broken"
         if candidate.obstacle and not job["proven"]:
             report.conclude("uncrossed", candidate.obstacle)
         report.conclude(finding, explain(error, name, script.text, candidate.returned))

@@ -188,6 +188,7 @@ json::object request_for(const Format& format, Template request, SampleCode code
       code.language.empty() ? std::string(text_at(request, "language")) : code.language;
   const std::string name = request.contains("function") ? text_of(request["function"], "/name") : "";
   const auto is_answer = [&](std::string_view block) {
+    if (trim(block).ends_with(':')) return false;  // it only quotes a signature
     if (!name.empty() && name != "*") return defines(block, name.substr(name.rfind('.') + 1));
     if (format.adapt == adapt_translated) return restates_function(request, block);
     if (!request.contains("tests") && !request.contains("function")) return true;

@@ -97,6 +97,12 @@ bool starts_as_code(std::string_view text) {
   return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
 }
 
+bool has_only_imports(std::string_view code) {
+  return std::ranges::all_of(split(code, '\n'), [](std::string_view line) {
+    return line.starts_with("import ") || (line.starts_with("from ") && mentions(line, " import "));
+  });
+}
+
 std::vector<Block> blocks_in(std::string_view text, bool minds_strings) {
   // A prompt that opened the block leaves the model only the closing fence to write.
   const std::string_view fence = mentions(text, backticks) ? backticks : tildes;
@@ -147,7 +153,13 @@ std::optional<std::string> fenced_code(std::string_view text, std::string_view l
     return std::tuple(is_wanted || block.tag.empty(), block.follows_prompt || is_answer(block.code),
                       block.is_closed, is_wanted);
   };
-  return std::move(std::ranges::max_element(blocks, {}, rank)->code);
+  const auto best = std::ranges::max_element(blocks, {}, rank);
+  if (usual_name(language) == usual_name("python") && !best->code.starts_with(' ')) {
+    for (const Block& earlier : std::ranges::subrange(best + 1, blocks.end())) {
+      if (has_only_imports(earlier.code)) best->code.insert(0, earlier.code);
+    }
+  }
+  return std::move(best->code);
 }
 
 }  // namespace stockade::score

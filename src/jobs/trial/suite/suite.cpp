@@ -1,6 +1,7 @@
 #include "jobs/trial/suite/suite.h"
 
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "base/new_file.h"
 #include "base/path.h"
@@ -26,10 +27,11 @@ Result<void> add_tasks(const std::string& folder, const std::string& name, int d
   std::ranges::sort(names);
   for (const std::string& each : names) {
     const TaskFolder inner{name.empty() ? each : path_from(name, each), path_from(folder, each)};
-    if (each.starts_with('.') || !is_folder(inner.path)) continue;
-    if (is_task(inner.path)) {
+    if (each.starts_with('.')) continue;
+    if (TRY(checked_lstat(inner.path + "/task.toml")) || is_task(inner.path)) {
       tasks.push_back(inner);
-    } else if (depth > 1 && !has_trial_report(inner.path)) {  // an agent may have left a task in its work
+    } else if (depth > 1 && is_folder(inner.path) &&
+               !has_trial_report(inner.path)) {  // whose work may have one
       TRY(add_tasks(inner.path, inner.name, depth - 1, tasks));
     }
   }
@@ -91,7 +93,13 @@ class Suite {
 
   Result<void> check_holds_nothing_else() const {
     const std::string& out = job_->setup.out;
-    if (lstat_at(path_from(out, report_file)))
+    const std::string single = path_from(out, report_file);
+    // A command that named its tasks wrongly has left a report, with nothing in it but that error.
+    if (const Json report = json_in(read_setting(single));
+        has_trial_report(out) && part_of(report, "/error").is_object() &&
+        part_of(report, "/task_digest").is_null() && part_of(report, "/agent").is_null())
+      unlink(single.c_str());
+    if (lstat_at(single))
       return invalid("--out: {} holds a single trial", out).advise("Name a new or empty folder.");
     for (const auto& [name, start] :
          {std::pair(summary_file, std::string_view(R"({"tasks": )")), {page_file, page_start()}}) {
