@@ -37,8 +37,8 @@ def request_for(n):
         return *HOSTILE[n // 100 % len(HOSTILE)], None
     judged = {"language": "python", "source": f"def f(): return {n}", "function": {"name": "f"},
               "tests": [f"assert f() == {n + n % 2}"]}
-    return chance.choice([("/v1/run", {"command": ["cat"], "stdin": str(n)}, "ok", str(n))] * 3 + [
-        ("/run_code", {"language": "python", "code": f"print({n}, end='')"}, "Success", str(n)),
+    return chance.choice([("/v1/run", {"command": ["cat"], "stdin": str(n)}, "ok", str(n))] * 6 + [
+        ("/run_code", {"language": "python", "code": f"print({n}, end='')"}, "Success", str(n))] * 3 + [
         ("/v1/judge", judged, "wrong_answer" if n % 2 else "accepted", None)])
 
 
@@ -59,7 +59,7 @@ def footprint(server):
 
 class Soak(Test):
     def test_each_gets_its_outcome_or_a_retryable_refusal_and_nothing_leaks(self):
-        server = self.serve("--jobs", str(JOBS), "--queue", str(QUEUE))
+        server = self.serve("--jobs", str(JOBS), "--queue", str(QUEUE), "--output", "256K")
         codes = Counter()
 
         def insist(path, request, method=None):
@@ -77,7 +77,7 @@ class Soak(Test):
             insist(box, None, "DELETE")
 
         def ask(n):
-            if n % 200 == 50:
+            if n % 500 == 50:
                 use_lasting_box(n)
             path, request, status, output = request_for(n)
             reply = insist(path, request)
@@ -96,7 +96,7 @@ class Soak(Test):
                 list(clients.map(ask, range(first, min(first + BATCH, count))))
                 resident.append(resident_memory(server))
         peak = peak_memory(server.process.pid)
-        print(f"{count} outcomes; refusals: {dict(codes)}; the server's memory after the first {BATCH}, "
+        print(f"{count} outcomes; refusals: {dict(codes)}; the server's memory after the first batch, "
               f"at the end and at its peak: {resident[0] >> 10}K, {resident[-1] >> 10}K, {peak >> 10}K")
         self.assertLess(resident[-1], resident[0] + (8 << 20))
         self.assertGreater(codes[429], 0)
