@@ -26,3 +26,20 @@ class Version1(TaskTest):
                 done = self.stockade("trial", "--json", f"tasks/{name}", "--out", "out", "--", "bash", "-c",
                                      script)
                 self.assertHas(json.loads(done.stdout), score=score, error=None)
+
+    def test_trial_is_kept_whole_and_a_new_report_has_all_its_fields(self):
+        def files(folder):
+            return {each.relative_to(folder): each.read_bytes() for each in folder.rglob("*.*")}
+
+        def fields(value, path=""):
+            if isinstance(value, (dict, list)):
+                items = value.items() if isinstance(value, dict) else enumerate(value)
+                return {each for key, item in items for each in fields(item, f"{path}/{key}")}
+            return set() if value is None else {(path, type(value))}
+
+        out = self.folder / "trial"
+        stored, old = files(out), json.loads((out / "report.json").read_text())
+        new = json.loads(self.stockade("trial", "--json", "tasks/deploy", "--out", out, "--oracle").stdout)
+        self.assertEqual(files(out / "earlier/1"), stored)
+        self.assertEqual(fields(old) - fields(new), set())
+        self.assertHas(new, score=old["score"], rewards=old["rewards"], mock_calls=old["mock_calls"])
