@@ -75,9 +75,9 @@ Result<void> Store::open() {
                 found[0][0], schema_version)
         .advise("Use a later release of Stockade, or another store.");
   }
-  const std::string schema =
-      vstr(embedded::schema_sql, fmt::make_format_args(fmt::arg("serial_key", dialect_->serial_key),
-                                                       fmt::arg("bytes", dialect_->bytes)));
+  const auto serial_key = fmt::arg("serial_key", dialect_->serial_key);
+  const auto bytes = fmt::arg("bytes", dialect_->bytes);
+  const std::string schema = vstr(embedded::schema_sql, fmt::make_format_args(serial_key, bytes));
   for (const std::string_view sql : split(schema, ';')) making.statements.push_back({std::string(sql)});
   TRY(run(writer_, making));
   return {};

@@ -56,7 +56,8 @@ TEST_F(Landlock, CallersOwnFileStaysUnchangedWhereItIsOnlyReadable) {
                                    file, SYS_fchmod, SYS_utimensat, SYS_fcntl, SYS_truncate);
   const std::string look = str("stat -c '%a %Y %h' {0}; cat {0}", file);
   const Printed before = folder_.sh(look);
-  EXPECT_THAT(box_that_sees(folder_.path()).run(shell(str("{}; cat {}", attempts, file))), Says("as it was"));
+  EXPECT_THAT(box_that_sees(folder_.path()).run(shell(str("{}; cat {}", attempts, file)), unhurried()),
+              Says("as it was"));
   EXPECT_THAT(folder_.sh(look), Prints(before.out));
   EXPECT_THAT(folder_.sh(attempts),
               Prints("chmod\ntouch\nln\nfchmod\nfutimens\nlease\nreopen\ntruncate\nmv\n"));
