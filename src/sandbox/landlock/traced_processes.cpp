@@ -1,5 +1,7 @@
 #include "sandbox/landlock/traced_processes.h"
 
+#include <fcntl.h>
+
 #include <csignal>
 
 #include "sandbox/landlock/traced_meter.h"

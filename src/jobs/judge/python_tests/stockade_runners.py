@@ -124,7 +124,7 @@ class TestScript:
                 fail(ended.exc_value, "")
             usual(ended)
 
-        threading = __import__("threading")
+        threading: Any = __import__("threading")
         usual, threading.excepthook = threading.excepthook, on_error
 
     def watch_skips(self, fail: Fail) -> None:
