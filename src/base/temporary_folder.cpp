@@ -27,6 +27,7 @@ TemporaryFolder::TemporaryFolder(Fd parent, OwnedFolder claim, std::string path,
       path_(std::move(path)),
       part_path_(path_from(path_, part)) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): fmt throws only for a bad format, which would not compile
 TemporaryFolder::~TemporaryFolder() { best_effort(empty_folder(claim_.fd())); }
 
 }  // namespace stockade

@@ -100,23 +100,26 @@ class Saboteur {
     int status = 0;
     for (pid_t pid = 0; (pid = waitpid(-1, &status, __WALL)) > 0;) {
       if (!WIFSTOPPED(status)) continue;
-      const auto [found, is_new] = tasks_.try_emplace(pid, Task{tasks_.size()});
-      Task& task = found->second;
       const int stop = WSTOPSIG(status);
-      const int event = status >> 16;
-      if (task_ ? is_new : is_new || event == PTRACE_EVENT_EXEC)
-        task.is_watched = task_ ? task.number == task_ : runs_stockade(pid);
-      if (stop == (SIGTRAP | 0x80)) at_call(pid, task);
-      if (event == PTRACE_EVENT_FORK && is_tests_watcher(pid)) task.is_watched = false;
-      if (event == PTRACE_EVENT_SECCOMP) let_go_of(static_cast<pid_t>(registers_of(pid).rsi));
-      if (event == PTRACE_EVENT_EXEC && task_ && task.number > 1) is_over_ = true;
-      const bool for_us = (stop & 0x7F) == SIGTRAP;
-      ptrace(task.failing || (task.is_watched && !is_over_) ? PTRACE_SYSCALL : PTRACE_CONT, pid, 0,
-             for_us ? 0 : stop);
+      const bool needs_calls = at_stop(pid, stop, status >> 16);
+      ptrace(needs_calls ? PTRACE_SYSCALL : PTRACE_CONT, pid, 0, (stop & 0x7F) == SIGTRAP ? 0 : stop);
     }
   }
 
  private:
+  // Returns whether the task must stop at its next system call.
+  bool at_stop(pid_t pid, int stop, int event) {
+    const auto [found, is_new] = tasks_.try_emplace(pid, Task{tasks_.size()});
+    Task& task = found->second;
+    if (task_ ? is_new : is_new || event == PTRACE_EVENT_EXEC)
+      task.is_watched = task_ ? task.number == task_ : runs_stockade(pid);
+    if (stop == (SIGTRAP | 0x80)) at_call(pid, task);
+    if (event == PTRACE_EVENT_FORK && is_tests_watcher(pid)) task.is_watched = false;
+    if (event == PTRACE_EVENT_SECCOMP) let_go_of(static_cast<pid_t>(registers_of(pid).rsi));
+    if (event == PTRACE_EVENT_EXEC && task_ && task.number > 1) is_over_ = true;
+    return task.failing || (task.is_watched && !is_over_);
+  }
+
   // With addresses that are not random, the depth of the stack tells one caller from another.
   bool is_due(Task& task, const user_regs_struct& registers) {
     if (task_) return ++task.calls == call_;
@@ -133,7 +136,8 @@ class Saboteur {
     const bool entering = registers.rax == static_cast<uint64_t>(-ENOSYS);
     if (task.failing) {
       if (call != SYS_brk) registers.rax = -error_;
-      registers.rdi = *std::exchange(task.failing, {});
+      registers.rdi = *task.failing;
+      task.failing.reset();
     } else if (!entering || is_over_ || std::ranges::count(infallible, call) > 0) {
       return;
     } else if (call == SYS_write && is_event(pid, registers.rdi)) {

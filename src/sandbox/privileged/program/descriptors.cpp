@@ -32,7 +32,9 @@ Result<void> send_command(Link& child, const Start& start, std::vector<ProgramFd
   std::vector<int> ends;
   ends.reserve(fds.size());
   for (const ProgramFd& each : fds) ends.push_back(each.end.get());
-  return child.send_with(start, ends);
+  TRY(child.send_with(start, ends));
+  fds.clear();  // the program must hold the only copies
+  return {};
 }
 
 Result<void> take_streams(Link& warden, const Start& start) {
