@@ -28,6 +28,10 @@ class Deb(Test):
         self.assertEqual(self.sh("command -v isolate || :"), "")
 
     def test_2_does_every_job(self):
+        # The guest's root is an overlay, on which there can be no image store.
+        self.sh("mkdir images; mkfs.ext4 -q disk 64M; mount -o loop disk images; rmdir images/lost+found;"
+                "chmod 700 images")
+        self.addCleanup(self.sh, "umount --lazy images")
         self.assertWorks("/usr")
 
     def test_3_keeper_holds_roots_boxes(self):
