@@ -21,6 +21,7 @@ namespace {
 constexpr std::string_view summary_file = "summary.json";
 constexpr std::string_view page_file = "index.html";
 
+// The output folder of a trial is passed over, since an agent may have left a task.toml in its work.
 Result<void> add_tasks(const std::string& folder, const std::string& name, int depth,
                        std::vector<TaskFolder>& tasks) {
   Words names = TRY(as_invalid(list_folder(TRY(as_invalid(open_folder(folder))).get())));
@@ -30,8 +31,7 @@ Result<void> add_tasks(const std::string& folder, const std::string& name, int d
     if (each.starts_with('.')) continue;
     if (TRY(checked_lstat(inner.path + "/task.toml")) || is_task(inner.path)) {
       tasks.push_back(inner);
-    } else if (depth > 1 && is_folder(inner.path) &&
-               !has_trial_report(inner.path)) {  // whose work may have one
+    } else if (depth > 1 && is_folder(inner.path) && !has_trial_report(inner.path)) {
       TRY(add_tasks(inner.path, inner.name, depth - 1, tasks));
     }
   }
