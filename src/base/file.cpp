@@ -85,6 +85,11 @@ bool is_folder(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+// A slash at the end makes the kernel follow a link, and insist on a folder.
+Result<bool> checked_is_folder(const std::string& path) {
+  return !path.empty() && TRY(checked_lstat(path + '/'));
+}
+
 Result<std::string> real_path(const std::string& path) {
   std::array<char, PATH_MAX> resolved;
   TRY(sys(realpath(path.c_str(), resolved.data()) != nullptr ? 0 : -1, "find {}", path));

@@ -26,11 +26,13 @@ Result<void> make_link(const std::string& target, int at, std::string_view path)
 
 // What is at `path`, which may be a link; nothing if it cannot be seen.
 std::optional<struct stat> lstat_at(const std::string& path, int at = AT_FDCWD);
+bool is_folder(const std::string& path);  // or a link to one
 
-// The same, for a caller that must not take a failure of the host for a missing file.
+// The same two, for a caller that must not take a failure of the host for a missing file.
 Result<std::optional<struct stat>> checked_lstat(const std::string& path, int at = AT_FDCWD);
+Result<bool> checked_is_folder(const std::string& path);
+
 Result<struct stat> stat_of(const std::string& path);  // through links
-bool is_folder(const std::string& path);               // or a link to one
 
 Result<std::string> real_path(const std::string& path);
 Result<std::string> read_link(const std::string& path, int at = AT_FDCWD);

@@ -57,6 +57,26 @@ class Landlock(Test):
         eventually(lambda: not os.listdir(self.state))
 
 
+class Packages(Test):
+    def test_right_submission_is_accepted_on_every_case_or_gets_no_verdict(self):
+        for folder in "output_validator", "include/default", "data/sample", "data/secret/more":
+            (self.folder / "problem" / folder).mkdir(parents=True)
+        self.write("problem/problem.yaml", "problem_format_version: 2025-09\nlimits: {time_limit: 5}")
+        self.write("problem/output_validator/check.sh", 'read word; [ "$word" = right ] && exit 42; exit 43')
+        self.write("problem/include/default/word", "right")
+        for name in "sample/1", "secret/1", "secret/more/1":
+            self.write(f"problem/data/{name}.in", "")
+            self.write(f"problem/data/{name}.ans", "only the checker knows")
+        self.write("right.sh", 'cat "${0%/*}/word"')
+        script = "stockade judge --json problem right.sh"
+        self.assertHas(json.loads(self.stockade(*script.split()[1:]).stdout), verdict="accepted")
+        for about, output in sabotaged_runs(self, script):
+            with self.subTest(about):
+                self.assertNotEqual(blame_in(output), "program")
+                if blame_in(output) == "none":
+                    self.assertEqual([each["verdict"] for each in json.loads(output)["cases"]], ["accepted"] * 3)
+
+
 class Images(ImageTest):
     def setUp(self):
         super().setUp()

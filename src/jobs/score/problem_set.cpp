@@ -44,7 +44,7 @@ Result<void> ProblemSet::add_folder(const std::string& path, Digest& digest) {
     json::object row{{"problem_id", *number}};
     for (const char* key : {"input_output", "solutions"}) {
       const std::string file = str("{}/{}/{}.json", path, name, key);
-      row[key] = json_text(lstat_at(file) ? TRY(load_text(file, 256_MiB)) : "");
+      row[key] = json_text(TRY(checked_lstat(file)) ? TRY(load_text(file, 256_MiB)) : "");
     }
     TRY(with_context(path_from(path, name), add(row, digest)));
   }

@@ -53,7 +53,7 @@ class SamplesWriter {
   Result<void> add_folder(const std::string& folder) const {
     for (std::string name : TRY(sorted_entries(folder))) {
       const std::string path = path_from(folder, name);
-      if (is_folder(path)) {
+      if (TRY(checked_is_folder(path))) {
         if (mentions(name, '_')) name[name.rfind('_')] = '/';
         TRY(add_sources(path, name));
       } else if ((name.ends_with(".json") || name.ends_with(".json.gz")) && !mentions(name, "results")) {

@@ -1,6 +1,7 @@
 #include "jobs/judge/package/case_files.h"
 
 #include <cstring>
+#include <set>
 
 #include "base/file.h"
 #include "base/path.h"
@@ -51,7 +52,7 @@ class CaseFiles {
       Case found{.name = prefix + name,
                  .input = TRY(data_file(*package_, files.inputs.front())),
                  .answer = TRY(data_file(*package_, files.answers.front()))};
-      if (const std::string beside = path_from(folder, name + ".files"); is_folder(beside))
+      if (const std::string beside = path_from(folder, name + ".files"); TRY(checked_is_folder(beside)))
         found.files = beside;
       entries.push_back({name, std::move(found)});
     }
@@ -100,17 +101,18 @@ bool is_misplaced_case(const std::string& name) {
 }
 
 // Whether it has both input/ and output/, or the like, with a case's two files apart.
-bool splits_by_role(const std::string& folder, const Words& names) {
-  return std::ranges::all_of(std::array{CaseRole::input, CaseRole::answer}, [&](CaseRole role) {
-    return std::ranges::any_of(names, [&](const std::string& name) {
-      if (role_of_folder(name) != role || !is_folder(path_from(folder, name))) return false;
-      const Words files = entries_in(path_from(folder, name)).value_or(Words());
-      const auto has = [&](const char* extension) {
-        return std::ranges::any_of(files, [&](const std::string& file) { return file.ends_with(extension); });
-      };
-      return !has(".in") || !has(".ans");
-    });
-  });
+Result<bool> splits_by_role(const std::string& folder, const Words& names) {
+  std::set<CaseRole> roles;
+  for (const std::string& name : names) {
+    const auto role = role_of_folder(name);
+    if (!role || !TRY(checked_is_folder(path_from(folder, name)))) continue;
+    const Words files = TRY(entries_in(path_from(folder, name)));
+    const auto has = [&](const char* extension) {
+      return std::ranges::any_of(files, [&](const std::string& file) { return file.ends_with(extension); });
+    };
+    if (!has(".in") || !has(".ans")) roles.insert(*role);
+  }
+  return roles.contains(CaseRole::input) && roles.contains(CaseRole::answer);
 }
 
 Result<void> add_plain(Package& package, const std::string& prefix) {
@@ -119,7 +121,8 @@ Result<void> add_plain(Package& package, const std::string& prefix) {
       package.problem.add(package.problem.root, std::move(*entry.found));
     } else {
       for (const char* name : {".timelimit", "domjudge-problem.ini"}) {
-        if (const std::string path = package / str("{}{}/{}", prefix, entry.name, name); lstat_at(path))
+        if (const std::string path = package / str("{}{}/{}", prefix, entry.name, name);
+            TRY(checked_lstat(path)))
           return invalid("{} would be ignored; name one problem's folder", path);
       }
       TRY(add_plain(package, prefix + entry.name + '/'));
@@ -132,7 +135,7 @@ Result<void> add_plain(Package& package, const std::string& prefix) {
 
 Result<CaseData> data_file(Package& package, const std::string& path) {
   const std::string real = TRY(real_path(path));
-  const auto status = lstat_at(real);
+  const auto status = TRY(checked_lstat(real));
   if (!status || !S_ISREG(status->st_mode)) return invalid("{} is not a plain file", path);
   TRY(open_file(real, O_RDONLY));
   if (package.format == Format::plain || !is_within(real, package.folder))
@@ -149,14 +152,14 @@ Result<std::vector<FolderEntry>> entries_of_data(Package& package, const std::st
   if (package.format != Format::hydro) TRY(refuse_foreign_files(folder, package.format != Format::plain));
   Words names = TRY(entries_in(folder));
   std::erase_if(names, [&](const std::string& name) { return contains(other_files, name); });
-  const bool is_split = package.has_free_names() && splits_by_role(folder, names);
+  const bool is_split = package.has_free_names() && TRY(splits_by_role(folder, names));
   const bool holds_cases =
       package.has_free_names() || !prefix.empty();  // the top of a package's data has scripts
   std::vector<FolderEntry> entries;
   CaseFiles files(package);
   for (const std::string& name : names) {
     const std::string path = path_from(folder, name);
-    if (!is_folder(path)) {
+    if (!TRY(checked_is_folder(path))) {
       if (holds_cases || is_misplaced_case(name)) TRY(files.add(path));
     } else if (const auto role = is_split ? role_of_folder(name) : std::nullopt) {
       for (const std::string& inner : TRY(entries_in(path))) TRY(files.add(path_from(path, inner), role));

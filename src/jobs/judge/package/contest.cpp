@@ -18,9 +18,10 @@ Result<void> find_problems(const std::string& top, const std::string& prefix,
   for (const std::string& entry : TRY(entries_in(path_from(top, prefix)))) {
     const std::string name = prefix + entry;
     const std::string path = path_from(top, name);
-    if (is_folder(path) ? is_one_problem(path) : has_zip_name(path)) {
+    const bool has_entries = TRY(checked_is_folder(path));
+    if (has_entries ? TRY(is_one_problem(path)) : has_zip_name(path)) {
       found.push_back({name, path});
-    } else if (is_folder(path) && std::ranges::count(name, '/') + 1 < deepest_problem) {
+    } else if (has_entries && std::ranges::count(name, '/') + 1 < deepest_problem) {
       TRY(find_problems(top, name + '/', found));
     }
     if (found.size() > most_problems) return invalid("{} has more than {} problems", top, most_problems);
@@ -48,7 +49,7 @@ Result<std::vector<ContestProblem>> listed_problems(const std::string& folder) {
   std::vector<ContestProblem> listed;
   const std::string yaml = folder + "/problems.yaml";
   TRY(with_context(yaml, read_problems_yaml(TRY(load_yaml(yaml)), listed)));
-  if (const std::string xml = folder + "/contest.xml"; listed.empty() && lstat_at(xml)) {
+  if (const std::string xml = folder + "/contest.xml"; listed.empty() && TRY(checked_lstat(xml))) {
     const XmlElement root = TRY(load_xml(xml));
     for (const XmlElement* problem : root.all("problems/problem"))
       listed.push_back({base_name(normal_path(problem->attribute("url")))});
@@ -58,17 +59,18 @@ Result<std::vector<ContestProblem>> listed_problems(const std::string& folder) {
 
 }  // namespace
 
-bool is_one_problem(const std::string& folder) {
-  const Format format = format_of(folder);
+Result<bool> is_one_problem(const std::string& folder) {
+  const Format format = TRY(format_of(folder));
   if (format == Format::plain)
-    return is_folder(folder + "/submissions/accepted") || lstat_at(folder + "/problem.yml");
+    return TRY(checked_is_folder(folder + "/submissions/accepted")) ||
+           TRY(checked_lstat(folder + "/problem.yml"));
   // Many other programs keep their settings in a config.yaml.
   const auto is_data = [](const std::string& name) {
     return mentions(lowercase(name), ".in") || name.starts_with("input");
   };
-  return format != Format::hydro || lstat_at(folder + "/problem.yaml") ||
-         is_folder(folder + "/submissions/accepted") ||
-         std::ranges::any_of(entries_in(folder).value_or(Words()), is_data);
+  return format != Format::hydro || TRY(checked_lstat(folder + "/problem.yaml")) ||
+         TRY(checked_is_folder(folder + "/submissions/accepted")) ||
+         std::ranges::any_of(TRY(entries_in(folder)), is_data);
 }
 
 Result<std::vector<ContestProblem>> problems_of_contest(const std::string& folder) {

@@ -14,7 +14,7 @@ struct ContestProblem {
 };
 
 // Whether the folder is meant as one problem.
-bool is_one_problem(const std::string& folder);
+Result<bool> is_one_problem(const std::string& folder);
 
 // The packages and zips down to three folders deep. Those that the contest's problems.yaml or contest.xml
 // lists come first, even if they are missing.

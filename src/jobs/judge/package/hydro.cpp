@@ -113,7 +113,7 @@ class HydroReader {
 
   Result<File> file_named(const std::string& name) {
     const std::string path = TRY(path_in(folder_, name));
-    if (is_folder(path)) return invalid("{} is not a file", path);
+    if (TRY(checked_is_folder(path))) return invalid("{} is not a file", path);
     named_.push_back(base_name(path));
     return std::move(TRY(read_program(*package_, path)).front());
   }
@@ -154,7 +154,7 @@ class HydroReader {
     Sources& sources = problem_->checker.emplace(normalize_sources(*language, std::move(files)));
     TRY(choose_entry(sources));
     std::vector<File> beside = problem_->checker_files;
-    if (lstat_at(folder_ + "/testlib.h")) beside.push_back(TRY(file_named("testlib.h")));
+    if (TRY(checked_lstat(folder_ + "/testlib.h"))) beside.push_back(TRY(file_named("testlib.h")));
     for (File& file : beside) {
       if (!contains(sources.units, file.name)) sources.put(std::move(file));
     }
@@ -177,8 +177,10 @@ class HydroReader {
     if (known == checker_types.end()) return unsupported("checker_type: {}", type);
     problem_->convention = known->second;
     Program program = TRY(program_at("checker"));
-    if (type == "testlib" && !mentions(program.file, '.') && !lstat_at(path_from(folder_, program.file))) {
-      if (!lstat_at(path_from(folder_, program.file + ".cpp"))) return use_stock_checker(program.file);
+    if (type == "testlib" && !mentions(program.file, '.') &&
+        !TRY(checked_lstat(path_from(folder_, program.file)))) {
+      if (!TRY(checked_lstat(path_from(folder_, program.file + ".cpp"))))
+        return use_stock_checker(program.file);
       program.file += ".cpp";
     }
     return with_context("checker", read_sources(program));
@@ -205,11 +207,14 @@ class HydroReader {
 }  // namespace
 
 Result<void> read_hydro_package(Package& package, const Catalog& catalog) {
-  const std::string folder = lstat_at(package / "problem.yaml") ? package / "testdata" : package.folder;
-  const std::string path = folder + (lstat_at(folder + "/config.yaml") ? "/config.yaml" : "/config.yml");
+  const std::string folder =
+      TRY(checked_lstat(package / "problem.yaml")) ? package / "testdata" : package.folder;
+  const std::string path =
+      folder + (TRY(checked_lstat(folder + "/config.yaml")) ? "/config.yaml" : "/config.yml");
+  const std::string& source = TRY(checked_lstat(path)) ? path : folder;
   const Json document = TRY(load_yaml(path));
   const Fields config = TRY(with_context(path, Fields::of(&document, hydro_keys)));
-  return with_context(lstat_at(path) ? path : folder, HydroReader(package, folder, config, catalog).read());
+  return with_context(source, HydroReader(package, folder, config, catalog).read());
 }
 
 Result<StatedLimits> read_hydro_limits(const Fields& fields) {

@@ -60,10 +60,11 @@ Result<void> refuse_foreign_files(const std::string& folder, bool is_in_package)
       return refusal(path_from(folder, entry), known->what);
     // The top of a package and of its data often hold its authors' scripts.
     const bool holds_scripts =
-        is_in_package && (base_name(folder) == "data" || lstat_at(folder + "/problem.yaml"));
-    const bool is_read = name.starts_with("output_validator") && is_folder(folder + "/data/secret");
+        is_in_package && (base_name(folder) == "data" || TRY(checked_lstat(folder + "/problem.yaml")));
+    const bool is_read =
+        name.starts_with("output_validator") && TRY(checked_is_folder(folder + "/data/secret"));
     const bool is_about_a_case =
-        is_in_package && lstat_at(path_from(folder, entry.substr(0, entry.rfind('.')) + ".in"));
+        is_in_package && TRY(checked_lstat(path_from(folder, entry.substr(0, entry.rfind('.')) + ".in")));
     if (!holds_scripts && !is_read && !is_about_a_case && is_checker(name))
       return refusal(path_from(folder, entry), "a checker");
   }
@@ -74,7 +75,7 @@ Result<void> refuse_part_of_package(const std::string& folder) {
   for (std::string data = folder; data != "/"; data = parent_of(data)) {
     if (base_name(data) != "data") continue;
     for (const char* name : {"problem.yaml", "problem.yml", "domjudge-problem.ini", ".timelimit"}) {
-      if (const std::string path = path_from(parent_of(data), name); lstat_at(path))
+      if (const std::string path = path_from(parent_of(data), name); TRY(checked_lstat(path)))
         return invalid("{} is a part of a package, whose {} would be ignored", folder, path)
             .advise("Name {} as the problem.", parent_of(data));
     }

@@ -45,7 +45,7 @@ Result<Words> programs_in(const std::string& folder) {
 Result<std::string> find_validator(const Package& package) {
   if (const Words entries = TRY(programs_in(package / "output_validator")); !entries.empty()) {
     const std::string only = package / ("output_validator/" + entries.front());
-    return entries.size() == 1 && is_folder(only) ? only : package / "output_validator";
+    return entries.size() == 1 && TRY(checked_is_folder(only)) ? only : package / "output_validator";
   }
   const Words entries = TRY(programs_in(package / "output_validators"));
   if (entries.size() > 1)
@@ -63,7 +63,7 @@ Result<void> read_checker_of(Package& package, const Validation& validation, con
       const std::string_view stem = std::string_view(entry).substr(0, entry.find('.'));
       const bool is_misplaced = stem != entry && !validation.custom.has_value() &&
                                 contains(names("checker", "interactor", "output_validator"), stem);
-      if (is_misplaced || ((is_misspelt || entry == "checker") && is_folder(package / entry)))
+      if (is_misplaced || ((is_misspelt || entry == "checker") && TRY(checked_is_folder(package / entry))))
         return invalid("{} would be ignored", package / entry)
             .advise("Put a checker in a folder named output_validator.");
     }
@@ -95,7 +95,7 @@ Result<void> read_grader_of(Package& package, const Catalog& catalog) {
 }  // namespace
 
 Result<void> read_kattis_package(Package& package, const Catalog& catalog) {
-  TRY(refuse_foreign_files(package.folder, lstat_at(package / "problem.yaml").has_value()));
+  TRY(refuse_foreign_files(package.folder, TRY(checked_lstat(package / "problem.yaml")).has_value()));
   const Validation validation = TRY(read_metadata(package));
   if (!TRY(entries_in(package / "static_validator")).empty()) return unsupported("static_validator");
   TRY(read_checker_of(package, validation, catalog));

@@ -21,8 +21,9 @@ Result<void> unpack(int zip, const std::string& folder) {
 Result<std::string> inside_wrappers(std::string folder) {
   for (;;) {
     const Words entries = TRY(entries_in(folder));
-    if (entries.size() != 1 || format_of(folder) != Format::plain || lstat_at(folder + "/.timelimit") ||
-        !is_folder(path_from(folder, entries.front())))
+    if (entries.size() != 1 || TRY(format_of(folder)) != Format::plain ||
+        TRY(checked_lstat(folder + "/.timelimit")) ||
+        !TRY(checked_is_folder(path_from(folder, entries.front()))))
       return folder;
     folder = path_from(folder, entries.front());
   }
@@ -30,13 +31,16 @@ Result<std::string> inside_wrappers(std::string folder) {
 
 }  // namespace
 
-Format format_of(const std::string& folder) {
-  const auto has = [&](std::string_view name) { return lstat_at(path_from(folder, name)).has_value(); };
-  // Hydro exports a problem with a problem.yaml of its own, which has the title and the tags.
-  if (has("problem.yaml") && is_folder(folder + "/testdata") && !has("data")) return Format::hydro;
-  if (has("problem.yaml") || is_folder(folder + "/data/secret")) return Format::kattis;
-  if (has("problem.xml")) return Format::polygon;
-  return has("config.yaml") || has("config.yml") ? Format::hydro : Format::plain;
+Result<Format> format_of(const std::string& folder) {
+  const auto find = [&](std::string_view name) { return checked_lstat(path_from(folder, name)); };
+  if (TRY(find("problem.yaml"))) {
+    // Hydro exports a problem with a problem.yaml of its own, which has the title and the tags.
+    return TRY(checked_is_folder(folder + "/testdata")) && !TRY(find("data")) ? Format::hydro
+                                                                              : Format::kattis;
+  }
+  if (TRY(checked_is_folder(folder + "/data/secret"))) return Format::kattis;
+  if (TRY(find("problem.xml"))) return Format::polygon;
+  return TRY(find("config.yaml")) || TRY(find("config.yml")) ? Format::hydro : Format::plain;
 }
 
 std::string Location::in_users_terms(std::string text) const {
@@ -58,7 +62,7 @@ bool has_zip_name(std::string_view path) {
 
 Result<Location> locate(const std::string& path, const std::string& state_folder) {
   const std::string real = TRY(as_invalid(real_path(path)));
-  if (is_folder(real)) return Location{real};
+  if (TRY(checked_is_folder(real))) return Location{real};
   if (!has_zip_name(path) || !S_ISREG(TRY(as_invalid(stat_of(real))).st_mode))
     return invalid("{} is not a folder or a zip", path)
         .advise("Name the problem first. Unpack it if it is another kind of archive.");
@@ -70,7 +74,7 @@ Result<Location> locate(const std::string& path, const std::string& state_folder
 }
 
 Result<Words> entries_in(const std::string& folder) {
-  if (!is_folder(folder)) return Words();
+  if (!TRY(checked_is_folder(folder))) return Words();
   Words names = TRY(list_folder(TRY(open_folder(folder)).get()));
   std::erase_if(names, [](const std::string& name) {
     return name.starts_with('.') || name.ends_with('~') || name == "__MACOSX";

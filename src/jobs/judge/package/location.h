@@ -8,7 +8,7 @@ namespace stockade::judge {
 enum class Format : uint8_t { plain, kattis, polygon, hydro };
 
 // Going by the files that are there. A package that was converted to Kattis's may keep its old settings.
-Format format_of(const std::string& folder);
+Result<Format> format_of(const std::string& folder);
 
 // The part of a temporary folder in which a zip is unpacked, or a package's tests are generated.
 constexpr std::string_view package_part = "package";

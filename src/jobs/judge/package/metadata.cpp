@@ -140,10 +140,10 @@ Result<void> read_domjudge_files(Package& package) {
     if (problem.limits.states(Limit::cpu_time) || value.empty()) return {};
     return with_context(path, problem.limits.set(Limit::cpu_time, value));
   };
-  if (const std::string path = package / ".timelimit"; lstat_at(path))
+  if (const std::string path = package / ".timelimit"; TRY(checked_lstat(path)))
     TRY(set_time_limit(path, trim(TRY(load_text(path)))));
   const std::string path = package / "domjudge-problem.ini";
-  std::string text = lstat_at(path) ? normalize_text(TRY(load_text(path))) : "";
+  std::string text = TRY(checked_lstat(path)) ? normalize_text(TRY(load_text(path))) : "";
   std::erase_if(text, [](char byte) { return byte == '\'' || byte == '"'; });
   for (const std::string_view line : split(text, '\n')) {
     const size_t equals = std::min(line.find('='), line.size() - 1);

@@ -20,7 +20,7 @@ Result<void> read_by_format(Package& package, const Catalog& catalog) {
 }
 
 Result<Package> read_any(const Location& location, const Catalog& catalog) {
-  Package package{location, format_of(location.folder)};
+  Package package{location, TRY(format_of(location.folder))};
   if (package.format != Format::plain) package.problem.secrets.push_back(package.folder);
   if (package.unpacked) {
     package.problem.secrets.push_back(package.archive);

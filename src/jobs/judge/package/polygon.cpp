@@ -111,10 +111,10 @@ class TestsetReader {
     const std::string input = TRY(path_in(package_->folder, TRY(numbered_path(input_pattern_, number))));
     const std::string answer = TRY(path_in(package_->folder, TRY(numbered_path(answer_pattern_, number))));
     Recipes::Recipe recipe;
-    if (!lstat_at(input)) recipe = {words_in({test.attribute("cmd")}), test.attribute("from-file")};
+    if (!TRY(checked_lstat(input))) recipe = {words_in({test.attribute("cmd")}), test.attribute("from-file")};
     if (recipe.generator.empty()) added.input = TRY(data_file(*package_, input));
     // An answer belongs to the input that Polygon made, and a generator may make another one here.
-    if (!recipe.generator.empty() || !lstat_at(answer)) {
+    if (!recipe.generator.empty() || !TRY(checked_lstat(answer))) {
       package_->recipes.by_case[added.name] = std::move(recipe);
     } else {
       added.answer = TRY(data_file(*package_, answer));

@@ -59,7 +59,8 @@ class DataReader {
 
   Result<void> read_members(Group& group, const std::string& place, const GroupSettings& settings) {
     const std::string prefix = place.empty() ? "" : place + '/';
-    if (const std::string other = path_from(folder_of(place), settings_file(!legacy_)); lstat_at(other))
+    if (const std::string other = path_from(folder_of(place), settings_file(!legacy_));
+        TRY(checked_lstat(other)))
       return unsupported("{}, in a package that is read by its {} files,", other, settings_file(legacy_));
     for (FolderEntry& entry : TRY(entries_of_data(*package_, folder_of(place), prefix))) {
       const std::string name = prefix + entry.name;
@@ -68,7 +69,8 @@ class DataReader {
       } else if (place.empty() && entry.name != "sample" && entry.name != "secret") {
         if (!mentions(entry.name, "valid_"))
           return unsupported("the folder {}, beside sample and secret,", folder_of(name));
-      } else if (legacy_ || place.empty() || lstat_at(path_from(folder_of(name), settings_file(false)))) {
+      } else if (legacy_ || place.empty() ||
+                 TRY(checked_lstat(path_from(folder_of(name), settings_file(false))))) {
         Group inner{.name = name};
         TRY(read_group(inner, settings));
         if (!inner.members.empty()) group.members.push_back(std::move(inner));
@@ -132,20 +134,21 @@ class DataReader {
   bool has_samples_ = false;
 };
 
-bool has_legacy_settings(const Package& package) {
+Result<bool> has_legacy_settings(const Package& package) {
   Words folders{"data", "data/sample", "data/secret"};
-  for (const std::string& name : entries_in(package / "data/secret").value_or(Words()))
+  for (const std::string& name : TRY(entries_in(package / "data/secret")))
     folders.push_back("data/secret/" + name);
-  return std::ranges::any_of(folders, [&](const std::string& folder) {
-    return lstat_at(path_from(package / folder, settings_file(true))).has_value();
-  });
+  for (const std::string& folder : folders) {
+    if (TRY(checked_lstat(path_from(package / folder, settings_file(true))))) return true;
+  }
+  return false;
 }
 
 }  // namespace
 
 Result<void> read_test_data(Package& package, const Validation& validation) {
   // Packages of the draft version often kept the older files.
-  const bool legacy = package.is_legacy || has_legacy_settings(package);
+  const bool legacy = package.is_legacy || TRY(has_legacy_settings(package));
   // Where no points depend on it, every case is run unless the package says otherwise.
   const GroupSettings defaults{.rules = {.stop_on_failure = legacy && package.problem.scoring}};
   return DataReader(package, validation, legacy).read_group(package.problem.root, defaults);

@@ -28,7 +28,7 @@ class ContestVerifier {
  private:
   Result<void> verify_path(const std::string& path, bool is_one_of_several) {
     const auto location = locate(path, context_->state_folder);
-    if (!location || is_one_problem(location->folder)) return add({path}, location, {});
+    if (!location || TRY(is_one_problem(location->folder))) return add({path}, location, {});
     const auto problems = problems_of_contest(location->folder);
     if (!problems) return Failure(location->in_users_terms(problems.error()));
     if (problems->empty()) return add({path}, location, {});
@@ -39,7 +39,7 @@ class ContestVerifier {
       if (is_one_of_several) problem.name = path_from(path, problem.name);
       const auto own = locate_problem(problem, *location);
       // A zip that the contest does not list may hold anything, such as the samples for the teams.
-      if (own && !problem.is_listed && !is_one_problem(own->folder)) continue;
+      if (own && !problem.is_listed && !TRY(is_one_problem(own->folder))) continue;
       TRY(add(problem, own, *location));
     }
     if (done_.problems.size() == before) return invalid("{} is not a package, and has none in it", path);
@@ -48,7 +48,7 @@ class ContestVerifier {
 
   Result<Location> locate_problem(const ContestProblem& problem, const Location& contest) const {
     if (problem.path.empty()) return invalid("the contest lists it, and has no package of that name");
-    if (!is_folder(problem.path)) return locate(problem.path, context_->state_folder);
+    if (!TRY(checked_is_folder(problem.path))) return locate(problem.path, context_->state_folder);
     Location inside = contest;
     inside.folder = TRY(as_invalid(real_path(problem.path)));
     return inside;

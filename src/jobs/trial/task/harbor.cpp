@@ -145,7 +145,8 @@ Result<void> read_tests_image(const Fields& verifier, const TaskReader& reader) 
   for (const char* key : {"healthcheck", "workdir"})
     refuse_key(fields, "verifier.environment", key, "put it in the tests' Dockerfile or script", task);
   task.tests_image.reference = TRY(fields.text("docker_image")).value_or("");
-  if (!task.tests.empty() && lstat_at(task.tests + "/Dockerfile")) task.tests_image.folder = task.tests;
+  if (!task.tests.empty() && TRY(checked_lstat(task.tests + "/Dockerfile")))
+    task.tests_image.folder = task.tests;
   if (task.tests_image.is_given()) task.needs_root = "verifier: environment_mode";
   if (task.tests_image.is_given() && task.criteria.empty())  // the image has the script
     task.criteria.push_back({.name = "test.sh", .command = {"bash", path_from(tests_folder, "test.sh")}});
