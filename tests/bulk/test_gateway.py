@@ -19,7 +19,7 @@ class Provider(http.server.BaseHTTPRequestHandler):
         status = server.plan.pop(0) if len(server.plan) > 1 else server.plan[0]
         if status is None:
             return
-        if self.headers["x-api-key"] != KEY:
+        if self.headers["x-api-key"] != KEY and status != 404:
             status = 401
         self.send_response(500 if body == "poison" else status)
         self.end_headers()
@@ -100,6 +100,15 @@ class Gateway(TaskTest):
             report = self.through("ask; touch done", *plan, flags=("--preflight", ASK + "ask"))
             self.assertEqual((report["score"], report["error"]["kind"]), (None, kind), plan)
         self.assertHas(self.through("ask; ask; touch done", 529, 200), score=1)
+
+    def test_wrong_url_gives_no_score_unless_the_agent_reached_a_model(self):
+        for status in 404, 308:
+            report = self.through("ask; ask", status)
+            self.assertHas(report, score=None, blame="request")
+            self.assertIn(f"answered {status} for /messages", report["error"]["message"])
+        other = ("--gateway", f"OTHER=http://127.0.0.1:{self.provider.server_port}/other")
+        self.assertHas(self.through("ask; ask", 200, 404), score=0)
+        self.assertHas(self.through("ask; MODEL=$OTHER; ask", 200, 404, flags=other), score=0)
 
     def test_agents_own_bad_requests_earn_it_no_escape(self):
         for script in ("ask poison", "ask; ask poison", "ask {} wrong", "ask; ask {} ${KEY}x",

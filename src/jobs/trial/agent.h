@@ -1,6 +1,7 @@
 // Running an agent, or a stand-in for one, on a task.
 #pragma once
 
+#include "jobs/trial/gateway.h"
 #include "jobs/trial/mock_service.h"
 #include "jobs/trial/services.h"
 #include "jobs/trial/task_environment.h"
@@ -26,8 +27,6 @@ enum class AgentKind : uint8_t {
   reference,  // the same as a control, which the operator's limits on the agent must not spoil
   idle,       // another control, which does nothing
 };
-
-using Gateways = std::list<Gateway>;
 
 // It runs with the agent's variables, hosts, home and bundles, but no workspace and no mocks.
 Result<void> run_preflight(const TaskEnvironment& env, Gateways& gateways);

@@ -177,6 +177,16 @@ Result<void> Gateway::check_provider(int cancel_fd) const {
   return log_.check(route_.server.url, probe, cancel_fd);
 }
 
+Result<void> Gateway::check_providers(const Gateways& gateways, int cancel_fd) {
+  // A model that the agent has reached could ask for a wrong path on purpose, to escape its score.
+  const bool has_model = std::ranges::any_of(gateways, &ProviderLog::was_reached, &Gateway::log_);
+  for (const Gateway& gateway : gateways) {
+    TRY(gateway.check_provider(cancel_fd));
+    if (!has_model) TRY(gateway.log_.check_url(gateway.route_.server.url));
+  }
+  return {};
+}
+
 json::object Gateway::report() const {
   return {{"variable", valid_utf8(route_.variable)},
           {"url", valid_utf8(route_.server.url)},

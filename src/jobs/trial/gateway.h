@@ -1,6 +1,8 @@
 // An agent's way to its model. The box has a placeholder for the key, and only the gateway has the key.
 #pragma once
 
+#include <list>
+
 #include "box/service.h"
 #include "jobs/trial/provider_log.h"
 #include "jobs/trial/redact.h"
@@ -19,6 +21,9 @@ Result<GatewayRoute> parse_gateway_route(std::string_view text);
 // NAME=VALUE, with a placeholder for each value.
 Words placeholders_for(const Words& secrets);
 
+class Gateway;
+using Gateways = std::list<Gateway>;
+
 class Gateway : Immovable {
  public:
   // The variables are those that the agent has as they are, as NAME=VALUE.
@@ -28,13 +33,14 @@ class Gateway : Immovable {
   void attach(size_t number, BoxSpec& spec, Channels& channels);
   void stop() { service_.stop(); }
 
-  // After that: fails if the agent's last requests failed, and the provider is to blame. To tell, it may make
-  // a few requests itself.
-  Result<void> check_provider(int cancel_fd) const;
+  // After that: fails if the agent's last requests failed, and a provider or a wrong URL is to blame. To
+  // tell, it may make a few requests itself.
+  static Result<void> check_providers(const Gateways& gateways, int cancel_fd);
 
   json::object report() const;
 
  private:
+  Result<void> check_provider(int cancel_fd) const;
   Result<void> serve(const Peer& client);
   Result<http::Response> send(const http::ClientRequest& request, http::Request how) const;
 

@@ -6,15 +6,19 @@ namespace stockade::trial {
 namespace {
 
 bool is_refusal(unsigned status) { return status == 401 || status == 402 || status == 403; }
+bool is_misdirected(unsigned status) { return status / 100 == 3 || status == 404 || status == 405; }
 bool is_unavailable(unsigned status) {
   return status == 0 || status == 429 || (status >= 500 && status != 501);
+}
+
+std::string path_of(const http::ClientRequest& request) {
+  return request.target.substr(0, std::min<size_t>(request.target.find('?'), 200));
 }
 
 // Nothing of the agent's making is left but the path.
 http::ClientRequest plain_request(const http::ClientRequest& like, const std::string& header,
                                   const std::string& value) {
-  http::ClientRequest request{
-      like.method, like.target.substr(0, std::min<size_t>(like.target.find('?'), 200)), {{header, value}}};
+  http::ClientRequest request{like.method, path_of(like), {{header, value}}};
   if (like.method != "POST") return request;
   request.headers["content-type"] = "application/json";
   request.body = "{}";
@@ -38,6 +42,10 @@ void ProviderLog::add(Exchange exchange) {
   exchange.is_flood = latest_starts_.size() == flood && Clock::now() - latest_starts_.front() < 10s;
   const std::string method = exchange.request.method;
   if (method != "GET" && method != "POST") return;
+  if (method == "POST" && posts_ != Posts::some_arrived) {
+    posts_ = is_misdirected(exchange.status) ? Posts::all_misdirected : Posts::some_arrived;
+    last_post_ = str("{} for {}", exchange.status, path_of(exchange.request));
+  }
   if (exchange.status / 100 == 2 && (!needs_key_ || has_credentials(exchange.request))) {
     failed_.erase(method);
     if (method == "POST") failed_.clear();
@@ -91,6 +99,12 @@ Result<void> ProviderLog::check(const std::string& url, const Probe& probe, int 
           .advise("Try again later.");
   }
   return {};
+}
+
+Result<void> ProviderLog::check_url(const std::string& url) const {
+  if (posts_ != Posts::all_misdirected) return {};
+  return invalid("--gateway: no request of the agent's reached a model; {} answered {}", url, last_post_)
+      .advise("Check the URL, and the name of the model.");
 }
 
 json::object ProviderLog::statuses() const {
