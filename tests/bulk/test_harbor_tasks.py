@@ -63,6 +63,15 @@ class WithAnImage(TaskTest):
         self.assertScores(0, f"id -u; python3 pry.py {self.folder} {store_with_python()}")
         self.assertEqual(self.transcript(), "0\nfound CANARY-planted in /app/planted\nsearched enough\n")
 
+    def test_environment_that_would_be_ignored_is_refused(self):
+        self.task("[ -e done ]", {"environment/README.md": "", "environment/.keep": ""})
+        self.assertScores(1, "touch done")
+        self.task("[ -e done ]", {"environment/dockerfile": "FROM base\n"})
+        report = self.trial("touch done")
+        self.assertHas(report, score=None, blame="request")
+        self.assertIn("environment/dockerfile would be ignored", report["error"]["message"])
+        self.assertScores(1, "touch done", "--image", "base")
+
     def test_check_lists_all_that_each_task_lacks(self):
         self.task("false", {"environment/docker-compose.yaml": "", "task.toml": """steps = [{ name = 'a' }]
             environment = { gpus = 1, allow_internet = true, env = { A = '${B}' } }"""}, "all/a")

@@ -57,6 +57,10 @@ Result<System> agents_system(const Job& job, const Task& task, const Display& di
   const bool is_named = std::holds_alternative<Image>(system) ||
                         (std::holds_alternative<RootFolder>(system) && can.uses_host_files);
   if (!is_named && task.image.is_given()) system = TRY(image_from(job, task, task.image, display));
+  if (!is_named && !task.unused_environment.empty())
+    return invalid("environment/{} would be ignored, since the task has no Dockerfile and no docker_image",
+                   task.unused_environment)
+        .advise("Add one of those, move the agent's files to workspace/, or name an image with --image.");
   if (setup.required_labels.empty()) return system;
   if (!std::holds_alternative<Image>(system))
     return invalid("require_label: the trial has no image").advise("Name one with --image.");

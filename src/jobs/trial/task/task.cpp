@@ -9,7 +9,7 @@ namespace {
 Result<std::string> folder_in(const Task& task, std::string_view name) {
   const std::string path = path_from(task.folder, name);
   if (!TRY(checked_lstat(path))) return std::string();
-  if (!is_folder(path)) return invalid("{} is not a folder", path);
+  if (!TRY(checked_is_folder(path))) return invalid("{} is not a folder", path);
   return real_path(path);
 }
 
@@ -66,12 +66,21 @@ Result<void> find_environment(Task& task) {
   if (folder.empty()) return {};
   (TRY(checked_lstat(folder + "/Dockerfile")) ? task.image.folder : task.uploads) = folder;
   for (const char* file : {"docker-compose.yaml", "docker-compose.yml", "compose.yaml", "compose.yml"}) {
-    if (lstat_at(path_from(folder, file)))
+    if (TRY(checked_lstat(path_from(folder, file))))
       task.lacks.push_back(
           {ErrorKind::unsupported,
            str("environment/{}: a trial has one container, and does not run Compose", file)});
   }
   return {};
+}
+
+// The name of a file in environment/ that is not a note, or "". A Compose file is refused in any case.
+Result<std::string> first_meant_for_box(const std::string& folder) {
+  Words files = TRY(list_folder(TRY(open_folder(folder)).get()));
+  std::erase_if(files, [](const std::string& name) {
+    return name.starts_with('.') || lowercase(name).starts_with("readme") || mentions(name, "compose.y");
+  });
+  return files.empty() ? "" : std::ranges::min(files);
 }
 
 Result<void> find_parts(Task& task) {
@@ -83,7 +92,8 @@ Result<void> find_parts(Task& task) {
        {task.tests, task.solution, real_path(task.folder + "/task.toml").value_or("")}) {
     if (!secret.empty()) task.answer_key.push_back(secret);
   }
-  if (!lstat_at(path_from(task.folder, "steps")))  // such a task has one for each step, and is refused
+  if (!TRY(checked_lstat(
+          path_from(task.folder, "steps"))))  // such a task has one for each step, and is refused
     task.instruction =
         without_canary(without_returns(TRY(load_text(path_from(task.folder, "instruction.md")))));
   if (mentions(task.instruction, '\0')) return invalid("instruction.md has a NUL byte");
@@ -179,14 +189,15 @@ std::vector<HostPort> Task::listed_hosts() const {
 
 Result<Task> load_task(const std::string& path, const TaskVariables& variables, const Catalog& catalog) {
   Task task{.folder = TRY(as_invalid(real_path(path)))};
-  if (!is_folder(task.folder)) return invalid("{} is not a task's folder", path);
+  if (!TRY(checked_is_folder(task.folder))) return invalid("{} is not a task's folder", path);
   const std::string settings = TRY(load_text(path_from(task.folder, "task.toml")));
   TRY(find_parts(task));
   TRY(with_context("task.toml", read_settings(settings, {&task, &variables, &catalog})));
   if (!task.criteria.empty() && task.criteria.front().type == CriterionType::test_script)
     task.criteria.front().grant = task.verifier;
   scan_tests(task);
-  if (task.image.reference.empty()) task.uploads.clear();
+  if (task.image.reference.empty() && !task.uploads.empty())
+    task.unused_environment = TRY(first_meant_for_box(std::exchange(task.uploads, "")));
   if (auto whole = check_whole(task); !whole) task.lacks.push_back(std::move(whole.error()));
   return task;
 }

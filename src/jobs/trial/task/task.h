@@ -119,7 +119,8 @@ struct Task {
   std::string scripts;  // the text of the shell scripts and commands that grade
 
   ImageSource image;
-  ImageSource tests_image;  // if the tests get only the artifacts
+  std::string unused_environment;  // a file in environment/, where the task has no image to put it in
+  ImageSource tests_image;         // if the tests get only the artifacts
   Words artifacts;
   std::optional<Duration> build_timeout;
   std::optional<HealthCheck> health_check;
