@@ -36,7 +36,7 @@ class CommandLine(BoxTest):
         self.assertEqual(self.output("box exec", box, "--", "cat", input="through"), "through")
         self.assertFails(3, "", "box exec", box, "--", "sh", "-c", "exit 3")
         self.assertFails(143, "", "box exec", box, "--", "sh", "-c", "kill $$")
-        self.assertFails(124, "wall_time", "box exec", box, "--timeout", "0.2", "--result", "r", "--",
+        self.assertFails(124, "reached --timeout", "box exec", box, "--timeout", "0.2", "--result", "r", "--",
                          "sleep", "9")
         self.assertHas(self.lines("r")[0], status="wall_time_limit", blame="program")
         self.assertFails(127, "no such command", "box exec", box, "--", "absent")

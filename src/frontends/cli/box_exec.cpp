@@ -97,7 +97,7 @@ int exec_in_box(const Flags& flags) {
   if (!attempted) outcome.fail_with(std::move(attempted.error()));
   if (auto written = result_file ? result_file->write(to_json(outcome)) : Result<void>(); !written)
     outcome.fail_with(std::move(written.error()));
-  explain(outcome, limits);
+  explain(outcome, limits, flags["timeout"] ? "timeout" : name(Limit::wall_time));
   Interruption::pass_on();
   return exit_code(outcome);
 }

@@ -22,10 +22,11 @@ Result<Channels> own_streams() {
   return channels;
 }
 
-void explain(const Outcome& outcome, const Limits& limits) {
+void explain(const Outcome& outcome, const Limits& limits, std::string_view wall_time_key) {
   if (outcome.error) print_error(outcome.error->describe());
   if (const auto limit = outcome.deciding_limit()) {
-    print_error(str("{}: the program reached {} {}", name(outcome.status), flag_name(name(*limit)),
+    print_error(str("{}: the program reached {} {}", name(outcome.status),
+                    flag_name(limit == Limit::wall_time ? wall_time_key : name(*limit)),
                     format_limit(limits, *limit)));
   }
   if (!outcome.not_copied.empty()) {

@@ -8,8 +8,9 @@ namespace stockade::cli {
 
 Result<Channels> own_streams();
 
-// On standard error, unless the program ended by itself.
-void explain(const Outcome& outcome, const Limits& limits);
+// On standard error, unless the program ended by itself. `wall_time_key` names the flag that set that limit.
+void explain(const Outcome& outcome, const Limits& limits,
+             std::string_view wall_time_key = name(Limit::wall_time));
 
 int exit_code(const Outcome& outcome);
 
