@@ -36,9 +36,15 @@ class XmlReader : Immovable {
  private:
   static XmlReader& of(void* self) { return *static_cast<XmlReader*>(self); }
 
+  // A newer Expat prefers functions of 64 bits, which an older one lacks.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  size_t line() const { return XML_GetCurrentLineNumber(parser_.get()); }
+  size_t column() const { return XML_GetCurrentColumnNumber(parser_.get()) + 1; }
+#pragma GCC diagnostic pop
+
   Failure here(std::string_view why) const {
-    return invalid("line {}, column {}: {}", XML_GetCurrentLineNumber(parser_.get()),
-                   XML_GetCurrentColumnNumber(parser_.get()) + 1, why);
+    return invalid("line {}, column {}: {}", line(), column(), why);
   }
 
   void stop(std::string_view why) {
@@ -49,7 +55,7 @@ class XmlReader : Immovable {
   void open(const char* name, const char** pairs) {
     if (open_.size() > deepest_xml) stop(str("elements are nested more than {} deep", deepest_xml));
     if (++elements_ > most_xml_elements) stop(str("there are more than {} elements", most_xml_elements));
-    open_.push_back({.name = name, .line = XML_GetCurrentLineNumber(parser_.get())});
+    open_.push_back({.name = name, .line = line()});
     for (; *pairs != nullptr; pairs += 2) open_.back().attributes.emplace(pairs[0], pairs[1]);
   }
 
