@@ -7,7 +7,6 @@ import errno
 import itertools
 import json
 import os
-import platform
 import random
 import shutil
 import subprocess
@@ -24,7 +23,7 @@ PRELUDE = """stockade() { local verb=$1; shift; command stockade $verb --config 
 
 def sabotaged_runs(test, script):
     """Yields the name of a call that failed in the script, with all that was printed, and its output."""
-    needs(os.geteuid() == 0 and platform.machine() == "x86_64", "root on x86-64, to trace a box")
+    needs(os.geteuid() == 0, "root, to trace a box")
     for call in itertools.count(int(os.environ.get("STOCKADE_TEST_FROM", random.randint(1, STEP))), STEP):
         error = errno.ENOMEM if call % 2 else errno.EIO
         command = ["stockade-saboteur", "any", str(call), str(error), "sh", "-c", PRELUDE + script]

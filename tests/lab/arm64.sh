@@ -13,8 +13,9 @@ mkdir -p "$root"
 
 # The packages are only unpacked, since their scripts could not run here.
 if [[ ! -e $root/etc/passwd ]]; then
-  packages=(linux-image-arm64 busybox-static base-files base-passwd bash dash coreutils findutils grep sed mawk procps
-    util-linux mount python3 python3-numpy libopenblas0-pthread libstdc++-12-dev libboost-{json,url}1.81-dev
+  packages=(linux-image-arm64 busybox-static base-files base-passwd bash dash coreutils diffutils findutils grep sed mawk procps
+    util-linux mount python3 python3-numpy libopenblas0-pthread nodejs default-jdk-headless
+    libstdc++-12-dev libboost-{json,url}1.81-dev
     lib{expected,fmt,seccomp,tomlplusplus,yaml-cpp,ssl,pcre2,utfcpp,archive,acl1,bz2,lzma,zstd,expat1,sqlite3,pq}-dev
     lib{gtest,gmock,rapidcheck}-dev zlib1g-dev nettle-dev)
   mmdebstrap --quiet --variant=extract --architectures=arm64 --include="${packages[*]}" bookworm "$root" </dev/null
@@ -26,7 +27,8 @@ if [[ ! -e $root/etc/passwd ]]; then
   # A link must not lead the linker to this machine's libraries.
   find "$root/usr/lib" -lname '/*' -printf '%l %p\n' | while read -r target link; do ln -sfnr "$root$target" "$link"; done
   ln -s mawk "$root/usr/bin/awk"
-  cp -d "$root"/usr/lib/aarch64-linux-gnu/openblas-pthread/*.so.* "$root/usr/lib/aarch64-linux-gnu"
+  ln -sr "$root"/usr/lib/jvm/default-java/bin/java{,c} "$root/usr/bin"
+  cp -d "$root"/usr/lib/aarch64-linux-gnu/openblas-pthread/*.so* "$root/usr/lib/aarch64-linux-gnu"
   for file in group passwd; do cp "$root/usr/share/base-passwd/$file.master" "$root/etc/$file"; done
 fi
 

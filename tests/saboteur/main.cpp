@@ -10,7 +10,7 @@
 // call are spared, since their failure is the program's own: those that a Landlock warden makes in its place,
 // and those of the watcher of a task's tests once these have started.
 //
-// The number of the call that was made to fail is printed on standard error. x86-64 only.
+// The number of the call that was made to fail is printed on standard error.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
@@ -18,7 +18,6 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,29 +26,33 @@
 #include <set>
 
 #include "base/file.h"
+#include "sandbox/landlock/registers.h"
 
 namespace stockade {
 namespace {
 
+using sandbox::landlock::set_argument;
+using sandbox::landlock::skip_call;
+using Call = __ptrace_syscall_info;
+
 // The kernel never refuses these, as they are used.
-constexpr auto infallible =
-    std::to_array<uint64_t>({SYS_arch_prctl,   SYS_close,           SYS_exit,
-                             SYS_exit_group,   SYS_futex,           SYS_getegid,
-                             SYS_geteuid,      SYS_getpid,          SYS_getppid,
-                             SYS_getrandom,    SYS_munmap,          SYS_rseq,
-                             SYS_rt_sigaction, SYS_rt_sigprocmask,  SYS_set_tid_address,
-                             SYS_umask,        SYS_wait4,           SYS_waitid,
-                             SYS_kill,         SYS_tgkill,          SYS_pidfd_send_signal,
-                             SYS_gettid,       SYS_getuid,          SYS_clock_gettime,
-                             SYS_rt_sigreturn, SYS_restart_syscall, SYS_shutdown,
-                             SYS_ptrace});
+constexpr auto infallible = std::to_array<uint64_t>({
+#ifdef SYS_arch_prctl
+    SYS_arch_prctl,
+#endif
+    SYS_close,      SYS_exit,         SYS_exit_group,     SYS_futex,           SYS_getegid,
+    SYS_geteuid,    SYS_getpid,       SYS_getppid,        SYS_getrandom,       SYS_munmap,
+    SYS_rseq,       SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_set_tid_address, SYS_umask,
+    SYS_wait4,      SYS_waitid,       SYS_kill,           SYS_tgkill,          SYS_pidfd_send_signal,
+    SYS_gettid,     SYS_getuid,       SYS_clock_gettime,  SYS_rt_sigreturn,    SYS_restart_syscall,
+    SYS_shutdown,   SYS_ptrace});
 
 struct Task {
   uint64_t number = 0;
   uint64_t calls = 0;
   bool is_watched = false;
   bool acts_for_program = false;
-  std::optional<uint64_t> failing;  // the first argument of the call that is
+  std::optional<Call> failing;  // as it was made
 };
 
 bool runs_stockade(pid_t pid) {
@@ -65,10 +68,10 @@ bool is_event(pid_t pid, uint64_t fd) {
   return read_link(str("/proc/{}/fd/{}", pid, fd)).value_or("") == "anon_inode:[eventfd]";
 }
 
-user_regs_struct registers_of(pid_t pid) {
-  user_regs_struct registers{};
-  ptrace(PTRACE_GETREGS, pid, 0, &registers);
-  return registers;
+Call call_of(pid_t pid) {
+  Call call{};
+  ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof call, &call);
+  return call;
 }
 
 // A task has only one tracer, so the saboteur must hear when a Landlock warden is about to become one.
@@ -115,41 +118,40 @@ class Saboteur {
       task.is_watched = task_ ? task.number == task_ : runs_stockade(pid);
     if (stop == (SIGTRAP | 0x80)) at_call(pid, task);
     if (event == PTRACE_EVENT_FORK && is_tests_watcher(pid)) task.is_watched = false;
-    if (event == PTRACE_EVENT_SECCOMP) let_go_of(static_cast<pid_t>(registers_of(pid).rsi));
+    if (event == PTRACE_EVENT_SECCOMP) let_go_of(static_cast<pid_t>(call_of(pid).seccomp.args[1]));
     if (event == PTRACE_EVENT_EXEC && task_ && task.number > 1) is_over_ = true;
     return task.failing || (task.is_watched && !is_over_);
   }
 
   // With addresses that are not random, the depth of the stack tells one caller from another.
-  bool is_due(Task& task, const user_regs_struct& registers) {
+  bool is_due(Task& task, const Call& call) {
     if (task_) return ++task.calls == call_;
-    if (registers.orig_rax == SYS_ppoll) task.acts_for_program = false;
-    if (registers.orig_rax == SYS_ioctl && registers.rsi == SECCOMP_IOCTL_NOTIF_RECV)
+    if (call.entry.nr == SYS_ppoll) task.acts_for_program = false;
+    if (call.entry.nr == SYS_ioctl && call.entry.args[1] == SECCOMP_IOCTL_NOTIF_RECV)
       task.acts_for_program = true;
-    return !task.acts_for_program && places_.emplace(registers.orig_rax, registers.rsp).second &&
+    return !task.acts_for_program && places_.emplace(call.entry.nr, call.stack_pointer).second &&
            places_.size() == call_;
   }
 
   void at_call(pid_t pid, Task& task) {
-    user_regs_struct registers = registers_of(pid);
-    const uint64_t call = registers.orig_rax;
-    const bool entering = registers.rax == static_cast<uint64_t>(-ENOSYS);
-    if (task.failing) {
-      if (call != SYS_brk) registers.rax = -error_;
-      registers.rdi = *task.failing;
-      task.failing.reset();
-    } else if (!entering || is_over_ || std::ranges::count(infallible, call) > 0) {
+    const Call call = call_of(pid);
+    if (const auto made = std::exchange(task.failing, std::nullopt)) {
+      // A filter may have given a result of its own for the call that was skipped.
+      set_argument(pid, 0, made->entry.args[0]);
+      skip_call(pid, made->entry.nr == SYS_brk ? call.exit.rval : -static_cast<long>(error_));
       return;
-    } else if (call == SYS_write && is_event(pid, registers.rdi)) {
+    }
+    const uint64_t number = call.entry.nr;
+    if (call.op != PTRACE_SYSCALL_INFO_ENTRY || is_over_ || contains(infallible, number)) return;
+    if (number == SYS_write && is_event(pid, call.entry.args[0])) {
       task.is_watched = !task_;
-    } else if (is_due(task, registers)) {
-      best_effort(write_all(STDERR_FILENO, str("sabotaged call {} in task {}\n", call, task.number)));
-      task.failing = registers.rdi;
+    } else if (is_due(task, call)) {
+      best_effort(write_all(STDERR_FILENO, str("sabotaged call {} in task {}\n", number, task.number)));
+      task.failing = call;
       is_over_ = true;
       // brk refuses by returning the break as it is, which is also its answer to 0.
-      (call == SYS_brk ? registers.rdi : registers.orig_rax) = call == SYS_brk ? 0 : UINT64_MAX;
+      number == SYS_brk ? set_argument(pid, 0, 0) : skip_call(pid, 0);
     }
-    ptrace(PTRACE_SETREGS, pid, 0, &registers);
   }
 
   std::optional<uint64_t> task_;
