@@ -134,6 +134,15 @@ class Contests(Sets):
         self.assertTells("livecodebench", problem, [method.format("(gcd(*a, b),)")],
                          [method.format("2"), method.format(ALWAYS), *EARLY_ENDS])
 
+    def test_answer_may_be_larger_than_the_usual_output_limit(self):
+        large = "x" * 17_000_000
+        for metadata, case, right in [("{}", {"input": "", "output": large}, "print('x' * 17_000_000)"),
+                                      ('{"func_name": "f"}', {"input": "1", "output": f'"{large}"'},
+                                       "def f(n): return 'x' * 17_000_000")]:
+            problem = {"question_id": "a", "metadata": metadata, "public_test_cases": "[]",
+                       "private_test_cases": packed([case])}
+            self.assertTells("livecodebench", problem, [right], [right.replace("17", "1")])
+
     def test_a_pickle_is_never_run(self):
         bomb = base64.b64encode(zlib.compress(f"cos\nmkdir\n(V{self.folder}/made\ntR.".encode())).decode()
         self.write("problems", [{"question_id": "a", "public_test_cases": "[]", "private_test_cases": bomb}])

@@ -303,6 +303,20 @@ TEST_F(Packages, StandardErrorCountsOnlyWhereTheFormatSays) {
   EXPECT_THAT(submit(noisy), HasVerdict("output_limit"));
 }
 
+TEST_F(Packages, OutputLimitThatIsNotStatedLeavesRoomForTheAnswer) {
+  echo_cases("secret/a");
+  legacy("");
+  const char* large = "yes | head -c 9M";
+  EXPECT_THAT(submit(large), HasVerdict("output_limit"));
+  std::string answer(9_MiB, '\n');
+  for (size_t at = 0; at < answer.size(); at += 2) answer[at] = 'y';
+  write("p/data/secret/a.ans", answer);
+  EXPECT_THAT(submit(large), HasVerdict("accepted"));
+  EXPECT_THAT(submit("yes | head -c 19M"), HasVerdict("output_limit"));
+  legacy("limits: {output: 8}");
+  EXPECT_THAT(submit(large), HasVerdict("output_limit"));
+}
+
 TEST_F(Packages, EverySubmissionThatMustNotTimeOutBoundsTheLimit) {
   current("limits: {time_resolution: 0.25}");
   echo_cases("secret/a");

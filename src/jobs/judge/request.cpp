@@ -3,6 +3,7 @@
 #include "formats/exact_json.h"
 #include "formats/fields.h"
 #include "formats/outcome_json.h"
+#include "jobs/judge/output_limit.h"
 
 namespace stockade::judge {
 namespace {
@@ -176,6 +177,21 @@ Result<void> read_tests(const Fields& fields, const Language& language, Problem&
   return {};
 }
 
+Result<void> read_cases(const Json& request, const Fields& fields, Problem& problem) {
+  for (const char* key : {"setup", "tests_box"}) {
+    if (fields.has(key)) return invalid("{}: it goes only with tests", key);
+  }
+  const Comparison comparison = TRY(with_context("compare", read_comparison(fields["compare"])));
+  for (Case& each : cases_named_in(request)) {
+    const size_t number = problem.cases.size();
+    each.comparison = comparison;
+    TRY(with_context(str("cases[{}]", number), read_case(fields["cases"]->at(number), problem, each)));
+    problem.add(problem.root, std::move(each));
+  }
+  if (problem.cases.empty()) return invalid("cases: expected a list of at least one");
+  return {};
+}
+
 }  // namespace
 
 std::vector<Case> cases_named_in(const Json& request) {
@@ -201,19 +217,10 @@ Result<Request> read_request(const Json& request, const Catalog& catalog) {
   TRY(read_problem(fields, catalog, problem));
   if (fields.has("tests")) {
     TRY(read_tests(fields, *language, problem));
-    return read;
+  } else {
+    TRY(read_cases(request, fields, problem));
   }
-  for (const char* key : {"setup", "tests_box"}) {
-    if (fields.has(key)) return invalid("{}: it goes only with tests", key);
-  }
-  const Comparison comparison = TRY(with_context("compare", read_comparison(fields["compare"])));
-  for (Case& each : cases_named_in(request)) {
-    const size_t number = problem.cases.size();
-    each.comparison = comparison;
-    TRY(with_context(str("cases[{}]", number), read_case(fields["cases"]->at(number), problem, each)));
-    problem.add(problem.root, std::move(each));
-  }
-  if (problem.cases.empty()) return invalid("cases: expected a list of at least one");
+  TRY(choose_output_limit(problem));
   return read;
 }
 

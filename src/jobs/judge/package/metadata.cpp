@@ -42,7 +42,7 @@ Result<void> read_package_limits(const Json* table, Package& package) {
   Problem& problem = package.problem;
   TRY(read_timing(fields, package));
   TRY(set_limit(fields, "memory", problem.limits, Limit::memory, "M", "2048"));
-  TRY(set_limit(fields, "output", problem.limits, Limit::output, "M", "8"));
+  TRY(set_limit(fields, "output", problem.limits, Limit::output, "M"));
   TRY(set_limit(fields, "compilation_time", problem.compile_limits, Limit::cpu_time, "", "60"));
   TRY(set_limit(fields, "compilation_memory", problem.compile_limits, Limit::memory, "M", "2048"));
   TRY(set_limit(fields, "validation_time", problem.checker_limits, Limit::cpu_time, "", "60"));

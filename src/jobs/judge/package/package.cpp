@@ -1,6 +1,7 @@
 #include "jobs/judge/package/package.h"
 
 #include "base/path.h"
+#include "jobs/judge/output_limit.h"
 #include "jobs/judge/package/case_files.h"
 #include "jobs/judge/package/hydro.h"
 #include "jobs/judge/package/kattis.h"
@@ -27,6 +28,7 @@ Result<Package> read_any(const Location& location, const Catalog& catalog) {
     package.problem.secrets.push_back(package.unpacked->part_path());
   }
   TRY(read_by_format(package, catalog));
+  TRY(choose_output_limit(package.problem, package.format == Format::kattis ? 8_MiB : Limits().output));
   if (package.problem.cases.empty())
     return invalid("{} has no cases", package.folder)
         .advise("{}", package.format == Format::kattis ? "Put NAME.in and NAME.ans in data/secret."

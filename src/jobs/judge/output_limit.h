@@ -1,0 +1,11 @@
+// The output limit of a problem that states none.
+#pragma once
+
+#include "jobs/judge/problem.h"
+
+namespace stockade::judge {
+
+// It is `usual`, or more if a right answer might not fit in that. Call this once the problem has its cases.
+Result<void> choose_output_limit(Problem& problem, Bytes usual = Limits().output);
+
+}  // namespace stockade::judge
