@@ -6,7 +6,12 @@ set -eu
 command -v buildah >/dev/null || exit 69
 echo '{"default": [{"type": "insecureAcceptAnything"}]}' >/tmp/policy.json
 : >/tmp/empty.conf
-mkdir /tmp/empty
+mkdir /tmp/empty /tmp/helpers
+# A newer buildah insists on finding this, though a build that shares the box's network never runs it.
+ln -s /bin/false /tmp/helpers/netavark
+export CONTAINERS_HELPER_BINARY_DIR=/tmp/helpers
+# It would also try pivot_root, which fails halfway here, in place of chroot.
+export BUILDAH_NOPIVOT=true
 export _CONTAINERS_USERNS_CONFIGURED="done" CONTAINERS_CONF=/tmp/empty.conf CONTAINERS_REGISTRIES_CONF=/tmp/empty.conf
 
 # Its own mount on the storage would cover those of the bases.
@@ -24,7 +29,8 @@ for base in /bases/*/; do
   read -r stand_in layers <"$base/layers"
   (
     cd /layers 2>/dev/null || exit 0
-    mount -n -t overlay -o "ro,userxattr,lowerdir=$layers" base "/box/storage/overlay/$stand_in/diff"
+    # The box refuses fsopen, which a newer mount would use.
+    LIBMOUNT_FORCE_MOUNT2=always mount -n -t overlay -o "ro,userxattr,lowerdir=$layers" base "/box/storage/overlay/$stand_in/diff"
   )
   name=$(cat "$base/name")
   case $name in
