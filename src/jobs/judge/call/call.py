@@ -14,6 +14,7 @@ import sys
 QUICK_MODULES = "string operator itertools functools collections bisect heapq math"
 TYPING_NAMES = "Any Callable Deque Dict Iterable Iterator List Optional Sequence Set Tuple Union"
 SLOW_MODULES = "copy random re sys typing"  # imported only if the source mentions them
+DEEPEST_CACHE = 100_000
 
 TYPE_CHECKING = False  # importing typing would cost every case several milliseconds
 if TYPE_CHECKING:
@@ -37,6 +38,16 @@ class NotData(Exception):
     """Says what was returned instead."""
 
 
+def allow_deep_caches() -> None:
+    """Python 3.12 and 3.13 have a fixed limit on recursion through C, and functools.cache is written in C."""
+    if (3, 12) <= sys.version_info < (3, 14):
+        import ctypes
+
+        leave = ctypes.pythonapi.Py_LeaveRecursiveCall
+        for _ in range(3 * DEEPEST_CACHE):  # each level counts three times
+            leave()
+
+
 def load(path: str, wanted: str) -> dict[str, Any]:
     with open(path, "rb") as file:
         source = file.read()
@@ -55,6 +66,8 @@ def load(path: str, wanted: str) -> dict[str, Any]:
             names[name] = __import__(name)
     if b"Solution" not in source or b"def " + wanted.encode() not in source:  # a method may call its namesake
         names.pop(wanted, None)  # or math.gcd would answer for a source that has none
+    if b"cache" in source:
+        allow_deep_caches()
     exec(compile(source, path, "exec", dont_inherit=True), names)
     return names
 

@@ -55,7 +55,7 @@ streams: dict[tuple[int, int], Any] = {}  # by a descriptor and its position
 # With these a program could tell that it is not alone on the stack, or hide objects from `has_work_left`.
 TELLING = (b"t_stack(", b"stack_info", b"stack()", b"f_back", b"_getframe", b"stacklevel", b"settrace",
            b"setprofile", b"gc.freeze")
-OWN_DEPTH = 3
+OWN_FRAMES = 2  # this module's, and that of main()
 CALLS_TO_SETTLE = 10
 CANNOT_SEEK = -1
 STREAM_NAMES = (0, "stdin", "__stdin__"), (1, "stdout", "__stdout__"), (2, "stderr", "__stderr__")
@@ -142,6 +142,19 @@ class Withheld:
                     vars(sys.modules[parent]).setdefault(child, module)
 
 
+def discount_own_frames() -> None:
+    """A program must be able to recurse exactly as deep as in a cold interpreter."""
+    for _ in range(OWN_FRAMES + 1):  # and the call of exec()
+        ctypes.pythonapi.Py_LeaveRecursiveCall()
+    if sys.version_info >= (3, 12):
+        # That now counts only calls in C. The thread's state has the frames that remain just before their limit.
+        find_state = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_int))(("PyThreadState_Get", ctypes.pythonapi))
+        state, limit = find_state(), sys.getrecursionlimit()
+        for place in range(16):
+            if limit - 20 < state[place] < limit == state[place + 1]:
+                state[place] += OWN_FRAMES
+
+
 def warm_up() -> None:
     for name in sys.argv[2:]:
         try:
@@ -160,8 +173,7 @@ def warm_up() -> None:
     if "numpy.random" in sys.modules:  # unlike random, it takes no notice of a fork
         reseeds.append(sys.modules["numpy.random"].seed)
     sys.meta_path.insert(0, Withheld())
-    for _ in range(OWN_DEPTH):  # so that a program can recurse as deep as ever
-        ctypes.pythonapi.Py_LeaveRecursiveCall()
+    discount_own_frames()
     prepare_streams()
     rehearse()
     gc.collect()
