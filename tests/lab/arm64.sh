@@ -13,9 +13,9 @@ mkdir -p "$root"
 
 # The packages are only unpacked, since their scripts could not run here.
 if [[ ! -e $root/etc/passwd ]]; then
-  packages=(linux-image-arm64 busybox-static base-files base-passwd bash dash coreutils diffutils findutils grep sed mawk procps
-    util-linux mount python3 python3-numpy libopenblas0-pthread nodejs default-jdk-headless
-    libstdc++-12-dev libboost-{json,url}1.81-dev
+  packages=(linux-image-arm64 busybox-static base-files base-passwd bash dash coreutils diffutils findutils grep sed mawk
+    procps util-linux mount python3 python3-numpy libopenblas0-pthread nodejs default-jdk-headless libstdc++-12-dev
+    libboost-{json,url}1.81-dev
     lib{expected,fmt,seccomp,tomlplusplus,yaml-cpp,ssl,pcre2,utfcpp,archive,acl1,bz2,lzma,zstd,expat1,sqlite3,pq}-dev
     lib{gtest,gmock,rapidcheck}-dev zlib1g-dev nettle-dev)
   mmdebstrap --quiet --variant=extract --architectures=arm64 --include="${packages[*]}" bookworm "$root" </dev/null
