@@ -7,11 +7,11 @@
 namespace stockade {
 namespace {
 
-constexpr auto keys =
-    names("like", "title", "aliases", "package_code", "extensions", "detect", "dialect", "source", "entries",
-          "compile", "run", "version", "sample", "header", "precompile", "toolchain", "ro", "env",
-          "compile_limits", "time_factor", "extra_time", "extra_memory", "warm", "preload", "run_code",
-          "judge0_ids", "compile_flags", "run_flags", "files", "is_data", "missing_features");
+constexpr auto keys = names(
+    "like", "title", "aliases", "package_code", "extensions", "detect", "dialect", "source", "entries",
+    "compile", "run", "version", "sample", "header", "precompile", "toolchain", "ro", "env", "compile_limits",
+    "time_factor", "extra_time", "extra_memory", "warm", "preload", "run_code", "judge0_ids", "compile_flags",
+    "run_flags", "files", "is_data", "missing_features", "unlimited_stack");
 
 Result<std::string> absolute(std::string_view path) {
   if (!path.starts_with('/')) return invalid("'{}' is not an absolute path", path);
@@ -28,6 +28,7 @@ Result<void> set_single(Language& language, std::string_view key, const std::str
   if (key == "detect") language.detect = TRY(parse_switch(text));
   if (key == "is_data") language.is_data = TRY(parse_switch(text));
   if (key == "warm") language.warm = TRY(parse_switch(text));
+  if (key == "unlimited_stack") language.unlimited_stack = TRY(parse_switch(text));
   if (key == "dialect") language.dialect = TRY(parse_name<Dialect>("dialect", text));
   if (key == "time_factor") language.time_per_mille = TRY(parse_thousandths(text));
   if (key == "extra_time") language.extra_time = TRY(parse_time(text));

@@ -127,7 +127,8 @@ Limits with_language_extras(Limits limits, const Language& language) {
   };
   limits.cpu_time = scaled(limits.cpu_time) + language.extra_time;
   limits.wall_time = scaled(limits.wall_time) + 2 * language.extra_time;
-  if (limits.stack == limits.memory) limits.stack += language.extra_memory;
+  if (limits.stack == limits.memory)
+    limits.stack = language.unlimited_stack ? no_limits.stack : limits.stack + language.extra_memory;
   limits.memory += language.extra_memory;
   return limits;
 }

@@ -65,6 +65,7 @@ struct Language {
   uint64_t time_per_mille = 1000;
   Duration extra_time{};
   Bytes extra_memory = 0;
+  bool unlimited_stack = false;  // where the stack may take all the memory anyway
 
   // For the others, compiling is only a check of the syntax.
   bool is_compiled() const;
