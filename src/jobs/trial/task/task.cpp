@@ -61,11 +61,14 @@ std::string without_canary(std::string_view text) {
   return std::string(text);
 }
 
+constexpr auto compose_files =
+    names("docker-compose.yaml", "docker-compose.yml", "compose.yaml", "compose.yml");
+
 Result<void> find_environment(Task& task) {
   const std::string folder = TRY(folder_in(task, "environment"));
   if (folder.empty()) return {};
   (TRY(checked_lstat(folder + "/Dockerfile")) ? task.image.folder : task.uploads) = folder;
-  for (const char* file : {"docker-compose.yaml", "docker-compose.yml", "compose.yaml", "compose.yml"}) {
+  for (const std::string_view file : compose_files) {
     if (TRY(checked_lstat(path_from(folder, file))))
       task.lacks.push_back(
           {ErrorKind::unsupported,
@@ -78,7 +81,9 @@ Result<void> find_environment(Task& task) {
 Result<std::string> first_meant_for_box(const std::string& folder) {
   Words files = TRY(list_folder(TRY(open_folder(folder)).get()));
   std::erase_if(files, [](const std::string& name) {
-    return name.starts_with('.') || lowercase(name).starts_with("readme") || mentions(name, "compose.y");
+    constexpr auto notes = names("readme", "readme.md", "readme.txt", ".keep", ".gitkeep", ".gitignore",
+                                 ".dockerignore", ".ds_store");
+    return contains(notes, lowercase(name)) || contains(compose_files, name);
   });
   return files.empty() ? "" : std::ranges::min(files);
 }
