@@ -109,6 +109,11 @@ class Gateway(TaskTest):
         other = ("--gateway", f"OTHER=http://127.0.0.1:{self.provider.server_port}/other")
         self.assertHas(self.through("ask; ask", 200, 404), score=0)
         self.assertHas(self.through("ask; MODEL=$OTHER; ask", 200, 404, flags=other), score=0)
+        self.assertHas(self.through("ask", 200, 404, flags=("--preflight", ASK + "ask")), score=None)
+        self.assertHas(self.through("true", 404, flags=("--preflight", ASK + "ask")), score=0)
+        address = f"127.0.0.1:{self.provider.server_port}"
+        report = self.through(f"curl -s {address} -d ''; ask", 404, flags=("--allow-host", address))
+        self.assertHas(report, score=0)
 
     def test_agents_own_bad_requests_earn_it_no_escape(self):
         for script in ("ask poison", "ask; ask poison", "ask {} wrong", "ask; ask {} ${KEY}x",

@@ -135,6 +135,7 @@ Result<void> run_agent(const TaskEnvironment& env, AgentKind kind, Gateways& gat
   set_command(env, kind, run);
   MockService mocks(env.boxes, task.mocks, env.job->setup.tool_home);
   mocks.attach(run);
+  std::ranges::for_each(gateways, &Gateway::begin_agents_turn);
   attach_all(gateways, run);
 
   const Redactor redactor(env.job->setup.private_variables());

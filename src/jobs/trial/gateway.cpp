@@ -177,12 +177,14 @@ Result<void> Gateway::check_provider(int cancel_fd) const {
   return log_.check(route_.server.url, probe, cancel_fd);
 }
 
-Result<void> Gateway::check_providers(const Gateways& gateways, int cancel_fd) {
-  // A model that the agent has reached could ask for a wrong path on purpose, to escape its score.
-  const bool has_model = std::ranges::any_of(gateways, &ProviderLog::was_reached, &Gateway::log_);
+Result<void> Gateway::check_providers(const Gateways& gateways, const NetworkLog& network, int cancel_fd) {
+  // A model that the agent has reached in any way could ask for a wrong path on purpose, to escape its score.
+  const auto is_agents = [](const ConnectionRecord& each) { return each.step == "agent" && each.allowed(); };
+  const bool may_have_model = std::ranges::any_of(gateways, &ProviderLog::was_reached, &Gateway::log_) ||
+                              std::ranges::any_of(network.records(), is_agents);
   for (const Gateway& gateway : gateways) {
     TRY(gateway.check_provider(cancel_fd));
-    if (!has_model) TRY(gateway.log_.check_url(gateway.route_.server.url));
+    if (!may_have_model) TRY(gateway.log_.check_url(gateway.route_.server.url));
   }
   return {};
 }

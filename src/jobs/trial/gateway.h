@@ -7,6 +7,7 @@
 #include "jobs/trial/provider_log.h"
 #include "jobs/trial/redact.h"
 #include "policy/box_spec.h"
+#include "proxy/network_log.h"
 
 namespace stockade::trial {
 
@@ -31,11 +32,12 @@ class Gateway : Immovable {
 
   // It must be `number` among the box's gateways.
   void attach(size_t number, BoxSpec& spec, Channels& channels);
+  void begin_agents_turn() { log_.begin_agents_turn(); }
   void stop() { service_.stop(); }
 
   // After that: fails if the agent's last requests failed, and a provider or a wrong URL is to blame. To
   // tell, it may make a few requests itself.
-  static Result<void> check_providers(const Gateways& gateways, int cancel_fd);
+  static Result<void> check_providers(const Gateways& gateways, const NetworkLog& network, int cancel_fd);
 
   json::object report() const;
 

@@ -42,9 +42,10 @@ void ProviderLog::add(Exchange exchange) {
   exchange.is_flood = latest_starts_.size() == flood && Clock::now() - latest_starts_.front() < 10s;
   const std::string method = exchange.request.method;
   if (method != "GET" && method != "POST") return;
-  if (method == "POST" && posts_ != Posts::some_arrived) {
-    posts_ = is_misdirected(exchange.status) ? Posts::all_misdirected : Posts::some_arrived;
-    last_post_ = str("{} for {}", exchange.status, path_of(exchange.request));
+  if (is_misdirected(exchange.status)) {
+    misdirected_ = str("{} for {}", exchange.status, path_of(exchange.request));
+  } else if (method == "POST") {
+    was_reached_ = true;
   }
   if (exchange.status / 100 == 2 && (!needs_key_ || has_credentials(exchange.request))) {
     failed_.erase(method);
@@ -101,9 +102,14 @@ Result<void> ProviderLog::check(const std::string& url, const Probe& probe, int 
   return {};
 }
 
+void ProviderLog::begin_agents_turn() {
+  misdirected_.clear();
+  was_reached_ = false;
+}
+
 Result<void> ProviderLog::check_url(const std::string& url) const {
-  if (posts_ != Posts::all_misdirected) return {};
-  return invalid("--gateway: no request of the agent's reached a model; {} answered {}", url, last_post_)
+  if (misdirected_.empty()) return {};
+  return invalid("--gateway: no request of the agent's reached a model; {} answered {}", url, misdirected_)
       .advise("Check the URL, and the name of the model.");
 }
 

@@ -33,13 +33,16 @@ class ProviderLog {
   // After the last exchange: fails if the agent's last requests failed, and the provider is to blame.
   Result<void> check(const std::string& url, const Probe& probe, int cancel_fd) const;
 
-  // Fails if every POST request got an answer such as 404.
+  // The next two say nothing of the requests before this call, which are the preflight's.
+  void begin_agents_turn();
+
+  // Whether a POST request got an answer other than one such as 404.
+  bool was_reached() const { return was_reached_; }
+
+  // For an agent that reached no model: fails if a request got an answer such as 404.
   Result<void> check_url(const std::string& url) const;
-  bool was_reached() const { return posts_ == Posts::some_arrived; }
 
  private:
-  enum class Posts : uint8_t { none, all_misdirected, some_arrived };
-
   bool has_credentials(const http::ClientRequest& request) const;
   bool is_outage(const Exchange& failed, const http::ClientRequest* good, const Probe& probe,
                  int cancel_fd) const;
@@ -51,8 +54,8 @@ class ProviderLog {
   mutable std::mutex mutex_;
   std::map<unsigned, uint64_t> statuses_;
   std::deque<Clock::time_point> latest_starts_;
-  Posts posts_ = Posts::none;
-  std::string last_post_;  // its status and path
+  bool was_reached_ = false;
+  std::string misdirected_;  // the status and the path of the last such request
   // For each method: the last request that succeeded, and the last that has failed since.
   std::map<std::string, http::ClientRequest> good_;
   std::map<std::string, Exchange> failed_;

@@ -39,7 +39,7 @@ class TrialSteps {
     const Duration turn = report_->times["agent"] = Clock::now() - began;
     STEP("trial: review the work", review(env_, kind, work));
     // Whatever it had done by then. To keep only the passes would flatter the agent.
-    TRY(Gateway::check_providers(gateways_, env_.boxes.cancel_fd()));
+    TRY(Gateway::check_providers(gateways_, report_->network, env_.boxes.cancel_fd()));
 
     for (const Criterion& criterion : env_.task->criteria) {
       display_->on_step("grading: " + criterion.name);
