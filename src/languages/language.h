@@ -65,7 +65,7 @@ struct Language {
   uint64_t time_per_mille = 1000;
   Duration extra_time{};
   Bytes extra_memory = 0;
-  bool unlimited_stack = false;  // where the stack may take all the memory anyway
+  bool unlimited_stack = false;  // in place of a stack limit that equals the memory limit
 
   // For the others, compiling is only a check of the syntax.
   bool is_compiled() const;

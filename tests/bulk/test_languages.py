@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import tomllib
 import unittest
 from pathlib import Path
@@ -54,6 +55,15 @@ class Verdicts(Languages):
         self.assertEqual([case["verdict"] for case in report["cases"]], ["accepted", "time_limit"], report)
         if nonsense := program.get("nonsense", "if ( {"):
             self.assertHas(self.judge(name, nonsense), verdict="compile_error", blame="program")
+
+    def test_unlimited_stack_is_as_large_as_the_host_allows(self):
+        self.configure("languages.bash.unlimited_stack = true")
+        self.assertHas(self.judge("bash", "ulimit -s", ("", "unlimited")), verdict="accepted")
+        self.write("request", json.dumps({"language": "bash", "source": "ulimit -s",
+                                          "cases": [{"stdin": "", "expected": "1000000"}]}))
+        command = self.command("judge", "--request", "request")
+        subprocess.run(["sh", "-c", 'ulimit -s 1000000 && exec "$@"', "sh", *command], cwd=self.folder,
+                       check=True, capture_output=True)
 
     def test_every_language_has_a_program(self):
         self.assertEqual({name for name in PROFILES if "judge0_ids" in PROFILES[name]}, set(PROGRAMS))

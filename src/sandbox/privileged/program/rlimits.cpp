@@ -35,8 +35,10 @@ Result<void> grant(const Start& start, Limit limit, Resource resource, rlim_t va
   if (value == no_limits.stack) value = RLIM_INFINITY;
   auto granted = set_exactly(resource, value);
   if (granted || granted.error().code != EPERM) return granted;
-  if (includes(start.confinement.waived, limit)) return set_at_most(resource, value);
   const rlim_t ceiling = TRY(ceiling_of(resource));
+  const bool is_enough = limit == Limit::stack && value == RLIM_INFINITY && ceiling >= start.limits.memory;
+  if (is_enough || includes(start.confinement.waived, limit))
+    return set_exactly(resource, std::min(value, ceiling));
   return fail(ErrorKind::limit_unenforceable, "cannot grant {} of {}: the hard limit above the box is {}",
               name(limit), format_limit(start.limits, limit), ceiling)
       .advise(
