@@ -51,6 +51,18 @@ class Run(Test):
         outcome = self.serve().run("ln", "-s", "/etc/passwd", "link", fetch=["link"])
         self.assertHas(outcome, status="ok", files={}, not_copied=["link"])
 
+    def test_output_limit_grows_for_a_large_answer_as_far_as_the_ceiling(self):
+        self.configure("ceilings = { output = '20M' }")
+        server = self.serve()
+
+        def judged(size):
+            return server.ask("/v1/judge", {"language": "python", "source": f"print('x' * {size})",
+                                            "cases": [{"expected": "x" * size}]})
+
+        report = judged(17_000_000).body
+        self.assertEqual((report["verdict"], report["limits"]["output"]), ("accepted", 20 << 20))
+        self.assertRefused(judged(22_000_000), 400, "above the ceiling of 20M")
+
     def test_ceilings_bound_every_route_and_flags_beat_requests(self):
         self.configure("ceilings = { memory = '128M', cpu_time = 20 }")
         server = self.serve("--open-files", "33")

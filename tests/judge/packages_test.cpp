@@ -312,7 +312,7 @@ TEST_F(Packages, OutputLimitThatIsNotStatedLeavesRoomForTheAnswer) {
   for (size_t at = 0; at < answer.size(); at += 2) answer[at] = 'y';
   write("p/data/secret/a.ans", answer);
   EXPECT_THAT(submit(large), HasVerdict("accepted"));
-  EXPECT_THAT(submit("yes | head -c 19M"), HasVerdict("output_limit"));
+  EXPECT_THAT(submit("yes | head -c 37M"), HasVerdict("output_limit"));
   legacy("limits: {output: 8}");
   EXPECT_THAT(submit(large), HasVerdict("output_limit"));
 }

@@ -66,7 +66,8 @@ JobResult judge_refusal(Error error) {
 
 Result<Job> read_judge(const RequestData& data, const Ceilings& ceilings) {
   TRY(check_counts(data.body));
-  judge::Request job = TRY(judge::read_request(data.body, *ceilings.catalog));
+  judge::Request job =
+      TRY(judge::read_request(data.body, *ceilings.catalog, ceilings.ceilings.resolve().output));
   judge::Problem& problem = job.problem;
   problem.limits = TRY(with_context("limits", ceilings.grant(problem.limits)));
   TRY(check_time(problem, ceilings.longest_job));

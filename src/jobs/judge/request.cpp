@@ -204,7 +204,7 @@ std::vector<Case> cases_named_in(const Json& request) {
   return cases;
 }
 
-Result<Request> read_request(const Json& request, const Catalog& catalog) {
+Result<Request> read_request(const Json& request, const Catalog& catalog, Bytes output_ceiling) {
   const Fields fields = TRY(Fields::of(
       &request, names("language", "source", "prelude", "limits", "cases", "function", "setup", "tests",
                       "checker", "interactor", "compare", "stop_on_failure", "tests_box", "reference")));
@@ -220,7 +220,7 @@ Result<Request> read_request(const Json& request, const Catalog& catalog) {
   } else {
     TRY(read_cases(request, fields, problem));
   }
-  TRY(choose_output_limit(problem));
+  TRY(choose_output_limit(problem, Limits().output, output_ceiling));
   return read;
 }
 

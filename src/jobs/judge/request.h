@@ -11,7 +11,8 @@ struct Request {
   bool stop_on_failure = false;
 };
 
-Result<Request> read_request(const Json& request, const Catalog& catalog);
+Result<Request> read_request(const Json& request, const Catalog& catalog,
+                             Bytes output_ceiling = no_limits.output);
 
 // The names alone, as far as they can be told from a request that is refused.
 std::vector<Case> cases_named_in(const Json& request);

@@ -20,6 +20,11 @@ Result<void> read_by_format(Package& package, const Catalog& catalog) {
   return read_plain_folder(package);
 }
 
+Bytes usual_output(Format format) {
+  if (format == Format::plain) return Limits().output;
+  return format == Format::kattis ? 8_MiB : 256_MiB;
+}
+
 Result<Package> read_any(const Location& location, const Catalog& catalog) {
   Package package{location, TRY(format_of(location.folder))};
   if (package.format != Format::plain) package.problem.secrets.push_back(package.folder);
@@ -28,7 +33,7 @@ Result<Package> read_any(const Location& location, const Catalog& catalog) {
     package.problem.secrets.push_back(package.unpacked->part_path());
   }
   TRY(read_by_format(package, catalog));
-  TRY(choose_output_limit(package.problem, package.format == Format::kattis ? 8_MiB : Limits().output));
+  TRY(choose_output_limit(package.problem, usual_output(package.format)));
   if (package.problem.cases.empty())
     return invalid("{} has no cases", package.folder)
         .advise("{}", package.format == Format::kattis ? "Put NAME.in and NAME.ans in data/secret."
@@ -61,10 +66,10 @@ Result<std::string> path_in(const std::string& folder, std::string name) {
 
 Result<void> set_generous_limits(Problem& problem) {
   for (StatedLimits* limits : {&problem.limits, &problem.checker_limits}) {
-    TRY(limits->set(Limit::output, "256M"));
     TRY(limits->set(Limit::file_size, "256M"));
     TRY(limits->set(Limit::disk, "512M"));
   }
+  TRY(problem.checker_limits.set(Limit::output, "256M"));
   TRY(problem.checker_limits.set(Limit::cpu_time, "60s"));
   return problem.checker_limits.set(Limit::memory, "2048M");
 }
