@@ -30,35 +30,52 @@ std::vector<Words> instructions_of(std::string_view dockerfile) {
 using Variables = std::map<std::string, std::string, std::less<>>;
 
 // Each variable can repeat another, so a small file could otherwise take much memory.
-constexpr size_t longest_expansion = 512;
+constexpr size_t longest_word = 512;
 
-// Expands $NAME, ${NAME} and ${NAME:-DEFAULT}. Any other reference stays as it is.
-std::string with_variables(std::string_view word, const Variables& variables) {
-  std::string expanded;
-  for (size_t at = 0;
-       expanded.size() < longest_expansion && (at = word.find('$')) != std::string_view::npos;) {
-    expanded += word.substr(0, at);
-    word.remove_prefix(at);
-    const bool has_braces = word.starts_with("${");
-    const std::string_view rest = word.substr(has_braces ? 2 : 1);
-    const std::string_view name(rest.begin(), std::ranges::find_if(rest, [](unsigned char byte) {
-                                  return std::isalnum(byte) == 0 && byte != '_';
-                                }));
-    const size_t size = has_braces ? std::min(word.find('}'), word.size() - 1) + 1 : name.size() + 1;
-    const std::string_view modifier = has_braces ? word.substr(0, size).substr(2 + name.size()) : "}";
-    const auto found = variables.find(name);
-    const bool has_default = modifier.starts_with(":-") && modifier.ends_with('}');
-    if (has_default && (found == variables.end() || found->second.empty())) {
-      expanded += modifier.substr(2, modifier.size() - 3);
-    } else if (found != variables.end() && found->second.size() < longest_expansion &&
-               (has_default || modifier == "}")) {
-      expanded += found->second;
-    } else {
-      expanded += word.substr(0, size);
-    }
-    word.remove_prefix(size);
+std::string_view name_at(std::string_view text) {
+  const auto is_in_name = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_'; };
+  return {text.begin(), std::ranges::find_if_not(text, is_in_name)};
+}
+
+// The size of the reference that `text` starts with, which may have others inside its braces.
+size_t size_of_reference(std::string_view text) {
+  if (!text.starts_with("${")) return 1 + name_at(text.substr(1)).size();
+  size_t size = 2;
+  for (int open = 1; open > 0 && size < text.size(); ++size) {
+    if (text[size] == '{') ++open;
+    if (text[size] == '}') --open;
   }
-  return expanded.append(word);
+  return size;
+}
+
+std::string with_variables(std::string_view word, const Variables& variables);
+
+// For $NAME, ${NAME}, ${NAME:-DEFAULT} or ${NAME:+OTHER}. The colon may be missing.
+std::optional<std::string> value_of_reference(std::string_view reference, const Variables& variables) {
+  const bool has_braces = reference.starts_with("${") && reference.ends_with('}');
+  std::string_view rest = has_braces ? reference.substr(2, reference.size() - 3) : reference.substr(1);
+  const auto found = variables.find(name_at(rest));
+  rest.remove_prefix(name_at(rest).size());
+  const auto value = found == variables.end() ? std::nullopt : std::optional(found->second);
+  if (rest.empty()) return value;
+  const bool is_set = rest.starts_with(':') ? !value.value_or("").empty() : value.has_value();
+  if (rest.starts_with(':')) rest.remove_prefix(1);
+  if (rest.starts_with('-')) return is_set ? value : with_variables(rest.substr(1), variables);
+  if (rest.starts_with('+')) return is_set ? with_variables(rest.substr(1), variables) : "";
+  return std::nullopt;
+}
+
+// A reference whose value is not known stays as it is. A word that is too long is cut short.
+std::string with_variables(std::string_view word, const Variables& variables) {
+  word = word.substr(0, longest_word);
+  std::string expanded;
+  for (size_t at = 0; expanded.size() < longest_word && (at = word.find('$')) != std::string_view::npos;) {
+    const std::string_view reference = word.substr(at, size_of_reference(word.substr(at)));
+    expanded += word.substr(0, at);
+    expanded += value_of_reference(reference, variables).value_or(std::string(reference));
+    word.remove_prefix(at + reference.size());
+  }
+  return expanded.append(word).substr(0, longest_word);
 }
 
 // ENV NAME VALUE, or any number of NAME=VALUE.
@@ -70,6 +87,18 @@ void assign(Variables& variables, const Words& words) {
   for (const std::string& word : words) {
     if (const size_t equals = word.find('='); equals != std::string::npos)
       variables[word.substr(0, equals)] = with_variables(word.substr(equals + 1), variables);
+  }
+}
+
+// ARG NAME, or NAME=DEFAULT. An argument of the build counts only once it is declared.
+void declare(Variables& variables, const Words& words, const Words& arguments) {
+  assign(variables, words);
+  for (const std::string& word : std::span(words).subspan(1)) {
+    const std::string name = word.substr(0, word.find('='));
+    std::string& value = variables[name];
+    for (const std::string& argument : arguments) {
+      if (argument.starts_with(name + '=')) value = argument.substr(name.size() + 1);
+    }
   }
 }
 
@@ -100,8 +129,6 @@ std::optional<std::string> dockerfile_workdir(std::string_view dockerfile) {
 
 Words dockerfile_bases(std::string_view dockerfile, const Words& arguments) {
   Variables variables;
-  if (!arguments.empty()) assign(variables, arguments);
-  const Variables given = variables;
   std::set<std::string> stages{"scratch"};
   std::set<std::string> seen;
   Words bases;
@@ -113,12 +140,7 @@ Words dockerfile_bases(std::string_view dockerfile, const Words& arguments) {
   for (Words& words : instructions_of(dockerfile)) {
     if (words.size() < 2) continue;
     const std::string verb = lowercase(words[0]);
-    if (verb == "arg" && stages.size() == 1 && bases.empty()) {
-      std::erase_if(words, [&](const std::string& word) {
-        return mentions(word, '=') && given.contains(word.substr(0, word.find('=')));
-      });
-      assign(variables, words);
-    }
+    if (verb == "arg" && stages.size() == 1 && bases.empty()) declare(variables, words, arguments);
     for (const std::string& word : words) {
       constexpr std::string_view flag = "--from=";
       if (verb == "copy" && word.starts_with(flag)) add(word.substr(flag.size()));

@@ -9,11 +9,12 @@ using testing::ElementsAre;
 
 TEST(Dockerfile, BasesHaveTheirVariablesExpanded) {
   const std::string text =
-      "ARG SITE=example.test TAG=1 TAG_2=2\nARG BASE=${SITE}/a:$TAG\nFROM $BASE AS first\n"
-      "FROM b:${UNSET:-3}-$TAG_2\nCOPY --from=first / /\nCOPY --from=c:$TAGS / /\nFROM $BASE\n";
-  EXPECT_THAT(dockerfile_bases(text, {}), ElementsAre("example.test/a:1", "b:3-2", "c:$TAGS"));
-  EXPECT_THAT(dockerfile_bases(text, {"TAG=9", "UNSET=4"}),
-              ElementsAre("example.test/a:9", "b:4-2", "c:$TAGS"));
+      "ARG SITE=example.test TAG=1 TAG_2=2 KIND\nARG BASE=${SITE}/a:$TAG\nFROM $BASE AS first\n"
+      "FROM b:${UNSET:-${TAG_2}}${KIND:+-$KIND}\nCOPY --from=first / /\nCOPY --from=c:$TAGS / /\nFROM $BASE\n"
+      "FROM d:${UNSET-3}$KIND\n";
+  EXPECT_THAT(dockerfile_bases(text, {}), ElementsAre("example.test/a:1", "b:2", "c:$TAGS", "d:3"));
+  EXPECT_THAT(dockerfile_bases(text, {"TAG=9", "UNSET=4", "KIND=slim"}),
+              ElementsAre("example.test/a:9", "b:2-slim", "c:$TAGS", "d:3slim"));
 }
 
 TEST(Dockerfile, VariablesThatRepeatEachOtherStaySmall) {
