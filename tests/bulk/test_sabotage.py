@@ -73,7 +73,8 @@ class Packages(Test):
             with self.subTest(about):
                 self.assertNotEqual(blame_in(output), "program")
                 if blame_in(output) == "none":
-                    self.assertEqual([each["verdict"] for each in json.loads(output)["cases"]], ["accepted"] * 3)
+                    verdicts = [each["verdict"] for each in json.loads(output)["cases"]]
+                    self.assertEqual(verdicts, ["accepted"] * 3)
 
 
 class Images(ImageTest):

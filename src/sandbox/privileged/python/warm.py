@@ -147,12 +147,14 @@ def discount_own_frames() -> None:
     for _ in range(OWN_FRAMES + 1):  # and the call of exec()
         ctypes.pythonapi.Py_LeaveRecursiveCall()
     if sys.version_info >= (3, 12):
-        # That now counts only calls in C. The thread's state has the frames that remain just before their limit.
+        # That function now discounts only calls in C, and none discounts Python's frames. Their count is
+        # py_recursion_remaining in PyThreadState, at a place that varies, just before py_recursion_limit.
         find_state = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_int))(("PyThreadState_Get", ctypes.pythonapi))
         state, limit = find_state(), sys.getrecursionlimit()
         for place in range(16):
             if limit - 20 < state[place] < limit == state[place + 1]:
                 state[place] += OWN_FRAMES
+                break
 
 
 def warm_up() -> None:
