@@ -43,8 +43,10 @@ TEST(Time, CrowdingItsOwnProcessorDoesNotBlameTheHost) {
   for (const uint64_t millicpus : {100U, 1000U}) {
     const Limits limits{.cpu_time = 1h, .wall_time = 2s, .millicpus = millicpus};
     const Outcome outcome = box.run(probe("spin-children 32 2s"), limits);
-    // The host may really be busy, but then the box has had less than its quota for the wall limit.
-    const bool was_starved = outcome.retryable() && outcome.cpu_time * 1000 < limits.wall_time * millicpus;
+    // The host may really be busy, but then the box has had less than its quota for the wall limit. It
+    // runs for a moment more while it is killed.
+    const bool was_starved =
+        outcome.retryable() && outcome.cpu_time * 1000 < (limits.wall_time + 100ms) * millicpus;
     if (!was_starved) {
       EXPECT_THAT(outcome, Is(Status::wall_time_limit)) << millicpus;
     }
