@@ -56,7 +56,7 @@ std::optional<std::string> value_of_reference(std::string_view reference, const 
   std::string_view rest = has_braces ? reference.substr(2, reference.size() - 3) : reference.substr(1);
   const auto found = variables.find(name_at(rest));
   rest.remove_prefix(name_at(rest).size());
-  const auto value = found == variables.end() ? std::nullopt : std::optional(found->second);
+  auto value = found == variables.end() ? std::nullopt : std::optional(found->second);
   if (rest.empty()) return value;
   const bool is_set = rest.starts_with(':') ? !value.value_or("").empty() : value.has_value();
   if (rest.starts_with(':')) rest.remove_prefix(1);
@@ -119,7 +119,7 @@ std::optional<std::string> dockerfile_workdir(std::string_view dockerfile) {
       const std::string path = with_variables(words[1], variables);
       stages[stage] =
           path.starts_with('$') ? path : normal_path(path_from(stages[stage].value_or("/"), path));
-      if (stages[stage]->size() > PATH_MAX) break;  // no build can go on from there
+      if (stages[stage].value_or("").size() > PATH_MAX) break;  // no build can go on from there
     } else if (verb == "env" || verb == "arg") {
       assign(variables, words);
     }

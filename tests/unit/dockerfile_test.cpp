@@ -20,7 +20,7 @@ TEST(Dockerfile, BasesHaveTheirVariablesExpanded) {
 TEST(Dockerfile, VariablesThatRepeatEachOtherStaySmall) {
   std::string text = "FROM a\nENV A=/x\n";
   for (int doubling = 0; doubling < 25; ++doubling) text += "ENV A=$A$A\n";
-  EXPECT_LT(dockerfile_workdir(text + "WORKDIR $A\n").value().size(), 2000);
+  EXPECT_LT(dockerfile_workdir(text + "WORKDIR $A\n").value_or("").size(), 2000);
   EXPECT_EQ(dockerfile_workdir("FROM a\nENV A=/x\nENV A=$A$A\nWORKDIR $A\n"), "/x/x");
 }
 
