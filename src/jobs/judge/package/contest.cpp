@@ -18,10 +18,10 @@ Result<void> find_problems(const std::string& top, const std::string& prefix,
   for (const std::string& entry : TRY(entries_in(path_from(top, prefix)))) {
     const std::string name = prefix + entry;
     const std::string path = path_from(top, name);
-    const bool has_entries = TRY(checked_is_folder(path));
-    if (has_entries ? TRY(is_one_problem(path)) : has_zip_name(path)) {
+    const bool is_a_folder = TRY(checked_is_folder(path));
+    if (is_a_folder ? TRY(is_one_problem(path)) : has_zip_name(path)) {
       found.push_back({name, path});
-    } else if (has_entries && std::ranges::count(name, '/') + 1 < deepest_problem) {
+    } else if (is_a_folder && std::ranges::count(name, '/') + 1 < deepest_problem) {
       TRY(find_problems(top, name + '/', found));
     }
     if (found.size() > most_problems) return invalid("{} has more than {} problems", top, most_problems);

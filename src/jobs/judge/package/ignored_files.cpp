@@ -58,6 +58,7 @@ Result<void> refuse_foreign_files(const std::string& folder, bool is_in_package)
     const auto* known = std::ranges::find(foreign_files, name, &ForeignFile::name);
     if (known != foreign_files.end() && (!is_in_package || known->even_in_package))
       return refusal(path_from(folder, entry), known->what);
+    if (!is_checker(name)) continue;
     // The top of a package and of its data often hold its authors' scripts.
     const bool holds_scripts =
         is_in_package && (base_name(folder) == "data" || TRY(checked_lstat(folder + "/problem.yaml")));
@@ -65,8 +66,7 @@ Result<void> refuse_foreign_files(const std::string& folder, bool is_in_package)
         name.starts_with("output_validator") && TRY(checked_is_folder(folder + "/data/secret"));
     const bool is_about_a_case =
         is_in_package && TRY(checked_lstat(path_from(folder, entry.substr(0, entry.rfind('.')) + ".in")));
-    if (!holds_scripts && !is_read && !is_about_a_case && is_checker(name))
-      return refusal(path_from(folder, entry), "a checker");
+    if (!holds_scripts && !is_read && !is_about_a_case) return refusal(path_from(folder, entry), "a checker");
   }
   return {};
 }

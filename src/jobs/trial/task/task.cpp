@@ -78,7 +78,7 @@ Result<void> find_environment(Task& task) {
 }
 
 // The name of a file in environment/ that is not a note, or "". A Compose file is refused in any case.
-Result<std::string> first_meant_for_box(const std::string& folder) {
+Result<std::string> first_unused_file(const std::string& folder) {
   Words files = TRY(list_folder(TRY(open_folder(folder)).get()));
   std::erase_if(files, [](const std::string& name) {
     constexpr auto notes = names("readme", "readme.md", "readme.txt", ".keep", ".gitkeep", ".gitignore",
@@ -97,8 +97,8 @@ Result<void> find_parts(Task& task) {
        {task.tests, task.solution, real_path(task.folder + "/task.toml").value_or("")}) {
     if (!secret.empty()) task.answer_key.push_back(secret);
   }
-  if (!TRY(checked_lstat(
-          path_from(task.folder, "steps"))))  // such a task has one for each step, and is refused
+  // A task with steps has an instruction for each, and is refused.
+  if (!TRY(checked_lstat(path_from(task.folder, "steps"))))
     task.instruction =
         without_canary(without_returns(TRY(load_text(path_from(task.folder, "instruction.md")))));
   if (mentions(task.instruction, '\0')) return invalid("instruction.md has a NUL byte");
@@ -202,7 +202,7 @@ Result<Task> load_task(const std::string& path, const TaskVariables& variables, 
     task.criteria.front().grant = task.verifier;
   scan_tests(task);
   if (task.image.reference.empty() && !task.uploads.empty())
-    task.unused_environment = TRY(first_meant_for_box(std::exchange(task.uploads, "")));
+    task.unused_environment = TRY(first_unused_file(std::exchange(task.uploads, "")));
   if (auto whole = check_whole(task); !whole) task.lacks.push_back(std::move(whole.error()));
   return task;
 }

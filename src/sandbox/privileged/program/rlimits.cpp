@@ -37,8 +37,7 @@ Result<void> grant(const Start& start, Limit limit, Resource resource, rlim_t va
   if (granted || granted.error().code != EPERM) return granted;
   const rlim_t ceiling = TRY(ceiling_of(resource));
   const bool is_enough = limit == Limit::stack && value == RLIM_INFINITY && ceiling >= start.limits.memory;
-  if (is_enough || includes(start.confinement.waived, limit))
-    return set_exactly(resource, std::min(value, ceiling));
+  if (is_enough || includes(start.confinement.waived, limit)) return set_at_most(resource, value);
   return fail(ErrorKind::limit_unenforceable, "cannot grant {} of {}: the hard limit above the box is {}",
               name(limit), format_limit(start.limits, limit), ceiling)
       .advise(
